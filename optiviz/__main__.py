@@ -1,0 +1,3 @@
+from optiviz.cli.main import main
+
+main()

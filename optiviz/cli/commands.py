@@ -1,0 +1,182 @@
+"""The commands. Each imports what it needs when it runs, so that --help and list answer at once."""
+
+from pathlib import Path
+
+import click
+
+from optiviz.cli.options import Chosen, takes_a_scenario
+from optiviz.cli.output import print_json, print_results, progress
+from optiviz.errors import InputError
+
+scenario_argument = click.argument("scenario", required=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+run_option = click.option("--run", "run_name", metavar="NAME", help="Which run; by default the first.")
+markers_option = click.option(
+    "--markers",
+    type=click.Choice(["braille", "blocks", "ascii"]),
+    default="braille",
+    envvar="OPTIVIZ_MARKERS",
+    help="What lines are drawn with, for fonts with no braille.",
+)
+theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), default="dark", envvar="OPTIVIZ_THEME")
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="optiviz-tui")
+@markers_option
+@theme_option
+@click.pass_context
+def optiviz(context: click.Context, markers: str, theme: str) -> None:
+    """A debugger for optimizers. With no command, it opens the lesson picker."""
+    if context.invoked_subcommand is None:
+        from optiviz.tui.launch import launch
+
+        launch(None, markers=markers, theme=theme)
+
+
+@optiviz.command("list")
+@json_option
+def list_lessons(as_json: bool) -> None:
+    """Name the bundled lessons."""
+    from optiviz.scenario.library import lessons
+
+    if as_json:
+        print_json([{"name": each.name, "title": each.title, "summary": each.summary} for each in lessons()])
+    else:
+        width = max(len(each.name) for each in lessons())
+        click.echo("\n".join(f"{each.name:<{width}}  {each.title}" for each in lessons()))
+
+
+@optiviz.command()
+@scenario_argument
+@click.option("--paused", is_flag=True, help="Wait at step 0.")
+@click.option("--speed", type=float, metavar="STEPS_PER_SECOND")
+@markers_option
+@theme_option
+@takes_a_scenario
+def play(chosen: Chosen, paused: bool, speed: float | None, markers: str, theme: str) -> None:
+    """Open a scenario in the player."""
+    from optiviz.tui.launch import launch
+
+    launch(chosen.load, paused, speed, markers, theme)
+
+
+@optiviz.command()
+@scenario_argument
+@json_option
+@click.option("--history", type=Path, metavar="FILE.csv", help="Write every step's figures.")
+@takes_a_scenario
+def run(chosen: Chosen, as_json: bool, history: Path | None) -> None:
+    """Run a scenario with no TUI, and print the results."""
+    from optiviz.engine.experiment import Experiment
+    from optiviz.engine.results import results
+    from optiviz.export.history import history_csv
+    from optiviz.files import write_atomically
+
+    scenario = chosen.load()
+    if history:
+        scenario.protect_sources(history)
+    with progress("running") as report:
+        experiment = Experiment(scenario).finish(report)
+    try:
+        if history:
+            write_atomically(history, history_csv(experiment))
+    finally:
+        print_results(results(experiment), as_json)
+
+
+@optiviz.command()
+@scenario_argument
+@run_option
+@click.option("--step", type=int, default=1, metavar="N", help="Step 1 is the first update; on a network, an epoch.")
+@click.option("--update", type=int, metavar="N", help="Which update of the epoch; by default the last.")
+@takes_a_scenario
+def explain(chosen: Chosen, run_name: str | None, step: int, update: int | None) -> None:
+    """Print one step's arithmetic."""
+    from optiviz.engine.explain import explain_step
+    from optiviz.text import printable
+
+    click.echo(printable(explain_step(chosen.load(), run_name, step, update)))
+
+
+@optiviz.command()
+@scenario_argument
+@run_option
+@click.option("--x", required=True, metavar="NAME=from:to:count[:log]", help="The first setting, or start.x.")
+@click.option("--y", metavar="NAME=from:to:count[:log]", help="The second setting, or start.y.")
+@json_option
+@takes_a_scenario
+def sweep(chosen: Chosen, run_name: str | None, x: str, y: str | None, as_json: bool) -> None:
+    """Map outcomes over a grid of settings."""
+    from optiviz.engine.axis import Axis
+    from optiviz.engine.results import strict
+    from optiviz.engine.sweep import Grid, Sweep
+
+    scenario = chosen.load()
+    grid = Grid(scenario, scenario.run_index(run_name), Axis.parse(x), Axis.parse(y) if y else None)
+    with progress("sweeping") as report:
+        Sweep([grid]).finish(report)
+    if grid.endings.failure:
+        click.echo(f"some cells failed: {grid.endings.failure}", err=True)
+    if as_json:
+        print_json(strict({name: table.tolist() for name, table in grid.tables().items()}))
+    else:
+        from optiviz.export.printed_map import printed_map
+
+        click.echo(printed_map(grid, scenario.names[grid.index]))
+
+
+@optiviz.command()
+@scenario_argument
+@click.option("--trials", type=int, metavar="N", help="For each run: by default 600 on a surface, 24 on a network.")
+@json_option
+@takes_a_scenario
+def tune(chosen: Chosen, trials: int | None, as_json: bool) -> None:
+    """Tune every run on an equal budget, then race them."""
+    from optiviz.engine.experiment import Experiment
+    from optiviz.engine.results import results
+    from optiviz.engine.tuning import Tuning
+
+    with progress("tuning") as report:
+        tuning = Tuning(chosen.load(), trials).finish(report)
+    with progress("racing") as report:
+        raced = results(Experiment(tuning.winners()).finish(report))
+    if not as_json:
+        click.echo(tuning.summary() + "\n")
+    print_results(raced | {"trials": tuning.trials, "score": tuning.score_text}, as_json)
+
+
+@optiviz.command()
+@click.argument("optimizer", metavar="FILE.py:Class")
+@scenario_argument
+@click.option("--against", required=True, metavar='"adam lr=0.1"', help="The reference.")
+@click.option("--tolerance", type=float, default=1e-6, help="Relative; by default 1e-6.")
+@takes_a_scenario
+def check(chosen: Chosen, optimizer: str, against: str, tolerance: float) -> int:
+    """Find the first step at which two optimizers part."""
+    from optiviz.engine.parting import compare, paired_runs
+
+    if chosen.options["runs"]:
+        raise InputError("check compares its argument with --against, so it takes no --opt")
+    usual = {} if chosen.names_a_problem else {"surface": "rosenbrock", "steps": chosen.options["steps"] or 100}
+    agree, finding = compare(chosen.load(runs=paired_runs(optimizer, against), **usual), tolerance)
+    click.echo(finding)
+    return int(not agree)
+
+
+@optiviz.command()
+@click.argument("names", nargs=-1, required=True, metavar="[SCENARIO] FILE.{gif,png,svg,csv,toml,py}")
+@click.option("--step", type=int, metavar="N", help="The step to picture, or to animate up to.")
+@takes_a_scenario
+def export(chosen: Chosen, names: tuple[str, ...], step: int | None) -> None:
+    """Write an animation, a picture, the history, the scenario or a script."""
+    from optiviz.engine.experiment import Experiment
+    from optiviz.export import formats
+
+    if len(names) > 2 or (len(names) == 1 and not chosen.names_a_problem):
+        raise InputError("export takes a scenario and one file to write, as in: optiviz export momentum race.gif")
+    chosen.source = names[0] if len(names) == 2 else None
+    with Experiment(chosen.load()) as experiment, progress("running") as report:
+        advice = formats.export(experiment, Path(names[-1]), step, report)
+    if advice:
+        click.echo(advice, err=True)

@@ -1,0 +1,1 @@
+"""Stepping, history, rewinding, branching and sweeps, with no terminal in sight."""

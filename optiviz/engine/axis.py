@@ -1,0 +1,101 @@
+"""One axis of a map: a setting, or a coordinate of the start, and the values that it takes."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from optiviz.arrays import Array, Value
+from optiviz.errors import InputError, unknown
+from optiviz.formula.typed import read_number
+from optiviz.limits import check_limit
+from optiviz.optimizers.catalogue import FRACTIONS
+from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS
+from optiviz.scenario.scenario import Raw, Scenario
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    low: float
+    high: float
+    count: int
+    is_log: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> "Axis":
+        match = re.fullmatch(r"\s*([\w.]+)\s*=([^:]+):([^:]+):([^:]+)(:\s*log\s*)?", text.lower())
+        if match is None:
+            raise InputError(f"'{text}' must have the form NAME=from:to:count[:log], as in lr=1e-3:0.3:100:log")
+        low, high, count = map(read_number, match.group(2, 3, 4))
+        if count != int(count) or count < 1:
+            raise InputError(f"in '{text}': the count must be a whole number, 1 or more")
+        check_limit("grid cells", int(count))
+        if match[5] and min(low, high) <= 0:
+            raise InputError(f"in '{text}': both ends of a log axis must be above 0")
+        return cls(match[1], low, high, int(count), bool(match[5]))
+
+    @cached_property
+    def values(self) -> Array:
+        values = (np.geomspace if self.is_log else np.linspace)(self.low, self.high, self.count)
+        return values.round().astype(int) if self.name == "batch_size" else values
+
+    def share_of(self, value: Value) -> Value:
+        """Where a value lies, from 0 at the first cell's middle to 1 at the last one's."""
+        with np.errstate(all="ignore"):
+            low, high, at = (np.log(v) if self.is_log else np.asarray(v, float) for v in (self.low, self.high, value))
+            return (at - low) / (high - low)
+
+    def zoomed(self, centre: int, factor: float) -> "Axis":
+        """A range `factor` times as wide, round one cell, kept to the values that the setting can take."""
+        middle = centre / max(1, self.count - 1)
+        if factor < 1:
+            middle = min(max(middle, factor / 2), 1 - factor / 2)
+        shares = np.array([middle - factor / 2, middle + factor / 2])
+        ends = self.low * (self.high / self.low) ** shares if self.is_log else self.low + (self.high - self.low) * shares
+        if not self.name.startswith("start."):
+            least = 1 if self.name == "batch_size" else 1e-30 * self.is_log
+            ends = ends.clip(least, max(self.high, 0.999) if self.name in FRACTIONS else 1e30)
+        is_usable = 1e-12 * np.abs(ends).max() < ends[1] - ends[0] < 1e100
+        return replace(self, low=float(ends[0]), high=float(ends[1])) if is_usable else self
+
+
+def sweepable(scenario: Scenario, index: int) -> list[str]:
+    settings = scenario.runs[index].phases[0].settings
+    numeric = [name for name, value in settings.items() if type(value) in (int, float)]
+    options = [name for name in OPTIONS if scenario.is_network or name not in NETWORK_ONLY]
+    return list(dict.fromkeys(["lr", *numeric, *options, *(f"start.{axis}" for axis, _ in zip("xy", scenario.start))]))
+
+
+def usual_axis(scenario: Scenario, index: int, name: str, count: int) -> Axis:
+    phase = scenario.runs[index].phases[0]
+    value = phase.settings.get(name, getattr(phase, name, 0))
+    if name.startswith("start."):
+        low, high = scenario.view["xy".index(name[-1])]
+        half_cell = (high - low) / count / 2
+        return Axis(name, low + half_cell, high - half_cell, count)
+    if name in FRACTIONS:
+        return Axis(name, 0.01 * (name == "eta_minus"), 0.99, count)
+    if name == "lr":
+        return Axis(name, min(1e-3, (value or 1) / 10), max(1, 3 * value), count, is_log=True)
+    if name in ("batch_size", "eta_plus"):
+        return Axis(name, *((4, 512) if name == "batch_size" else (1.01, 3)), count, is_log=True)
+    return Axis(name, abs(value or 0.01) / 100, abs(value or 0.01) * 100, count, is_log=True)
+
+
+def put_values(raw: Raw, index: int, start: tuple[float, ...], values: dict[str, float]) -> None:
+    """Writes a cell's values into a scenario's content."""
+    raw["run"][index] |= {name: value for name, value in values.items() if not name.startswith("start.")}
+    if any(name.startswith("start.") for name in values):
+        raw["surface"]["start"] = [values.get(f"start.{axis}", value) for axis, value in zip("xy", start)]
+
+
+def check_axes(scenario: Scenario, index: int, axes: list[Axis]) -> None:
+    if len({axis.name for axis in axes}) < len(axes):
+        raise InputError(f"both axes are {axes[0].name}; choose two different settings")
+    for axis in axes:
+        if axis.name not in sweepable(scenario, index) and (scenario.runs[index].rule or "." in axis.name):
+            raise InputError(unknown("setting", axis.name, sweepable(scenario, index)))
+        for end in () if axis.name.startswith("start.") else axis.values[[0, -1]].tolist():
+            scenario.edited(lambda raw: put_values(raw, index, (), {axis.name: end}))  # noqa: B023

@@ -1,0 +1,40 @@
+"""A network's batch order, dropout masks and gradient noise. Every run and both engines get the same."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from optiviz.arrays import Array, Value
+
+
+class Randomness:
+    """Three separate streams for each lane, so that turning one on does not move the others."""
+
+    def __init__(self, seed: int, batch_seed: int, lanes: Sequence[int]) -> None:
+        distinct, self.stream_of_lane = np.unique(lanes, return_inverse=True)
+        self.seeds = (seed + distinct).tolist()
+        self.order = [np.random.default_rng(batch_seed + lane) for lane in distinct.tolist()]
+
+    @cached_property
+    def dropout(self) -> list[np.random.Generator]:
+        return [np.random.default_rng([seed, 1]) for seed in self.seeds]
+
+    @cached_property
+    def noise(self) -> list[np.random.Generator]:
+        return [np.random.default_rng([seed, 2]) for seed in self.seeds]
+
+    def permutations(self, rows: int) -> Array:
+        orders = np.tile(np.arange(rows), (len(self.order), 1))
+        for rng, order in zip(self.order, orders):
+            rng.shuffle(order)
+        return orders[self.stream_of_lane]
+
+    def masks(self, widths: Sequence[int], rows: int, rate: Value, dtype: np.dtype) -> list[Array]:
+        """One (lanes, units, rows) array for each hidden layer, scaled to keep the mean."""
+        rate = np.reshape(rate, (-1, 1, 1))
+        draws = [np.array([rng.random((width, rows)) for rng in self.dropout])[self.stream_of_lane] for width in widths]
+        return [((draw >= rate) / (1 - rate)).astype(dtype, copy=False) for draw in draws]
+
+    def draws(self, count: int) -> Array:
+        return np.array([rng.standard_normal(count) for rng in self.noise])[self.stream_of_lane]

@@ -1,0 +1,63 @@
+"""What a finished run comes to, in the form of the JSON results."""
+
+import math
+from typing import Any
+
+from optiviz.engine.experiment import Experiment
+from optiviz.engine.plan import Plan
+from optiviz.engine.seeds import agreement
+from optiviz.engine.stopping import CONVERGED
+from optiviz.engine.trace import Trace
+from optiviz.engine.verdicts import quadratic_rates, reason
+from optiviz.scenario.runs import Run
+
+
+def settings_of(run: Run) -> dict[str, Any]:
+    """The settings that the scenario gives, with the rate even if it is the default."""
+    first = run.phases[0].settings
+    return {name: first.get(name, value) for name, value in ({"lr": 0} if "lr" in first else {}).items()} | {
+        name: first.get(name, value) for name, value in run.written.items()
+    }
+
+
+def run_result(plan: Plan, trace: Trace, name: str) -> dict[str, Any]:
+    outcome = trace.outcome
+    assert outcome is not None
+    evaluations = int(trace["evaluations"][-1]) if trace.length else 0
+    result = {
+        "name": name,
+        "optimizer": str(plan.run.optimizer),
+        "settings": settings_of(plan.run),
+        "status": outcome.status,
+        "reason": reason(plan, trace),
+        "steps": outcome.updates,
+        "evaluations": evaluations + (outcome.code == CONVERGED),  # the gradient that showed it
+        "loss": trace.value("loss", trace.last),
+    }
+    if plan.data is None:
+        result["position"] = [trace.value(axis, trace.last) for axis in plan.surface.axes]
+    result["weight_norm"] = trace.value("weight_norm", trace.last)
+    result |= {key: trace.value(key, trace.last) for key in ("val_loss", "train_accuracy", "val_accuracy") if key in trace}
+    extras = {"epochs": trace.last if plan.data else None, "best_epoch": outcome.best, "traceback": outcome.traceback or None}
+    result |= {key: value for key, value in extras.items() if value is not None}
+    return result | (rates._asdict() if (rates := quadratic_rates(plan, trace)) else {})
+
+
+def results(experiment: Experiment) -> dict[str, Any]:
+    scenario, runs = experiment.scenario, []
+    for index, (plan, name, traces) in enumerate(zip(experiment.plans, scenario.names, experiment.seed_traces)):
+        by_seed = [run_result(plan, trace, name) for trace in traces]
+        runs.append(dict(by_seed[0]))
+        if "seeds" in scenario.raw:
+            runs[-1] |= {"seeds": by_seed, "agreement": agreement(experiment.seed_traces, index)}
+    remarks = list(dict.fromkeys(part for t in experiment.traces for part in t.description.split("; ") if part))
+    return strict({"scenario": scenario.name, "runs": runs} | ({"remarks": remarks} if remarks else {}))
+
+
+def strict(value: Any) -> Any:
+    """The value with None for every number that is not finite, as strict JSON needs."""
+    if isinstance(value, dict):
+        return {key: strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,61 @@
+"""One run on a surface, by a torch optimizer."""
+
+from contextlib import AbstractContextManager
+
+import numpy as np
+import torch
+
+from optiviz.arrays import Array
+from optiviz.engine.plan import Plan
+from optiviz.engine.stepper import Snapshot
+from optiviz.engine.surface_kernel import MEASURES, noise_draws
+from optiviz.engine.surface_stepper import OnSurface
+from optiviz.engine.torch_driver import Driver, GlobalRandomness, checkpoint, deep_copy, optimizer_source
+
+
+class TorchSurfaceStepper(OnSurface):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.randomness = GlobalRandomness(plan.seed + plan.lanes[0])
+
+    def active(self) -> AbstractContextManager[None]:
+        return self.randomness.active()
+
+    def begin(self) -> Array:
+        source = optimizer_source(self.plan)
+        needs_a_matrix = isinstance(source, type) and issubclass(source, torch.optim.Muon)
+        position = torch.tensor([self.plan.start] if needs_a_matrix else self.plan.start, dtype=torch.float64)
+        self.driver = Driver(self.plan, source, [torch.nn.Parameter(position)])
+        return self._row(self.plan.run.phases[0].l2, None)
+
+    def _row(self, l2: float, rate: float | None) -> Array:
+        measured = self.measure(l2, *self.weights().tolist())
+        self.judge(*measured[: len(MEASURES)])
+        return np.array([[[*measured[: -len(self.plan.start)], rate, self.driver.evaluations]]], float)
+
+    def advance(self, until: int, watch: int | None = None) -> Array:
+        phase, (position,) = self.plan.run.phase_after(self.done), self.driver.params
+
+        def evaluate() -> torch.Tensor:
+            w = self.weights()
+            loss, weight_norm, *rest = self.measure(0.0, *w.tolist())
+            gradient = np.array(rest[-len(w) :])
+            if phase.l2:
+                gradient, loss = gradient + phase.l2 * w, loss + 0.5 * phase.l2 * weight_norm * weight_norm
+            position.grad = torch.from_numpy(gradient.reshape(position.shape))
+            return torch.from_numpy(np.array(loss))
+
+        draws = noise_draws(self.plan, self.done) if phase.noise else None
+        rate, self.watched = self.driver.update(self.done + 1, self.done, phase, evaluate, draws, watch is not None)
+        self.done += 1
+        return self._row(phase.l2, rate)
+
+    def weights(self) -> Array:
+        return self.driver.params[0].detach().numpy().flatten()
+
+    def save(self) -> Snapshot | None:
+        return checkpoint(self.driver, self.done)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.driver, self.randomness.states, self.done = deep_copy(*snapshot.content).content
+        self.outcomes = [None]

@@ -1,0 +1,21 @@
+"""The one exception that means "the input is wrong", and help for wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. The message names the cause and the place."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The nearest choice as a question, or else all of them."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if close := get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"did you mean '{by_lower_case[close[0]]}'?"
+    listed = list(by_lower_case.values())
+    return "choose from " + ", ".join(listed[:24]) + (", ..." if len(listed) > 24 else "")
+
+
+def unknown(kind: str, word: str, choices: Iterable[str]) -> str:
+    return f"unknown {kind} '{word}'; {did_you_mean(word, choices)}"

@@ -1,0 +1,1 @@
+"""Pictures, tables and scripts for others to see."""

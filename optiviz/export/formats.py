@@ -1,0 +1,48 @@
+"""Chooses an export by the file's ending."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from optiviz.engine.experiment import Experiment
+from optiviz.errors import InputError, unknown
+from optiviz.export.history import history_csv
+from optiviz.files import write_atomically
+
+FORMATS = (".gif", ".png", ".svg", ".csv", ".toml", ".py")
+
+
+def check_destination(path: Path, step: int | None = None) -> str:
+    """Returns the format. Called before the work, so that none is wasted."""
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(f"{path}: {unknown('file ending', suffix, FORMATS)}")
+    if step is not None and suffix not in FORMATS[:3]:
+        raise InputError("--step applies only to pictures and animations")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    return suffix
+
+
+def export(experiment: Experiment, path: Path, step: int | None = None, report: Callable[[float], None] | None = None) -> str:
+    """Returns advice that goes with the file, or ""."""
+    suffix, scenario = check_destination(path, step), experiment.scenario
+    scenario.protect_sources(path, may_replace_itself=suffix == ".toml")
+    if suffix == ".toml":
+        from optiviz.scenario.saving import save
+
+        return save(scenario, path)
+    if suffix == ".py":
+        from optiviz.export.script import write_script
+
+        return write_script(scenario, path)
+    experiment.finish(report)
+    if suffix == ".csv":
+        write_atomically(path, history_csv(experiment))
+        return ""
+    if step is not None and not 0 <= step <= experiment.last:
+        raise InputError(f"there is no {scenario.unit} {step}: the runs have {scenario.unit}s 0 to {experiment.last}")
+    from optiviz.export.pictures import animation, picture
+
+    until = experiment.last if step is None else step
+    write_atomically(path, animation(experiment, until) if suffix == ".gif" else picture(experiment, until, suffix[1:]))
+    return ""

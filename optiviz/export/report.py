@@ -1,0 +1,49 @@
+"""The results as a plain table, with each run's verdict below it."""
+
+from statistics import median
+from typing import Any
+
+from rich.cells import cell_len
+
+from optiviz.text import number, percent, point, printable
+
+_COLUMNS = {
+    "steps": "steps", "evaluations": "evals", "loss": "loss", "val_loss": "val loss",
+    "train_accuracy": "acc", "val_accuracy": "val acc", "weight_norm": "norm", "position": "position",
+}  # fmt: skip
+
+
+def _cell(run: dict[str, Any], key: str) -> str:
+    if key == "position":
+        return "-" if None in run[key] else point(run[key], 3)
+    values = [seed.get(key) for seed in run.get("seeds", [run])]
+    value = median(float("inf") if value is None else value for value in values)
+    if value == float("inf"):
+        return "-"
+    if key in ("steps", "evaluations"):
+        return f"{value:.0f}"
+    return percent(value) if key.endswith("accuracy") else number(value, 4 if "position" in run else 5)
+
+
+def results_text(results: dict[str, Any]) -> str:
+    runs = results["runs"]
+    keys = [key for key in _COLUMNS if any(key in run for run in runs)]
+    if "position" in keys:
+        keys.remove("weight_norm")
+    elif all(run["steps"] == run["evaluations"] for run in runs):
+        keys.remove("evaluations")
+    rows = [["run", "status", *(_COLUMNS[key] for key in keys)]]
+    rows += [[run["name"], run["status"], *(_cell(run, key) for key in keys)] for run in runs]
+    widths = [max(map(cell_len, column)) for column in zip(*rows)]
+    lines = [
+        "  ".join(cell + pad if index < 2 else pad + cell for index, cell in enumerate(row) for pad in [" " * (widths[index] - cell_len(cell))])
+        for row in rows
+    ]
+    lines.append("")
+    for run in runs:
+        lines.append(f"{run['name']}: {run['status'].replace('_', ' ')}: {run['reason']}")
+        lines += [f"  against {runs[0]['name']}: {finding}" for finding in run.get("agreement", [])]
+    remarks = list(results.get("remarks", []))
+    if (seeds := len(runs[0].get("seeds", []))) > 1:
+        remarks.append(f"figures are medians over {seeds} seeds, and verdicts are the first seed's")
+    return printable("\n".join(lines + ["", "; ".join(remarks)] * bool(remarks)))

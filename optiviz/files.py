@@ -1,0 +1,53 @@
+"""Reading users' files, and writing so that no half-written file is ever seen."""
+
+import os
+import shutil
+from pathlib import Path
+
+from optiviz.errors import InputError
+from optiviz.limits import check_limit
+
+
+def check_readable(path: Path, limit: str) -> None:
+    try:
+        size = path.stat().st_size
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if not path.is_file():
+        raise InputError(f"cannot read {path}: it is not a regular file")
+    check_limit(limit, size)
+
+
+def read_text(path: Path, limit: str) -> str:
+    from charset_normalizer import from_path
+
+    check_readable(path, limit)
+    try:
+        decoded = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if decoded is None or "\0" in str(decoded):
+        raise InputError(f"cannot read {path}: it is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.part")
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+            path.write_bytes(data)
+            return
+        try:
+            with partial.open("wb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Parse, differentiate, evaluate and print arithmetic."""

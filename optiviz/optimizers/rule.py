@@ -1,0 +1,113 @@
+"""An update rule: settings, state and equations, checked and ready to compile."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from optiviz.arrays import Array, Value
+from optiviz.errors import InputError, unknown
+from optiviz.formula.calculus import folded
+from optiviz.formula.compiler import Compiled, evaluate, for_arrays
+from optiviz.formula.functions import RESERVED
+from optiviz.formula.parser import parse
+from optiviz.formula.tree import Node, constant, names_in, substitute, variable
+from optiviz.limits import check_limit
+
+GIVEN = ("w", "g", "t")
+# The settings whose value removes terms or picks branches: those that are zero, and the switches.
+Switches = tuple[tuple[str, float], ...]
+
+
+class Equation(NamedTuple):
+    target: str
+    tree: Node
+
+
+@dataclass(eq=False)
+class Rule:
+    settings: Mapping[str, float | bool]
+    state: Mapping[str, float | str]
+    equations: str
+    summary: str = ""
+    citation: str = ""
+    momentum_state: str = ""
+    effective_rate: str = ""
+    twin: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.settings = {"lr": 0.01, **self.settings}
+        taken = {*GIVEN, *RESERVED}
+        for name in (*self.settings, *self.state):
+            if name in taken or not re.fullmatch("[a-z][a-z0-9_]*", name):
+                raise InputError(f"'{name}' cannot name a setting or state: use a new lower-case word")
+            taken.add(name)
+        if self.momentum_state and self.momentum_state not in self.state:
+            raise InputError("momentum_state: " + unknown("state", self.momentum_state, self.state))
+        self.initial = {name: parse(str(value), self.settings) for name, value in self.state.items()}
+        self.lines = self._parse_equations()
+        known = {*GIVEN, *self.settings, *self.state, *(line.target for line in self.lines)}
+        self.rate_tree = parse(self.effective_rate, known) if self.effective_rate else None
+
+    def __deepcopy__(self, memo: object) -> "Rule":
+        return self  # it never changes, and its trees are known by identity
+
+    def _parse_equations(self) -> list[Equation]:
+        known = {*GIVEN, *self.settings, *self.state}
+        texts = [text for line in self.equations.splitlines() if (text := line.partition("#")[0].strip())]
+        check_limit("equations in a rule", len(texts))
+        lines = []
+        for count, text in enumerate(texts, 1):
+            start = re.match(r"([A-Za-z][A-Za-z0-9_]*)\s*=(?!=)", text)
+            if start is None:
+                raise InputError(f"equation {count}, '{text}', must have the form: name = formula")
+            target = start[1].lower()
+            if target in ("t", *self.settings, *RESERVED):
+                raise InputError(f"equation {count} assigns to '{target}', which cannot change; pick another name")
+            try:
+                lines.append(Equation(target, parse(text, known, start.end())))
+            except InputError as error:
+                raise InputError(f"equation {count}: {error}") from None
+            known.add(target)
+        if not any(line.target == "w" for line in lines):
+            raise InputError("no equation assigns to w, so the rule would never move")
+        return lines
+
+    def switches(self, settings: Mapping[str, Value]) -> Switches:
+        return tuple(
+            (name, float(settings[name]))
+            for name in self.settings
+            if name != "lr" and np.ndim(settings[name]) == 0 and (isinstance(settings[name], bool) or not settings[name])
+        )
+
+    def active(self, switches: Switches) -> list[Equation]:
+        """The equations as they run: without the terms and lines that these settings turn off."""
+        fixed = {name: constant(value) for name, value in switches}
+        lines = [Equation(target, substitute(tree, fixed, folded)) for target, tree in self.lines]
+        return [line for line in lines if line.tree is not variable(line.target)]
+
+    def live_state(self, switches: Switches) -> list[str]:
+        lines = self.active(switches)
+        used = names_in(*(line.tree for line in lines)) | {line.target for line in lines}
+        return [name for name in self.state if name in used]
+
+    def after_update(self, switches: Switches, inputs: Mapping[str, Node]) -> dict[str, Node]:
+        """One tree for w and for each piece of state after an update, with `inputs` put in."""
+        values = dict(inputs)
+        for target, tree in self.active(switches):
+            values[target] = substitute(tree, values)
+        return {name: values.get(name, variable(name)) for name in ("w", *self.state)}
+
+    def initial_state(self, settings: Mapping[str, Value], like: Array) -> list[Array]:
+        return [np.full_like(like, evaluate(tree, settings)) for tree in self.initial.values()]
+
+
+@lru_cache(maxsize=128)
+def array_update(rule: Rule, switches: Switches, dtype: str) -> Compiled:
+    """A function (t, *settings, w, g, *state) -> (w, *state) that leaves its arguments unchanged."""
+    arrays = ["w", "g", *rule.state]
+    outputs = list(rule.after_update(switches, {}).values())
+    return for_arrays(["t", *rule.settings, *arrays], outputs, arrays, dtype)

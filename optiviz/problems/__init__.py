@@ -1,0 +1,1 @@
+"""Surfaces, networks and data."""

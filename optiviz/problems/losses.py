@@ -1,0 +1,34 @@
+"""Losses of a network's outputs (runs, units, rows) against targets in the same layout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from optiviz.arrays import Array
+
+
+@dataclass(frozen=True)
+class Loss:
+    classes: int  # cross-entropy if there are any, or else squared error
+    scale: float = 1.0
+
+    def encode(self, targets: Array, dtype: np.dtype) -> Array:
+        """Targets as (rows, units)."""
+        return np.eye(self.classes, dtype=dtype)[targets] if self.classes else targets[:, None]
+
+    def log_probabilities(self, outputs: Array) -> Array:
+        shifted = outputs - outputs.real.max(axis=1, keepdims=True)
+        shifted -= np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+        return shifted
+
+    def by_row(self, outputs: Array, targets: Array) -> Array:
+        if self.classes:
+            return -(self.log_probabilities(outputs) * targets).sum(axis=1)
+        error = (outputs - targets)[:, 0]
+        return self.scale * error * error
+
+    def slope(self, outputs: Array, targets: Array) -> Array:
+        """The derivative of the mean loss by the outputs."""
+        delta = (np.exp(self.log_probabilities(outputs)) if self.classes else outputs) - targets
+        delta *= (1 if self.classes else 2 * self.scale) / outputs.shape[-1]
+        return delta

@@ -1,0 +1,101 @@
+"""References to Python outside optiviz: optimizer classes, model builders and objects in memory."""
+
+import hashlib
+import importlib
+import importlib.util
+import re
+import sys
+import uuid
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from optiviz.errors import InputError, unknown
+from optiviz.files import check_readable
+
+
+@dataclass(frozen=True)
+class Code:
+    """FILE.py:name or package.module:name. A scenario file cannot spell one of these."""
+
+    place: str
+    name: str
+    version: str = ""  # changes with the file, so that a reload is a new experiment
+
+    @classmethod
+    def parse(cls, text: str) -> "Code":
+        place, _, name = text.rpartition(":")
+        if not place or not re.fullmatch(r"\w+(\.\w+)*", name):
+            raise InputError(f"'{text}' must have the form FILE.py:name or package.module:name")
+        if not place.endswith(".py"):
+            if not re.fullmatch(r"\w+(\.\w+)*", place):
+                raise InputError(f"'{place}' is neither a .py file nor a module's name")
+            return cls(place, name)
+        path = Path(place).expanduser()
+        check_readable(path, "bytes in a data file")
+        return cls(str(path), name, hashlib.sha256(bytes(path.resolve()) + path.read_bytes()).hexdigest()[:16])
+
+    def __str__(self) -> str:
+        return f"{self.place}:{self.name}"
+
+    def resolve(self) -> Any:
+        module = self._run_file() if self.version else self._import()
+        try:
+            return reduce(getattr, self.name.split("."), module)
+        except AttributeError:
+            offered = [name for name, value in vars(module).items() if callable(value)]
+            raise InputError(f"{self.place}: {unknown('name', self.name, offered)}") from None
+
+    def _import(self) -> Any:
+        if "" not in sys.path:
+            sys.path.append("")
+        try:
+            return importlib.import_module(self.place)
+        except ModuleNotFoundError as error:
+            if f"{self.place}.".startswith(f"{error.name}."):
+                raise InputError(f"no module named '{self.place}' is installed") from None
+            raise
+
+    def _run_file(self) -> Any:
+        alias = f"optiviz_user_{self.version}"
+        if alias not in sys.modules:
+            path = Path(self.place).resolve()
+            spec = importlib.util.spec_from_file_location(alias, path)
+            assert spec is not None
+            module = sys.modules[alias] = importlib.util.module_from_spec(spec)
+            sys.path.append(str(path.parent))
+            try:
+                # Compiled afresh: cached bytecode misses an edit made within the same second.
+                exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+            except BaseException:
+                del sys.modules[alias]
+                raise
+        return sys.modules[alias]
+
+
+class Attached:
+    """An object given through the Python API. Workers receive it once; messages carry only its token."""
+
+    alive: WeakValueDictionary[str, "Attached"] = WeakValueDictionary()
+
+    def __init__(self, value: Any, name: str, token: str = "") -> None:
+        self.value, self.name, self.token = value, name, token or uuid.uuid4().hex
+        self.alive[self.token] = self
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"Attached({self.token})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _attached, (self.token,)
+
+    def resolve(self) -> Any:
+        return self.value
+
+
+def _attached(token: str) -> Attached:
+    return Attached.alive[token]

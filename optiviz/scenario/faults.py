@@ -1,0 +1,86 @@
+"""Words a scenario's mistakes, each with its place."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from optiviz.errors import did_you_mean, unknown
+from optiviz.scenario.tables import ScenarioTable
+from optiviz.text import counted
+
+Place = tuple[str | int, ...]
+Fault = tuple[Place, str]
+_WORDING = {
+    "missing": "is missing",
+    "model_type": "must be a table",
+    "int_type": "must be a whole number",
+    "float_type": "must be a number",
+    "string_type": "must be text, in quotes",
+    "bool_type": "must be true or false",
+    "list_type": "must be a list; a repeated table takes double brackets, as in [[run]]",
+}
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def _keys_at(place: Place) -> list[str]:
+    model: type[BaseModel] = ScenarioTable
+    for key in place:
+        if key in model.model_fields:
+            model = _model_in(model.model_fields[str(key)].annotation) or model
+    return list(model.model_fields)
+
+
+def pydantic_faults(error: ValidationError) -> Iterator[Fault]:
+    for fault in error.errors():
+        place, kind = fault["loc"], fault["type"]
+        if place[0] == "rule" and len(place) > 4:  # one fault for each member of a union
+            if not str(place[4]).startswith(("bool", "str")):
+                yield place[:4], "must be a finite number"
+        elif kind == "extra_forbidden":
+            yield place, unknown("key", str(place[-1]), _keys_at(place[:-1]))
+        elif kind == "literal_error":
+            choices = re.findall("'(.*?)'", fault["ctx"]["expected"])
+            yield place, f"cannot be {fault['input']!r}; {did_you_mean(str(fault['input']), choices)}"
+        else:
+            yield place, _WORDING.get(kind) or fault["msg"].replace("Input should", "must").removeprefix("Value error, ")
+
+
+def _line_of(place: Place, text: str) -> int | None:
+    """The line of the key, or else of the nearest table that holds it."""
+    table: Place = ()
+    counts: dict[Place, int] = {}
+    best, depth = None, 0
+    for count, line in enumerate(text.split("\n"), 1):
+        if header := re.match(r"\s*(\[\[?)\s*([\w.-]+)\s*\]", line):
+            table = ()
+            for part in header[2].split("."):
+                table = (*table, counts[table], part) if table in counts else (*table, part)
+            if header[1] == "[[":
+                counts[table] = counts.get(table, -1) + 1
+                table = (*table, counts[table])
+            here = table
+        elif key := re.match(r"\s*([\w-]+)\s*[=.]", line):
+            here = (*table, key[1].lower())
+        else:
+            continue
+        if len(here) > depth and place[: len(here)] == here:
+            best, depth = count, len(here)
+    return best
+
+
+def report(faults: list[Fault], source: str, text: str) -> str:
+    lines = []
+    for line, place, message in sorted(((_line_of(p, text) or 0, p, m) for p, m in faults), key=lambda item: item[0]):
+        where = "".join(f" {key + 1}" if isinstance(key, int) else f", {key}" for key in place).removeprefix(", ")
+        lines.append(": ".join(filter(None, [f"line {line}" if line else "", where, message])))
+    if not source and len(lines) == 1:
+        return lines[0]
+    heading = f"{source or 'the scenario'} has {counted(len(lines), 'mistake')}:"
+    return "\n  ".join([heading, *(line.replace("\n", "\n  ") for line in lines)])

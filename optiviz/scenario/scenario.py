@@ -1,0 +1,100 @@
+"""A checked scenario, and the way to make an edited copy of one."""
+
+import copy
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from optiviz.errors import InputError, unknown
+from optiviz.problems.minima import fitting_view
+from optiviz.problems.named_surfaces import SURFACES, Window
+from optiviz.problems.surface import Surface, parse_surface, surface_for
+from optiviz.scenario.checks import checked
+from optiviz.scenario.code import Code
+from optiviz.scenario.runs import resolve_run, run_names
+from optiviz.scenario.sizes import check_sizes
+
+Raw = dict[str, Any]
+_DEFAULT_RUNS: list[Raw] = [
+    {"optimizer": "sgd", "lr": 0.01},
+    {"optimizer": "momentum"},
+    {"optimizer": "adam", "lr": 0.01},
+]
+
+
+class Scenario:
+    """Immutable. `raw` is the content as a file would hold it, and `table` the same once checked."""
+
+    def __init__(self, raw: Raw, name: str = "custom", path: Path | None = None, text: str = "") -> None:
+        self.raw = raw if raw.get("run") else raw | {"run": copy.deepcopy(_DEFAULT_RUNS)}
+        self.name, self.path = name, path
+        self.table = table = checked(self.raw, str(path or ""), text)
+        self.is_network = table.data is not None
+        self.unit = "epoch" if self.is_network else "step"
+        self.budget = (table.epochs or 100) if self.is_network else (table.steps or 1000)
+        self.runs = [resolve_run(run, table, self.budget) for run in table.run]
+        self.names = run_names(table.run, self.runs)
+        self.notes = sorted(table.note, key=lambda note: note.at)
+        self.formula = ""
+        self.start: tuple[float, ...] = ()
+        if table.surface:
+            named = SURFACES.get(table.surface.name or "")
+            self.formula = named.formula if named else table.surface.formula or ""
+            usual = named.start if named else (1,) * parse_surface(self.formula)[1]
+            self.start = tuple(map(float, table.surface.start or usual))
+        check_sizes(table, self.budget)
+
+    @property
+    def title(self) -> str:
+        data, surface = self.table.data, self.table.surface
+        if data:
+            return self.table.title or data.name or Path(data.file or "arrays").name
+        return self.table.title or (surface and surface.name) or " ".join(self.formula.split())
+
+    @property
+    def surface(self) -> Surface:
+        return surface_for(self.formula, len(self.start))
+
+    @cached_property
+    def view(self) -> Window:
+        table = self.table.surface
+        assert table is not None
+        named = SURFACES[table.name].view if table.name else ()
+        for window in (tuple((low, high) for low, high in table.view or ()), named):
+            if len(window) == len(self.start) and all(low <= x <= high for x, (low, high) in zip(self.start, window)):
+                return window
+        return fitting_view(self.surface, self.start)
+
+    def run_index(self, name: str | None) -> int:
+        """The run with this name; or else the one with this optimizer, or this number."""
+        if name is None or name in self.names:
+            return self.names.index(name) if name else 0
+        wanted = name.strip().casefold()
+        for spellings in (self.names, [run.label for run in self.runs], map(str, range(1, len(self.runs) + 1))):
+            matches = [index for index, spelling in enumerate(spellings) if spelling.casefold() == wanted]
+            if len(matches) > 1:
+                raise InputError(f"'{name}' fits several runs: " + ", ".join(f"'{self.names[i]}'" for i in matches))
+            if matches:
+                return matches[0]
+        raise InputError(unknown("run", name, self.names))
+
+    def protect_sources(self, destination: Path, may_replace_itself: bool = False) -> None:
+        """Refuses to write over a file that the experiment is made from."""
+        code = [self.table.network.model, *(run.optimizer for run in self.runs)]
+        sources = [None if may_replace_itself else self.path, self.table.data and self.table.data.file]
+        for source in filter(None, [*sources, *(part.place for part in code if isinstance(part, Code))]):
+            if Path(source).resolve() == destination.resolve():
+                raise InputError(f"{destination} is an input of this experiment; choose another name")
+
+    def with_only(self, index: int) -> "Scenario":
+        """One run of the scenario, with one seed."""
+        return self.edited(lambda raw: raw.update(run=[raw["run"][index]], seeds=1))
+
+    def edited(self, edit: Callable[[Raw], object]) -> "Scenario":
+        """A new scenario, after `edit` has changed a copy of the content in place."""
+        raw = copy.deepcopy(self.raw)
+        edit(raw)
+        edited = Scenario(raw, self.name)
+        edited.path = self.path
+        return edited

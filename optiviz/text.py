@@ -1,0 +1,44 @@
+"""Numbers and users' text, as they are shown."""
+
+import math
+import re
+from collections.abc import Iterable
+
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def number(value: float, digits: int = 4) -> str:
+    """A short spelling, such as 0.05, 1e-8 or 2.404e-17."""
+    return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", f"{value + 0.0:.{digits}g}")
+
+
+def exact(value: object) -> str:
+    """A setting's value, spelled so that typing it back gives the same value."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", repr(value).removesuffix(".0"))
+    if isinstance(value, list | tuple):
+        return "(" + ",".join(map(exact, value)) + ")"
+    return str(value)
+
+
+def point(coordinates: Iterable[float], digits: int = 4) -> str:
+    return "(" + ", ".join(number(value, digits) for value in coordinates) + ")"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if math.isfinite(share) else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """The text without control characters, which a terminal would obey."""
+    return _CONTROLS.sub(" ", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
