@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 from optiviz.errors import InputError
 
 if TYPE_CHECKING:
-    from optiviz.api import Results, RunResult, Scenario, explain, optimizer, play, run, save, scenario, sweep, tune
+    from optiviz.api import Results, RunResult, Scenario, build, explain, optimizer, play, run, save, sweep, tune
 
 __all__ = [
     "InputError", "Results", "RunResult", "Scenario",
-    "explain", "optimizer", "play", "run", "save", "scenario", "sweep", "tune",
+    "build", "explain", "optimizer", "play", "run", "save", "sweep", "tune",
 ]  # fmt: skip
 
 

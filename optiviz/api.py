@@ -24,7 +24,7 @@ from optiviz.scenario.loading import Overrides, load
 from optiviz.scenario.run_text import read_optimizer
 from optiviz.scenario.scenario import Scenario
 
-__all__ = ["Results", "RunResult", "Scenario", "explain", "optimizer", "play", "run", "save", "scenario", "sweep", "tune"]
+__all__ = ["Results", "RunResult", "Scenario", "build", "explain", "optimizer", "play", "run", "save", "sweep", "tune"]
 
 Source = Scenario | str | Path
 RunSpec = str | Callable[..., Any] | dict[str, Any]
@@ -46,7 +46,7 @@ def optimizer(which: str | Callable[..., Any], /, **settings: Any) -> dict[str, 
     return {"optimizer": reference} | {name: _plain(value) for name, value in settings.items()}
 
 
-def scenario(
+def build(
     source: Source | dict[str, Any] | None = None,
     *,
     runs: Sequence[RunSpec] | None = None,
@@ -68,7 +68,12 @@ def scenario(
 ) -> Scenario:
     """A lesson, a file, a dict with a file's content, or nothing, with the command line's options on top."""
     overrides = Overrides(
-        runs=[run if isinstance(run, str | dict) else optimizer(run) for run in ([runs] if isinstance(runs, str) else runs)] if runs else None,
+        runs=[
+            run if isinstance(run, str | dict) else optimizer(run)
+            for run in ([runs] if isinstance(runs, str) else runs)
+        ]
+        if runs
+        else None,
         formula=formula,
         surface=surface,
         start=None if start is None else np.ravel(start).tolist(),
@@ -121,34 +126,34 @@ class Results:
 
 def run(source: Source, isolate: bool = False) -> Results:
     """With `isolate`, your own code runs in a worker process, where a hang ends only its run."""
-    return Results(Experiment(scenario(source), isolate=isolate).finish())
+    return Results(Experiment(build(source), isolate=isolate).finish())
 
 
 def play(source: Source, paused: bool = False, speed: float | None = None) -> None:
     from optiviz.tui.launch import launch
 
-    launch(lambda: scenario(source), paused, speed)
+    launch(lambda: build(source), paused, speed)
 
 
 def explain(source: Source, step: int, run: str | None = None, update: int | None = None) -> str:
-    return explain_step(scenario(source), run, step, update, isolate=False)
+    return explain_step(build(source), run, step, update, isolate=False)
 
 
 def sweep(source: Source, x: str, y: str | None = None, run: str | None = None) -> dict[str, Array]:
     """Axes are written as on the command line. The tables are indexed [y, x]."""
-    chosen = scenario(source)
+    chosen = build(source)
     grid = Grid(chosen, chosen.run_index(run), Axis.parse(x), Axis.parse(y) if y else None)
     Sweep([grid]).finish()
     return grid.tables()
 
 
 def tune(source: Source, trials: int | None = None) -> Results:
-    return run(Tuning(scenario(source), trials).finish().winners())
+    return run(Tuning(build(source), trials).finish().winners())
 
 
 def save(source: Source, path: str | Path, step: int | None = None) -> str:
     """Exports by the file's ending: gif, png, svg, csv, toml or py. Returns any advice that goes with the file."""
     if not isinstance(source, Source):
         raise InputError("save takes a scenario; for results, pass results.scenario")
-    with Experiment(scenario(source), isolate=False) as experiment:
+    with Experiment(build(source), isolate=False) as experiment:
         return export(experiment, Path(path), step)

@@ -65,4 +65,6 @@ def takes_a_scenario(command: Callable[..., Any]) -> Callable[..., Any]:
     decorated: Callable[..., Any] = with_choice
     for name, (metavar, kind, text) in reversed(_OPTIONS.items()):
         decorated = click.option(f"--{name.replace('_', '-')}", metavar=metavar, type=kind, help=text)(decorated)
-    return click.option("--opt", multiple=True, metavar='"adam lr=0.1"', help="A run; give it once for each.")(decorated)
+    return click.option("--opt", multiple=True, metavar='"adam lr=0.1"', help="A run; give it once for each.")(
+        decorated
+    )

@@ -19,9 +19,7 @@ class Arithmetic:
         self.switches = rule.switches(settings)
         # Branches that depend only on the step, such as a first step's, are already decided.
         this_step = {"t": constant(update.t)}
-        self.equations = [
-            Equation(target, _decided(tree, this_step)) for target, tree in rule.active(self.switches)
-        ]
+        self.equations = [Equation(target, _decided(tree, this_step)) for target, tree in rule.active(self.switches)]
         # torch makes its state at the first update, so before it there is none to read.
         state = dict(zip(rule.state, rule.initial_state(settings, update.weights))) | update.state
         self.given: dict[str, Value] = {name: np.asarray(value, float) for name, value in state.items()}

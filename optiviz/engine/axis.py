@@ -41,11 +41,11 @@ class Axis:
         values = (np.geomspace if self.is_log else np.linspace)(self.low, self.high, self.count)
         return values.round().astype(int) if self.name == "batch_size" else values
 
-    def share_of(self, value: Value) -> Value:
-        """Where a value lies, from 0 at the first cell's middle to 1 at the last one's."""
+    def nearest(self, value: Value) -> Array:
+        """The index of the cell that holds a value."""
         with np.errstate(all="ignore"):
             low, high, at = (np.log(v) if self.is_log else np.asarray(v, float) for v in (self.low, self.high, value))
-            return (at - low) / (high - low)
+            return np.rint(np.nan_to_num((at - low) / (high - low)).clip(0, 1) * (self.count - 1)).astype(int)
 
     def zoomed(self, centre: int, factor: float) -> "Axis":
         """A range `factor` times as wide, round one cell, kept to the values that the setting can take."""
@@ -53,7 +53,9 @@ class Axis:
         if factor < 1:
             middle = min(max(middle, factor / 2), 1 - factor / 2)
         shares = np.array([middle - factor / 2, middle + factor / 2])
-        ends = self.low * (self.high / self.low) ** shares if self.is_log else self.low + (self.high - self.low) * shares
+        ends = (
+            self.low * (self.high / self.low) ** shares if self.is_log else self.low + (self.high - self.low) * shares
+        )
         if not self.name.startswith("start."):
             least = 1 if self.name == "batch_size" else 1e-30 * self.is_log
             ends = ends.clip(least, max(self.high, 0.999) if self.name in FRACTIONS else 1e30)

@@ -24,7 +24,12 @@ _CELLS_IN_A_BATCH = 16_384  # beyond this the arrays leave the processor's cache
 
 
 def run_cells(
-    plan: Plan, values: dict[str, Array], cells: Array, endings: Endings, workers: list[Worker], seeds: Array | None = None
+    plan: Plan,
+    values: dict[str, Array],
+    cells: Array,
+    endings: Endings,
+    workers: list[Worker],
+    seeds: Array | None = None,
 ) -> Steps:
     """`values` and `seeds` have an entry for every cell of `endings`; only those in `cells` are run."""
     if plan.is_light:
@@ -41,7 +46,11 @@ def run_cells(
                 group, deaths = waiting.popleft()
                 chosen = {name: v[group, None] if size > 1 else v[group[0]].item() for name, v in values.items()}
                 lanes = (0,) * len(group) if seeds is None else tuple(seeds[group].tolist())
-                running[worker] = worker.submit(_run_to_end, replace(plan.with_values(chosen), lanes=lanes)), group, deaths
+                running[worker] = (
+                    worker.submit(_run_to_end, replace(plan.with_values(chosen), lanes=lanes)),
+                    group,
+                    deaths,
+                )
         yield [future for future, _, _ in running.values()]
         for worker, (future, group, deaths) in list(running.items()):
             if not future.done():

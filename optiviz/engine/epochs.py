@@ -98,7 +98,9 @@ class EpochStepper(Stepper):
     def _measure(self, rate: Value) -> Array:
         outputs, weights, parts = self.outputs().astype(float, copy=False), self.all_weights(), len(self._part_starts)
         row = np.empty((len(weights), len(self.columns)))
-        row[:, :parts] = np.add.reduceat(self.loss.by_row(outputs, self._targets), self._part_starts, 1) / self._part_sizes
+        row[:, :parts] = (
+            np.add.reduceat(self.loss.by_row(outputs, self._targets), self._part_starts, 1) / self._part_sizes
+        )
         if self.data.classes:
             is_right = outputs.argmax(axis=1) == self.data.targets
             row[:, parts : 2 * parts] = np.add.reduceat(is_right, self._part_starts, 1, float) / self._part_sizes
@@ -120,4 +122,6 @@ class EpochStepper(Stepper):
             codes = np.where(patience.has_run_out(self.done, val_loss) & (codes != DIVERGED), STOPPED_EARLY, codes)
         for lane in np.flatnonzero(codes != RUNNING):
             best = int(patience.best[lane]) if patience and codes[lane] != DIVERGED else None
-            self.outcomes[lane] = self.outcomes[lane] or Outcome(int(codes[lane]), self.done, self.progress.updates, best)
+            self.outcomes[lane] = self.outcomes[lane] or Outcome(
+                int(codes[lane]), self.done, self.progress.updates, best
+            )

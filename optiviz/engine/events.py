@@ -9,7 +9,12 @@ from optiviz.arrays import Array
 from optiviz.engine.trace import Trace
 from optiviz.text import number
 
-KINDS = {"rise": "the loss rises", "threshold": "the loss crosses a threshold", "lead": "the lead changes", "end": "a run ends"}
+KINDS = {
+    "rise": "the loss rises",
+    "threshold": "the loss crosses a threshold",
+    "lead": "the lead changes",
+    "end": "a run ends",
+}
 
 
 @dataclass(frozen=True)

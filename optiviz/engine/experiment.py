@@ -34,7 +34,9 @@ class Experiment(Job):
         """
         self.interactive, self.isolate = interactive, isolate
         self.workbench = Workbench()
-        self.workers = [Worker(silent=interactive) for _ in range(1 if interactive or scenario.table.seeds == 1 else core_count())]
+        self.workers = [
+            Worker(silent=interactive) for _ in range(1 if interactive or scenario.table.seeds == 1 else core_count())
+        ]
         self.version = 0  # rises whenever a record changes
         self.refusal: InputError | None = None
         self._recordings: dict[Plan, Recording] = {}
@@ -65,6 +67,11 @@ class Experiment(Job):
         self._answers.clear()
         self.version += 1
 
+    def forget_user_code(self) -> None:
+        """Makes the next `load` run users' code afresh, with whatever modules that imports."""
+        self._recordings = {plan: item for plan, item in self._recordings.items() if not plan.has_user_code}
+        self.close()
+
     @property
     def done(self) -> bool:
         return not self._waiting
@@ -94,7 +101,9 @@ class Experiment(Job):
             raise self.refusal
         return self
 
-    def ask(self, slot: Hashable, probe: Callable[..., Any], plans: Plan | tuple[Plan, ...], *args: Hashable) -> Answer | None:
+    def ask(
+        self, slot: Hashable, probe: Callable[..., Any], plans: Plan | tuple[Plan, ...], *args: Hashable
+    ) -> Answer | None:
         """The newest answer in this slot, which may be to an earlier question. Never waits for a worker."""
         question, answer = Question(probe, (plans, *args)), self._answers.get(slot)
         if answer is None or answer.question != question or not answer.is_final:
@@ -106,7 +115,9 @@ class Experiment(Job):
 
     def wait_for(self, probe: Callable[..., Any], plans: Plan | tuple[Plan, ...], *args: Hashable) -> Any:
         question = Question(probe, (plans, *args))
-        while not ((answer := self.ask(probe, probe, plans, *args)) and answer.question == question and answer.is_final):
+        while not (
+            (answer := self.ask(probe, probe, plans, *args)) and answer.question == question and answer.is_final
+        ):
             self.work(0.1)
         if answer.failure:
             raise InputError(answer.failure)
@@ -115,13 +126,17 @@ class Experiment(Job):
     def _is_remote(self, plan: Plan) -> bool:
         if self.interactive:
             return not plan.is_light
-        return self.isolate and (plan.has_user_code or (plan.on_torch and plan.data is not None and len(self.workers) > 1))
+        return self.isolate and (
+            plan.has_user_code or (plan.on_torch and plan.data is not None and len(self.workers) > 1)
+        )
 
     def work(self, seconds: float) -> None:
         deadline = time.perf_counter() + seconds
         while True:
             self._collect()
-            self._waiting = sorted((r for r in self._waiting if not r.finished), key=lambda r: (r.plan.lanes[0], r.rows_held))
+            self._waiting = sorted(
+                (r for r in self._waiting if not r.finished), key=lambda r: (r.plan.lanes[0], r.rows_held)
+            )
             self._dispatch()
             left = deadline - time.perf_counter()
             local = [recording for recording in self._waiting if not self._is_remote(recording.plan)]
@@ -172,7 +187,12 @@ class Experiment(Job):
                 continue
             if not task.future.done():
                 is_stale = isinstance(subject, Recording) and subject.plan not in self._recordings
-                if is_stale and isinstance(subject, Recording) and subject.rows_held and time.perf_counter() > task.sent_at + 2:
+                if (
+                    is_stale
+                    and isinstance(subject, Recording)
+                    and subject.rows_held
+                    and time.perf_counter() > task.sent_at + 2
+                ):
                     self._restart(task.worker)  # stuck in code that has since been replaced
             elif isinstance(task.future.exception(), BrokenProcessPool):
                 self._mourn(task)

@@ -10,11 +10,11 @@ from optiviz.engine.arithmetic import Arithmetic
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.plan import Plan
 from optiviz.engine.verdicts import quadratic_rates
-from optiviz.errors import InputError
-from optiviz.scenario.scenario import Scenario
 from optiviz.engine.workbench import Workbench
+from optiviz.errors import InputError
 from optiviz.formula.printer import show
 from optiviz.formula.tree import names_in, variable
+from optiviz.scenario.scenario import Scenario
 from optiviz.text import number
 
 
@@ -32,7 +32,9 @@ class Explanation:
 
     def __str__(self) -> str:
         worked = [line for equation, lines in self.equations for line in (equation, *("  " + line for line in lines))]
-        return "\n\n".join(filter(None, [self.heading, "\n".join(worked), "\n".join(self.table_lines()), self.footnote]))
+        return "\n\n".join(
+            filter(None, [self.heading, "\n".join(worked), "\n".join(self.table_lines()), self.footnote])
+        )
 
     def table_lines(self) -> list[str]:
         label_width = max(len(row[0]) for row in self.table)
@@ -72,7 +74,11 @@ def explain(workbench: Workbench, plan: Plan, step: int, index: int, digits: int
         if not plan.data:
             return number(values[0], digits)
         known = values[~np.isnan(values)].astype(float)
-        return number(np.median(known) if name == "effective rate" else np.linalg.norm(known), digits) if len(known) else "-"
+        return (
+            number(np.median(known) if name == "effective rate" else np.linalg.norm(known), digits)
+            if len(known)
+            else "-"
+        )
 
     result.table = [["", *layers]]
     for name, value in rows.items():
@@ -117,5 +123,7 @@ def explain_step(scenario: Scenario, run: str | None, step: int, update: int | N
             raise InputError(f"there is no {scenario.unit} {step}: '{name}' has {scenario.unit}s 1 to {last}{failure}")
         explanation = experiment.wait_for(explain, plan, step, (update or 0) - 1, 10)
     if update is not None and not 1 <= update <= explanation.updates_in_step:
-        raise InputError(f"there is no update {update}: this {scenario.unit} has updates 1 to {explanation.updates_in_step}")
+        raise InputError(
+            f"there is no update {update}: this {scenario.unit} has updates 1 to {explanation.updates_in_step}"
+        )
     return "\n\n".join(filter(None, [f"{name}: {explanation}", str(quadratic_rates(plan, trace) or "")]))

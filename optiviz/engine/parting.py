@@ -8,11 +8,11 @@ import numpy as np
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.plan import Plan
 from optiviz.engine.stopping import FAILED
+from optiviz.engine.workbench import Workbench
 from optiviz.errors import InputError
 from optiviz.scenario.run_text import parse_run
 from optiviz.scenario.scenario import Raw, Scenario
 from optiviz.text import counted, number, printable
-from optiviz.engine.workbench import Workbench
 
 
 class Parting(NamedTuple):
@@ -22,7 +22,9 @@ class Parting(NamedTuple):
     reference: float
 
 
-def first_parting(workbench: Workbench, plans: tuple[Plan, Plan], last: int, tolerance: float) -> Iterator[Parting | None]:
+def first_parting(
+    workbench: Workbench, plans: tuple[Plan, Plan], last: int, tolerance: float
+) -> Iterator[Parting | None]:
     for step in range(1, last + 1):
         steppers = [workbench.runner(plan, rewindable=False).at(step) for plan in plans]
         ours, reference = (stepper.weights().astype(float) for stepper in steppers)
@@ -57,5 +59,7 @@ def compare(scenario: Scenario, tolerance: float) -> tuple[bool, str]:
         return False, f"they part at {scenario.unit} {parting.step}, in {parting.coordinate}: {values}"
     for name, trace in zip(scenario.names, experiment.traces):
         if (outcome := trace.outcome) and outcome.code == FAILED:
-            return False, printable(f"{name} failed at {scenario.unit} {trace.length}: {outcome.message}\n{outcome.traceback}")
+            return False, printable(
+                f"{name} failed at {scenario.unit} {trace.length}: {outcome.message}\n{outcome.traceback}"
+            )
     return True, f"they agree over {counted(last, scenario.unit)}, to a relative {number(tolerance)}"

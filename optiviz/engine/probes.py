@@ -62,10 +62,10 @@ def predictions(workbench: Workbench, plan: Plan, step: int, columns: int, rows:
     return Predictions("scatter", (_span(targets),) * 2, targets, guessed, no_classes, is_validation, guessed[:0])
 
 
-def histogram(workbench: Workbench, plan: Plan, step: int, reach: float, bins: int) -> Array:
-    """Weights beyond the reach fall in the end bins."""
-    weights = np.nan_to_num(workbench.runner(plan).at(step).weights().astype(float))
-    return np.histogram(np.clip(weights, -reach, reach), bins, (-reach, reach))[0]
+def weight_quantiles(workbench: Workbench, plan: Plan, step: int) -> Array:
+    """The weights in order, or 4,000 evenly spaced ones of them: enough for a histogram on any range."""
+    weights = np.sort(np.nan_to_num(workbench.runner(plan).at(step).weights().astype(float)))
+    return weights[np.linspace(0, len(weights) - 1, min(4000, len(weights))).round().astype(int)]
 
 
 def layer_statistics(workbench: Workbench, plan: Plan, step: int, index: int) -> dict[str, dict[str, float]]:

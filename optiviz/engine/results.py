@@ -37,8 +37,14 @@ def run_result(plan: Plan, trace: Trace, name: str) -> dict[str, Any]:
     if plan.data is None:
         result["position"] = [trace.value(axis, trace.last) for axis in plan.surface.axes]
     result["weight_norm"] = trace.value("weight_norm", trace.last)
-    result |= {key: trace.value(key, trace.last) for key in ("val_loss", "train_accuracy", "val_accuracy") if key in trace}
-    extras = {"epochs": trace.last if plan.data else None, "best_epoch": outcome.best, "traceback": outcome.traceback or None}
+    result |= {
+        key: trace.value(key, trace.last) for key in ("val_loss", "train_accuracy", "val_accuracy") if key in trace
+    }
+    extras = {
+        "epochs": trace.last if plan.data else None,
+        "best_epoch": outcome.best,
+        "traceback": outcome.traceback or None,
+    }
     result |= {key: value for key, value in extras.items() if value is not None}
     return result | (rates._asdict() if (rates := quadratic_rates(plan, trace)) else {})
 

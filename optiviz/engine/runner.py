@@ -27,7 +27,9 @@ class Chunk(NamedTuple):
 
 
 def failed_chunk(plan: Plan, last: int, message: str, trace: str = "") -> Chunk:
-    return Chunk(np.empty((0, len(plan.lanes), 0)), (), [Outcome(FAILED, last, last, None, message, trace)] * len(plan.lanes))
+    return Chunk(
+        np.empty((0, len(plan.lanes), 0)), (), [Outcome(FAILED, last, last, None, message, trace)] * len(plan.lanes)
+    )
 
 
 def _new_stepper(plan: Plan) -> tuple[Stepper, Array]:

@@ -18,7 +18,9 @@ def run_batch(plan: Plan, values: dict[str, Array], cells: Array, endings: Endin
     def full(value: Value) -> Array:
         return np.full(len(cells), value, float)
 
-    loss, _, gradient_norm, *carried = measurer(plan.surface, False)(current.run.phases[0].l2, *map(full, current.start))
+    loss, _, gradient_norm, *carried = measurer(plan.surface, False)(
+        current.run.phases[0].l2, *map(full, current.start)
+    )
     weight_norm = full(0)  # the norm is tested only after an update
     carried += map(full, initial_state(current))
     running, left, kernel = np.ones(len(cells), bool), len(cells), None

@@ -52,7 +52,9 @@ def sharpness(workbench: Workbench, plan: Plan, last: int, count: int = 100) -> 
     yield steps, values
 
 
-def distance(workbench: Workbench, plans: tuple[Plan, Plan], lasts: tuple[int, int]) -> Iterator[tuple[list[int], list[float]]]:
+def distance(
+    workbench: Workbench, plans: tuple[Plan, Plan], lasts: tuple[int, int]
+) -> Iterator[tuple[list[int], list[float]]]:
     """How far apart two runs' weights are."""
     steps, values = sample_steps(max(lasts), 100), []
     for step in steps:

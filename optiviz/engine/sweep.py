@@ -8,9 +8,10 @@ from optiviz.engine.cells import run_cells
 from optiviz.engine.endings import Endings
 from optiviz.engine.job import PooledJob, Steps
 from optiviz.engine.plan import plan_for
-from optiviz.engine.stopping import RUNNING, STATUSES
+from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, RUNNING, STATUSES
 from optiviz.limits import check_limit
 from optiviz.scenario.scenario import Scenario
+from optiviz.text import counted, number
 
 
 class Grid:
@@ -29,6 +30,28 @@ class Grid:
 
     def values_at(self, cell: int) -> dict[str, float]:
         return {name: values[cell].item() for name, values in self.values.items()}
+
+    @property
+    def measures(self) -> list[str]:
+        """What the map can show, the most telling first."""
+        if self.plan.data:
+            return ["val_loss", "loss"][not self.plan.data.validation :]
+        none_converged = RUNNING not in self.endings.code and CONVERGED not in self.endings.code
+        return ["loss", "steps"] if none_converged else ["steps", "loss"]
+
+    def measured(self, measure: str) -> Array:
+        """NaN for the cells that the measure does not apply to."""
+        code = self.endings.code
+        counts = code == CONVERGED if measure == "steps" else ~np.isin(code, (RUNNING, DIVERGED, FAILED))
+        return np.where(counts, getattr(self.endings, measure), np.nan)
+
+    def reading(self, cell: int) -> str:
+        endings = self.endings
+        if endings.code[cell] == RUNNING:
+            return "not run yet"
+        losses = {"loss": endings.loss[cell], "validation loss": endings.val_loss[cell]}
+        ending = f"{STATUSES[endings.code[cell]].replace('_', ' ')} after {counted(endings.steps[cell], 'step')}"
+        return ", ".join([ending, *(f"{name} {number(value)}" for name, value in losses.items() if np.isfinite(value))])
 
     def anchors(self, stride: int) -> Array:
         """For each cell, the one that stands for it in a pass that runs every `stride`-th."""

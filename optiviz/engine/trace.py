@@ -12,6 +12,7 @@ class Trace:
     def __init__(self) -> None:
         self.columns: dict[str, int] = {}
         self.length = 0
+        self.identity = object()  # for cache keys that must not keep the record alive
         self.outcome: Outcome | None = None
         self.description = ""
         self._values = np.empty((0, 0))

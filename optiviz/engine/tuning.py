@@ -70,7 +70,10 @@ class Tuning(PooledJob):
 
     def _search(self, plan: Plan, endings: Endings) -> Steps:
         settings = plan.run.phases[0].settings
-        names = ["lr", *[name for name in MOMENTUM_SETTINGS if settings.get(name) or name in settings.keys() - {"momentum"}][:1]]
+        names = [
+            "lr",
+            *[name for name in MOMENTUM_SETTINGS if settings.get(name) or name in settings.keys() - {"momentum"}][:1],
+        ]
         first = max(1, round(0.4 * self.trials))
         later = np.linspace(first, self.trials, 1 + int(np.clip((self.trials - first) // 6, 1, 6))).round().astype(int)
         points = np.empty((0, len(names)))
@@ -78,7 +81,9 @@ class Tuning(PooledJob):
         for end in dict.fromkeys(later.tolist()):
             fresh = _even_points(start := len(points), end - start, len(names))
             if start:
-                fresh = points[self._best(plan, endings, start)] + (fresh - 0.5) * width * np.array([1, 2][: len(names)])
+                fresh = points[self._best(plan, endings, start)] + (fresh - 0.5) * width * np.array(
+                    [1, 2][: len(names)]
+                )
                 width *= _SHRINK
             points = np.vstack([points, fresh])
             values = {name: value.repeat(self.seeds) for name, value in _settings(names, points).items()}

@@ -41,7 +41,12 @@ def _network_reason(plan: Plan, trace: Trace) -> str:
         return f"{waited if outcome.code == STOPPED_EARLY else 'used all epochs'}; restored the weights of epoch {outcome.best}"
     best = int(np.nanargmin(val_loss)) if np.isfinite(val_loss).any() else 0
     lately = val_loss[-max(2, trace.length // 10) :]
-    if best and np.median(lately) > 1.25 * val_loss[best] and val_loss[-1] > 1.25 * val_loss[best] and loss[-1] < loss[best]:
+    if (
+        best
+        and np.median(lately) > 1.25 * val_loss[best]
+        and val_loss[-1] > 1.25 * val_loss[best]
+        and loss[-1] < loss[best]
+    ):
         return f"overfitting: validation loss was {number(val_loss[best], 3)} at epoch {best} and is now {number(val_loss[-1], 3)}"
     if loss[-1] > loss[0]:
         return f"the loss ended above where it began ({number(loss[0], 3)})"
@@ -111,7 +116,14 @@ def _period(tail: Array) -> int:
     if not size > 1e-9 * np.abs(tail).max():
         return 0
     periods = range(2, tail.shape[1] // 3)
-    return next((p for p in periods if np.abs(tail[:, -p:] - tail[:, -2 * p : -p]).max() < 1e-6 * np.ptp(tail[:, -p:], axis=1).max()), 0)
+    return next(
+        (
+            p
+            for p in periods
+            if np.abs(tail[:, -p:] - tail[:, -2 * p : -p]).max() < 1e-6 * np.ptp(tail[:, -p:], axis=1).max()
+        ),
+        0,
+    )
 
 
 def _unfinished(plan: Plan, trace: Trace) -> str:
@@ -121,26 +133,38 @@ def _unfinished(plan: Plan, trace: Trace) -> str:
     travelled, gained = np.linalg.norm(moves, axis=0).sum(), np.linalg.norm(tail[:, -1] - tail[:, 0])
     unstable = _instability(plan, trace, trace.last - 1) if plan.surface.is_quadratic else ""
     if period := _period(tail):
-        return ("oscillating between 2 points" if period == 2 else f"cycling through {period} points") + f": {unstable}" * bool(unstable)
+        return (
+            "oscillating between 2 points" if period == 2 else f"cycling through {period} points"
+        ) + f": {unstable}" * bool(unstable)
     if unstable and loss[-1] >= loss[len(loss) // 2]:
         return f"unstable: {unstable}"
     if trace.last < 10 or trace["gradient_norm"][-1] < 1e-8:
         return spent
     if phase.schedule and rate[-1] < 1e-3 * rate.max():
         return f"the schedule brought the rate down to {number(rate[-1], 3)}"
-    if phase.settings.get("weight_decay") and travelled < 1e-4 * trace["weight_norm"][-1] and trace["gradient_norm"][-1] > 1e-3 * trace["gradient_norm"].max():
+    if (
+        phase.settings.get("weight_decay")
+        and travelled < 1e-4 * trace["weight_norm"][-1]
+        and trace["gradient_norm"][-1] > 1e-3 * trace["gradient_norm"].max()
+    ):
         return f"at rest at {point(tail[:, -1])}, with weight decay pulling against the gradient"
     is_falling = loss[len(loss) // 2 :].mean() < loss[: len(loss) // 2].mean()
     if phase.noise:
         return f"{spent}, with gradient noise on"
     if gained < 0.2 * travelled:
-        return "oscillating: its steps mostly undo each other" + ", though the swings are shrinking" * bool(loss[-10:].max() < 0.5 * loss[:10].max())
+        return "oscillating: its steps mostly undo each other" + ", though the swings are shrinking" * bool(
+            loss[-10:].max() < 0.5 * loss[:10].max()
+        )
     hessian = plan.surface.hessian(*tail[:, -1])
     if not np.isfinite(hessian).all() or not is_falling:
         return spent
     curvatures, directions = np.linalg.eigh(hessian)
     is_slow = trace["gradient_norm"][-1] < 1e-2 * trace["gradient_norm"].max()
-    if curvatures[0] < 0 < curvatures[-1] and is_slow and np.linalg.norm(plan.surface.gradient(*tail[:, -1])) < -0.1 * curvatures[0]:
+    if (
+        curvatures[0] < 0 < curvatures[-1]
+        and is_slow
+        and np.linalg.norm(plan.surface.gradient(*tail[:, -1])) < -0.1 * curvatures[0]
+    ):
         return f"lingering near a saddle, curvature {number(curvatures[0], 3)}"
     along_flattest = abs(directions[:, 0] @ (tail[:, -1] - tail[:, 0])) > 0.95 * gained
     if _linear(plan, phase.at)[0] and along_flattest and curvatures[-1] > 9.9 * abs(curvatures[0]):
@@ -156,7 +180,9 @@ class Rates(NamedTuple):
     observed_rate: float
 
     def __str__(self) -> str:
-        rates = [f"{word} {number(rate)}" for word, rate in zip(("predicted", "observed"), self[1:]) if np.isfinite(rate)]
+        rates = [
+            f"{word} {number(rate)}" for word, rate in zip(("predicted", "observed"), self[1:]) if np.isfinite(rate)
+        ]
         return f"condition number {number(self.condition_number)}" + ("; rate " + ", ".join(rates)) * bool(rates)
 
 
@@ -170,7 +196,9 @@ def quadratic_rates(plan: Plan, trace: Trace) -> Rates | None:
     predicted = observed = np.nan
     with np.errstate(all="ignore"):
         if form and not phase.schedule and not phase.noise:
-            predicted = max(form.contraction(phase.settings["lr"], float(curvature + added)) for curvature in curvatures)
+            predicted = max(
+                form.contraction(phase.settings["lr"], float(curvature + added)) for curvature in curvatures
+            )
         first = max((phase.at + trace.last) // 2, trace.last - 2000)
         lengths = np.log(np.linalg.norm(np.diff(trace.path()[:, first:]), axis=0))
         if len(lengths) >= 3 and np.isfinite(lengths).all():

@@ -1,12 +1,16 @@
 """Chooses an export by the file's ending."""
 
 from collections.abc import Callable
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 from optiviz.engine.experiment import Experiment
+from optiviz.engine.job import PooledJob, Steps
+from optiviz.engine.workbench import Workbench
 from optiviz.errors import InputError, unknown
 from optiviz.export.history import history_csv
 from optiviz.files import write_atomically
+from optiviz.scenario.scenario import Scenario
 
 FORMATS = (".gif", ".png", ".svg", ".csv", ".toml", ".py")
 
@@ -23,7 +27,9 @@ def check_destination(path: Path, step: int | None = None) -> str:
     return suffix
 
 
-def export(experiment: Experiment, path: Path, step: int | None = None, report: Callable[[float], None] | None = None) -> str:
+def export(
+    experiment: Experiment, path: Path, step: int | None = None, report: Callable[[float], None] | None = None
+) -> str:
     """Returns advice that goes with the file, or ""."""
     suffix, scenario = check_destination(path, step), experiment.scenario
     scenario.protect_sources(path, may_replace_itself=suffix == ".toml")
@@ -46,3 +52,25 @@ def export(experiment: Experiment, path: Path, step: int | None = None, report: 
     until = experiment.last if step is None else step
     write_atomically(path, animation(experiment, until) if suffix == ".gif" else picture(experiment, until, suffix[1:]))
     return ""
+
+
+def _export_in_worker(_: Workbench, scenario: Scenario, path: Path, step: int | None) -> str:
+    return export(Experiment(scenario, isolate=False), path, step)
+
+
+class BackgroundExport(PooledJob):
+    def __init__(self, scenario: Scenario, path: Path, step: int | None) -> None:
+        super().__init__(silent=True)
+        self.order, self.advice = (scenario, path, step), ""
+
+    @property
+    def progress(self) -> float:
+        return float(self.done)
+
+    def steps(self) -> Steps:
+        future = self.workers[0].submit(_export_in_worker, *self.order)
+        while not future.done():
+            yield [future]
+        if isinstance(future.exception(), BrokenProcessPool):
+            raise InputError(f"the export failed: {self.workers[0].cause_of_death()[0]}")
+        self.advice = future.result()

@@ -22,6 +22,11 @@ def history_csv(experiment: Experiment) -> str:
         quoted = '"' + _as_text(name).replace('"', '""') + '"'  # always, since some spreadsheets split at semicolons
         for seed, trace in enumerate(traces):
             label = f"{quoted},{seed}" if has_seeds else quoted
-            cells = [map(repr, (trace[c].astype(int) if c == "evaluations" and c in trace else trace[c]).tolist()) for c in columns]
-            out.writelines(f"{label},{step},{','.join(row).replace('nan', '')}\n" for step, row in enumerate(zip(*cells)))
+            cells = [
+                map(repr, (trace[c].astype(int) if c == "evaluations" and c in trace else trace[c]).tolist())
+                for c in columns
+            ]
+            out.writelines(
+                f"{label},{step},{','.join(row).replace('nan', '')}\n" for step, row in enumerate(zip(*cells))
+            )
     return out.getvalue()

@@ -36,7 +36,11 @@ def results_text(results: dict[str, Any]) -> str:
     rows += [[run["name"], run["status"], *(_cell(run, key) for key in keys)] for run in runs]
     widths = [max(map(cell_len, column)) for column in zip(*rows)]
     lines = [
-        "  ".join(cell + pad if index < 2 else pad + cell for index, cell in enumerate(row) for pad in [" " * (widths[index] - cell_len(cell))])
+        "  ".join(
+            cell + pad if index < 2 else pad + cell
+            for index, cell in enumerate(row)
+            for pad in [" " * (widths[index] - cell_len(cell))]
+        )
         for row in rows
     ]
     lines.append("")

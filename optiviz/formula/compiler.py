@@ -49,7 +49,9 @@ def for_floats(inputs: Sequence[str], outputs: Sequence[Node]) -> Compiled:
     return _compile(inputs, outputs, arrays=(), floats=True, cast=None)
 
 
-def for_arrays(inputs: Sequence[str], outputs: Sequence[Node], arrays: Collection[str] = (), dtype: Any = None) -> Compiled:
+def for_arrays(
+    inputs: Sequence[str], outputs: Sequence[Node], arrays: Collection[str] = (), dtype: Any = None
+) -> Compiled:
     """The inputs named in `arrays` must share one shape, which every output then has; temporaries are reused.
 
     With `dtype`, other values are worked out in float64 and cast where they meet those arrays.
@@ -91,7 +93,9 @@ def _expression(op: str, args: Sequence[str], floats: bool) -> str:
     return f"float({call})" if floats else call
 
 
-def _compile(inputs: Sequence[str], outputs: Sequence[Node], arrays: Collection[str], floats: bool, cast: Any) -> Compiled:
+def _compile(
+    inputs: Sequence[str], outputs: Sequence[Node], arrays: Collection[str], floats: bool, cast: Any
+) -> Compiled:
     outputs = [with_products_for_powers(output) for output in outputs]
     nodes = walk(*outputs)
     uses = Counter([*outputs, *(arg for node in nodes for arg in node.args)])

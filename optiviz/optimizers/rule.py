@@ -14,6 +14,7 @@ from optiviz.formula.calculus import folded
 from optiviz.formula.compiler import Compiled, evaluate, for_arrays
 from optiviz.formula.functions import RESERVED
 from optiviz.formula.parser import parse
+from optiviz.formula.printer import show
 from optiviz.formula.tree import Node, constant, names_in, substitute, variable
 from optiviz.limits import check_limit
 
@@ -80,7 +81,9 @@ class Rule:
         return tuple(
             (name, float(settings[name]))
             for name in self.settings
-            if name != "lr" and np.ndim(settings[name]) == 0 and (isinstance(settings[name], bool) or not settings[name])
+            if name != "lr"
+            and np.ndim(settings[name]) == 0
+            and (isinstance(settings[name], bool) or not settings[name])
         )
 
     def active(self, switches: Switches) -> list[Equation]:
@@ -100,6 +103,18 @@ class Rule:
         for target, tree in self.active(switches):
             values[target] = substitute(tree, values)
         return {name: values.get(name, variable(name)) for name in ("w", *self.state)}
+
+    def as_table(self, settings: Mapping[str, Value]) -> dict[str, Any]:
+        """A [rule.NAME] table for the rule as it runs with these settings."""
+        switches = self.switches(settings)
+        lines, state = self.active(switches), self.live_state(switches)
+        trees = [*(line.tree for line in lines), *(self.initial[name] for name in state)]
+        table: dict[str, Any] = {
+            "settings": {name: value for name, value in settings.items() if name in names_in(*trees)},
+            "state": {name: self.state[name] for name in state},
+            "equations": "".join(f"{target} = {show(tree)}\n" for target, tree in lines),
+        }
+        return table | ({"momentum_state": self.momentum_state} if self.momentum_state in state else {})
 
     def initial_state(self, settings: Mapping[str, Value], like: Array) -> list[Array]:
         return [np.full_like(like, evaluate(tree, settings)) for tree in self.initial.values()]

@@ -142,9 +142,7 @@ class Adapter:
 
     def state(self) -> dict[str, Any]:
         """A copy of the state: one flat array for each entry that has a value for every weight."""
-        held = [
-            next((o.state[p] for o in self.optimizers if p in getattr(o, "state", {})), {}) for p in self.params
-        ]
+        held = [next((o.state[p] for o in self.optimizers if p in getattr(o, "state", {})), {}) for p in self.params]
         entries: dict[str, Any] = {}
         for name in dict.fromkeys(name for state in held for name in state):
             values = [state.get(name) for state in held]

@@ -69,7 +69,9 @@ def bundled_table(name: str, samples: int | None, noise: float | None, seed: int
     if source.generate is None:
         inputs, targets = generators.from_scikit_learn(name.replace("-", "_"))
     else:
-        inputs, targets = source.generate(samples or source.samples, source.noise if noise is None else noise, rng, seed)
+        inputs, targets = source.generate(
+            samples or source.samples, source.noise if noise is None else noise, rng, seed
+        )
     return Table(inputs, targets, source.has_classes, generator=rng)
 
 
@@ -84,7 +86,9 @@ def _class_numbers(targets: Array) -> Array:
     """Numbers keep their order; words go by first appearance, so their spelling cannot change a result."""
     _, first_seen, numbers = np.unique(targets, return_index=True, return_inverse=True)
     if not 2 <= len(first_seen) <= MOST_CLASSES:
-        raise InputError(f"the target has {counted(len(first_seen), 'distinct value')}; classes must number 2 to {MOST_CLASSES}")
+        raise InputError(
+            f"the target has {counted(len(first_seen), 'distinct value')}; classes must number 2 to {MOST_CLASSES}"
+        )
     return numbers if targets.dtype.kind in "fiub" else np.argsort(np.argsort(first_seen))[numbers]
 
 

@@ -56,7 +56,9 @@ def split_rows(targets: Any, validation: float, stratify: bool, seed: int) -> tu
         return rows, rows[:0]
     from sklearn.model_selection import train_test_split
 
-    train, held = train_test_split(rows, test_size=validation, random_state=seed, stratify=targets if stratify else None)
+    train, held = train_test_split(
+        rows, test_size=validation, random_state=seed, stratify=targets if stratify else None
+    )
     return train, held
 
 

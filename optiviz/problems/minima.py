@@ -91,3 +91,9 @@ def fitting_view(surface: Surface, start: tuple[float, ...]) -> Window:
     widest = (high - low).max() if (high - low).max() > 1e-6 * reach else reach / 2
     margin = np.maximum(0.15 * (high - low), (0.3 * widest - (high - low)) / 2)
     return tuple((float(a), float(b)) for a, b in zip(low - margin, high + margin))
+
+
+@lru_cache(maxsize=32)
+def marked_minima(surface: Surface, window: Window) -> Array:
+    """The minima in and around a view."""
+    return find_minima(surface, tuple((low - 0.1 * (high - low), high + 0.1 * (high - low)) for low, high in window))

@@ -1,72 +1,35 @@
 """Reads a CSV or TSV file into numbers, and says what it did."""
 
-import csv
 import io
-from collections import Counter
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from optiviz.arrays import Array
-from optiviz.errors import InputError, unknown
+from optiviz.errors import InputError
 from optiviz.files import read_text
 from optiviz.limits import check_limit
 from optiviz.problems.cells import decimal_evidence, read_cell
 from optiviz.problems.datasets import MOST_CLASSES, Table
+from optiviz.problems.table_header import Layout, cell_key, find_layout
 from optiviz.text import counted, one_line
 
 _EMPTY = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "?", "-", "–", "—"]
-_SAMPLE_CELLS = 20_000
 
 
-class _Layout(NamedTuple):
-    delimiter: str
-    names: list[str]
-    lines_above: int  # those before the data, the header included
-    sample: list[str]
-
-
-def _key(text: str) -> str:
-    return one_line(text).casefold()
-
-
-def _find_layout(text: str, target: str) -> _Layout:
-    """The header is the row that names the target, which also tells the delimiter."""
-    layouts, others = [], []
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text[:2_000_000]), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [([cell.strip() for cell in row], reader.line_num) for row in islice(reader, 500)]
-        except csv.Error:  # a field too long to be one: this is not the delimiter
-            continue
-        for index, (row, line) in enumerate(rows[:50]):
-            if sum(map(bool, row)) < 2:
-                continue
-            if _key(target) in map(_key, row):
-                sample = islice((cell for later, _ in rows[index + 1 :] for cell in later), _SAMPLE_CELLS)
-                layouts.append(_Layout(delimiter, row, line, list(sample)))
-            others.append([cell for cell in row if cell])
-    if layouts:
-        return max(layouts, key=lambda layout: sum(map(bool, layout.names)))
-    if not others:
-        raise InputError("found no columns parted by commas, semicolons, tabs or bars")
-    usual_width = Counter(map(len, others)).most_common(1)[0][0]
-    header = next(row for row in others if len(row) >= usual_width)
-    raise InputError(unknown("target column", target, map(one_line, header)))
-
-
-def _decimal_mark(layout: _Layout) -> str:
+def _decimal_mark(layout: Layout) -> str:
     mark, unclear = decimal_evidence(layout.sample)
     doubtful = [cell for cell in unclear if "," in cell or layout.delimiter == ";"]
     if mark is None and doubtful:
-        raise InputError(f"'{doubtful[0]}' may hold a decimal mark or a thousands mark; say which with --decimal . or ,")
+        raise InputError(
+            f"'{doubtful[0]}' may hold a decimal mark or a thousands mark; say which with --decimal . or ,"
+        )
     return mark or "."
 
 
-def _read_frame(text: str, layout: _Layout, mark: str) -> Any:
+def _read_frame(text: str, layout: Layout, mark: str) -> Any:
     """The data, indexed by line number."""
     width = len(layout.names)
     body = "\n" * layout.lines_above + "".join(text.split("\n", layout.lines_above)[layout.lines_above :])
@@ -84,7 +47,9 @@ def _read_frame(text: str, layout: _Layout, mark: str) -> Any:
             low_memory=False,
         )
     except pd.errors.ParserError as error:
-        raise InputError(f"a row does not fit the header's {width} columns: {str(error).split(': ')[-1].strip()}") from None
+        raise InputError(
+            f"a row does not fit the header's {width} columns: {str(error).split(': ')[-1].strip()}"
+        ) from None
     frame.index += 1
     if (too_long := frame[width].first_valid_index()) is not None:
         raise InputError(f"line {too_long} has more cells than the header's {width}")
@@ -103,7 +68,7 @@ def _read_column(column: Any, name: str, mark: str) -> Array:
         is_word = np.array([value is None for value in numbers])[codes]
         is_filled = np.array([bool(cell) for cell in cells])[codes]
         if 2 * is_word.sum() > is_filled.sum():
-            return np.array([_key(cell) for cell in cells], object)[codes]
+            return np.array([cell_key(cell) for cell in cells], object)[codes]
         if is_word.any():
             line = column.index[is_word.argmax()]
             raise InputError(f"line {line}, column '{name}': '{one_line(str(column[line]))}' is not a number")
@@ -135,26 +100,28 @@ def _encode_inputs(columns: list[tuple[str, Array]], remarks: list[str]) -> Arra
             check_limit("rows x columns", len(values) * (len(distinct) + sum(part.shape[1] for part in encoded)))
             encoded.append(codes[:, None] == np.arange(len(distinct)))
             categories.append(name + " (empty cells are a category)" * ("" in distinct))
-    remarks += [f"{what}: {', '.join(names)}" for what, names in (("one-hot", categories), ("left out", left_out)) if names]
+    remarks += [
+        f"{what}: {', '.join(names)}" for what, names in (("one-hot", categories), ("left out", left_out)) if names
+    ]
     if not encoded:
         raise InputError("; ".join(["no column is left to use as an input", *remarks]))
     return np.hstack(encoded, dtype=float)
 
 
 def _read(text: str, target: str, decimal: str | None) -> Table:
-    layout = _find_layout(text, target)
+    layout = find_layout(text, target)
     check_limit("rows", text.count("\n") - layout.lines_above)
     check_limit("rows x columns", text.count("\n") * len(layout.names))
     names = [one_line(name) for name in layout.names]
     places = [index for index, name in enumerate(names) if name == one_line(target)]
-    places = places or [index for index, name in enumerate(names) if _key(name) == _key(target)]
+    places = places or [index for index, name in enumerate(names) if cell_key(name) == cell_key(target)]
     if len(places) > 1:
         raise InputError(f"line {layout.lines_above} has {len(places)} columns named '{target}'")
     mark = decimal or _decimal_mark(layout)
     frame, remarks = _read_frame(text, layout, mark), []
     if frame.empty:
         raise InputError("there are no rows below the header")
-    if _key(str(frame.iloc[-1].dropna().iloc[0])).rstrip(":") in ("total", "totals", "grand total", "sum"):
+    if cell_key(str(frame.iloc[-1].dropna().iloc[0])).rstrip(":") in ("total", "totals", "grand total", "sum"):
         raise InputError(f"line {frame.index[-1]} looks like a row of totals; delete it")
     targets = _read_column(frame[places[0]], target, mark)
     if (missing := _is_empty(targets)).any():

@@ -152,7 +152,10 @@ def _run_faults(raw: Raw, rules: dict[str, Rule | None]) -> Iterator[Fault]:
             if ":" in name:
                 yield (*place, "optimizer"), f'a scenario file cannot run Python; give it as --opt "{optimizer}"'
             elif name not in (*catalogue.NAMES, *rules):
-                yield (*place, "optimizer"), unknown("optimizer", optimizer, [*catalogue.NAMES, *rules, "torch.optim.LBFGS"])
+                yield (
+                    (*place, "optimizer"),
+                    unknown("optimizer", optimizer, [*catalogue.NAMES, *rules, "torch.optim.LBFGS"]),
+                )
         elif optimizer is not None and tidy_name(raw.get("engine")) == "numpy":
             yield (*place, "optimizer"), f"{optimizer} runs only on the torch engine"
         settings: Raw = dict(rule.settings) if rule else {}
@@ -162,7 +165,9 @@ def _run_faults(raw: Raw, rules: dict[str, Rule | None]) -> Iterator[Fault]:
             yield from _option_faults(where, stage, "data" in raw)
             yield from _setting_faults(where, stage, list(fields), rule, settings)
             if rule and tidy_name(optimizer) in catalogue.NAMES:
-                yield from (((*where, key), fault) for key, fault in catalogue.range_faults(settings).items() if key in stage)
+                yield from (
+                    ((*where, key), fault) for key, fault in catalogue.range_faults(settings).items() if key in stage
+                )
     if _table(raw, "network").get("model") and tidy_name(raw.get("engine")) == "numpy":
         yield ("engine",), "a model of your own runs only on the torch engine"
 

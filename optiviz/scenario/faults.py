@@ -49,7 +49,10 @@ def pydantic_faults(error: ValidationError) -> Iterator[Fault]:
             choices = re.findall("'(.*?)'", fault["ctx"]["expected"])
             yield place, f"cannot be {fault['input']!r}; {did_you_mean(str(fault['input']), choices)}"
         else:
-            yield place, _WORDING.get(kind) or fault["msg"].replace("Input should", "must").removeprefix("Value error, ")
+            yield (
+                place,
+                _WORDING.get(kind) or fault["msg"].replace("Input should", "must").removeprefix("Value error, "),
+            )
 
 
 def _line_of(place: Place, text: str) -> int | None:

@@ -10,7 +10,9 @@ from optiviz.text import exact
 
 _QUOTED = r""""(?:[^"]|"")*"|'[^']*'"""
 _OPTIMIZER = re.compile(rf"\s*({_QUOTED}|[^=]*?\.py:[\w.]+|[^\s,]+)")
-_SETTING = re.compile(rf"[\s,;]*(?:@(?P<at>[0-9]+)|(?P<key>[\w.-]+)\s*=\s*(?P<value>{_QUOTED}|[(\[].*?[)\]](?!\S*[^\s,;])|\S+))")
+_SETTING = re.compile(
+    rf"[\s,;]*(?:@(?P<at>[0-9]+)|(?P<key>[\w.-]+)\s*=\s*(?P<value>{_QUOTED}|[(\[].*?[)\]](?!\S*[^\s,;])|\S+))"
+)
 _WORDS = {"true": True, "false": False, "none": None}
 
 

@@ -115,7 +115,9 @@ def run_names(tables: Sequence[RunTable], runs: Sequence[Run]) -> list[str]:
     names = []
     for table, run in zip(tables, runs):
         rivals = [other for other in runs if other.label == run.label]
-        telling = {name: value for name, value in run.written.items() if any(o.written.get(name) != value for o in rivals)}
+        telling = {
+            name: value for name, value in run.written.items() if any(o.written.get(name) != value for o in rivals)
+        }
         names.append(table.name or f"{run.label} {settings_text(telling)}".strip())
     seen: Counter[str] = Counter(table.name for table in tables if table.name)
     for index, (table, name) in enumerate(zip(tables, list(names))):

@@ -57,7 +57,7 @@ def save(scenario: Scenario, path: Path) -> str:
         options += [word for run in runs for word in ("--opt", format_run(run))]
     advice = shlex.join(["optiviz", "play", str(path), *options]) if options else ""
     if in_memory:
-        advice = f"pass {', '.join(in_memory)} to optiviz.scenario({str(path)!r}, ...) again"
+        advice = f"pass {', '.join(in_memory)} to optiviz.build({str(path)!r}, ...) again"
     comment = f"# Python is never stored in a scenario file. To restore it: {one_line(advice)}\n" if advice else ""
     write_atomically(path, comment + to_toml(raw))
     return advice

@@ -111,7 +111,9 @@ class Options(Table):
 
     model_config = ConfigDict(extra="allow")
 
-    schedule: Annotated[ScheduleTable, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] | None = None
+    schedule: Annotated[ScheduleTable, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] | None = (
+        None
+    )
     batch_size: Count | None = None
     dropout: Share | None = None
     l2: Amount = 0.0
@@ -133,9 +135,7 @@ class RunTable(Options):
 class RuleTable(Table):
     settings: dict[str, bool | Real] = {}
     state: dict[str, float | str] = {}
-    equations: Annotated[
-        str, BeforeValidator(lambda v: "\n".join(map(str, v)) if isinstance(v, list) else v)
-    ]
+    equations: Annotated[str, BeforeValidator(lambda v: "\n".join(map(str, v)) if isinstance(v, list) else v)]
     summary: Line = ""
     citation: Line = ""
     momentum_state: str = ""

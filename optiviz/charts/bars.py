@@ -1,0 +1,79 @@
+"""Horizontal bars that move in eighths of a cell, with their values."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from optiviz.charts.cells import Cells
+from optiviz.charts.palette import Palette, marker
+from optiviz.text import number
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_VALUE_WIDTH = 8
+
+
+class Bar(NamedTuple):
+    style: int
+    value: float
+    extent: tuple[float, float] | None = None  # over seeds
+    label: str = ""
+
+
+def _bar(cells: Cells, row: int, bar: Bar, top: float, palette: Palette, digits: int) -> None:
+    text = number(bar.value, digits)
+    if bar.extent and cells.width >= 30:
+        text += f" ({number(bar.extent[0], 3)} to {number(bar.extent[1], 3)})"
+    room = cells.width - (_VALUE_WIDTH + 1 + 16 * bool(bar.extent and cells.width >= 30) if cells.width > 14 else 7)
+    colour = palette.run(bar.style)
+
+    def length(value: float) -> float:
+        return room * min(max(value / top, 0), 1) if not math.isnan(value) else 0
+
+    end = 0
+    if room > 0:
+        whole, eighths = divmod(round(8 * length(bar.value)), 8)
+        end = cells.write(0, row, ("█" * whole + _EIGHTHS[eighths]).rstrip() or "▏", colour)
+        if bar.value > top:
+            cells.write(room - 1, row, "→", colour)
+        if bar.extent:
+            low, high = (int(length(value)) for value in bar.extent)
+            cells.write(low, row, "▒" * (whole - low), colour)
+            end = cells.write(end, row, "░" * (high - end), colour)
+    cells.write(end + (end > 0), row, text, palette.text)
+
+
+def draw_bars(inside: Cells, groups: Mapping[str, Sequence[Bar]], top: float, palette: Palette) -> None:
+    """Groups go one below the other if there is room, and otherwise side by side."""
+    count = max(map(len, groups.values()), default=0)
+    top = top if 0 < top < math.inf else 1.0
+    if not count:
+        return
+    if len(groups) == 1 or inside.height >= len(groups) * count:
+        gap = min(2, (inside.height - len(groups) * count) // max(1, len(groups) - 1)) if len(groups) > 1 else 0
+        first = max(0, (inside.height - len(groups) * (count + gap) + gap) // 2)
+        indent = min(inside.width // 3, max(len(name) + 1 for name in groups) if len(groups) > 1 else 0)
+        label_width = min(inside.width // 3, max(len(bar.label) for bars in groups.values() for bar in bars))
+        for index, (name, bars) in enumerate(groups.items()):
+            inside.write(0, start := first + index * (count + gap), name, palette.muted, indent - 1)
+            for row, bar in enumerate(bars, start):
+                inside.write(indent, row, f"{marker(bar.style)} {bar.label}", palette.run(bar.style), 2 + label_width)
+                left = indent + 2 + label_width + bool(label_width)
+                _bar(inside.part(left, 0, inside.width - left, inside.height), row, bar, top, palette, 4)
+        return
+    left = 2 + max(len(bar.label) + bool(bar.label) for bars in groups.values() for bar in bars)
+    shown = list(groups.items())[: max(1, (inside.width - left) // 7)]
+    width = (inside.width - left) // len(shown)
+    for index, (name, bars) in enumerate(shown):
+        column = inside.part(left + index * width, 0, width - 1, inside.height)
+        column.write(0, 0, name if len(name) < width else name.replace("layer ", "L"), palette.muted)
+        for row, bar in enumerate(bars, 1):
+            inside.write(0, row, f"{marker(bar.style)} {bar.label}", palette.run(bar.style))
+            _bar(column, row, bar, top, palette, 3)
+
+
+def draw_columns(inside: Cells, heights: Sequence[float], colour: int) -> None:
+    """Upright bars, one to a column, with heights from 0 to 1. None that is above 0 vanishes."""
+    eighths = [math.ceil(8 * inside.height * height) for height in heights]
+    for row in range(inside.height):
+        floor = 8 * (inside.height - 1 - row)
+        inside.write(0, row, "".join(" ▁▂▃▄▅▆▇█"[min(max(level - floor, 0), 8)] for level in eighths), colour)

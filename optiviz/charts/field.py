@@ -1,0 +1,42 @@
+"""Filled contours."""
+
+import numpy as np
+
+from optiviz.arrays import Array
+from optiviz.charts.cells import Cells
+from optiviz.charts.palette import Palette
+
+BANDS = 9
+
+
+def contour_levels(values: Array) -> Array:
+    """Levels that part the area so that a bowl gets evenly spaced rings, whatever its sign and scale."""
+    finite = values[np.isfinite(values)].clip(-1e300, 1e300)
+    return np.unique(np.quantile(finite, (np.arange(1, BANDS) / BANDS) ** 1.8)) if finite.size else np.zeros(1)
+
+
+def band_heights(values: Array, levels: Array) -> Array:
+    return levels.searchsorted(values) / len(levels)
+
+
+def draw_contours(inside: Cells, values: Array, palette: Palette) -> None:
+    """`values` has two rows for each row of cells. Where the function is undefined, the ground is hatched."""
+    if not inside.data.size:
+        return
+    heights, is_undefined = band_heights(values, contour_levels(values)), np.isnan(values)
+    if palette.has_colour:
+        inside.paint(np.where(is_undefined, palette.background, palette.ground(heights)))
+    else:
+        bands = np.ceil(heights[::2] * (BANDS - 1) / 2)
+        edges = (np.diff(bands, axis=0, append=bands[-1:]) != 0) | (np.diff(bands, axis=1, append=bands[:, -1:]) != 0)
+        inside.glyph[edges] = ord("·")
+    inside.glyph[is_undefined[::2]], inside.fg[is_undefined[::2]] = ord("╱"), palette.bar
+
+
+def resampled(values: Array, rows: int, columns: int) -> Array:
+    """Bilinear, from corner to corner."""
+    for size in (rows, columns):
+        place = (np.arange(size) + 0.5) / max(1, size) * (len(values) - 1)
+        below, share = place.astype(int), (place % 1)[:, None]
+        values = (values[below] * (1 - share) + values[below + 1] * share).T
+    return values

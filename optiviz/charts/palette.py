@@ -1,0 +1,90 @@
+"""Colours as 0xRRGGBB, and the markers that tell runs apart without colour."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from optiviz.arrays import Array, Value
+
+DEFAULT = 1 << 24  # the terminal's own colour
+BOLD = 1 << 25
+REVERSE = 1 << 26
+MARKERS = "●■▲◆▼★✚"
+HOLLOW_MARKERS = "○□△◇▽☆✛"
+
+
+def blend(start: Value, end: Value, share: Value) -> Value:
+    mixed = 0
+    for shift in (16, 8, 0):
+        low, high = (np.asarray(colour, np.int64) >> shift & 255 for colour in (start, end))
+        mixed = mixed + (np.rint(low + (high - low) * share).astype(np.int64) << shift)
+    return mixed
+
+
+@cache
+def _viridis() -> Array:
+    from cmap import Colormap
+
+    return np.rint(Colormap("viridis").lut(256)[:256, :3] * 255).astype(np.int64) @ [1 << 16, 1 << 8, 1]
+
+
+@dataclass(frozen=True)
+class Palette:
+    background: int
+    bar: int  # behind the header and the footer
+    text: int
+    muted: int
+    frame: int
+    accent: int
+    good: int
+    bad: int
+    low_ground: int
+    high_ground: int
+    # Okabe and Ito's hues, which colour-blind eyes can tell apart. Six colours by seven markers repeat only after 42.
+    runs: tuple[int, ...]
+
+    @property
+    def has_colour(self) -> bool:
+        return self.background != DEFAULT
+
+    def run(self, style: int) -> int:
+        return self.runs[style % len(self.runs)]
+
+    def faded(self, colour: Value, strength: Value) -> Value:
+        return blend(self.background, colour, strength) if self.has_colour else colour
+
+    def ground(self, height: Array) -> Array:
+        return blend(self.low_ground, self.high_ground, height)
+
+    def heat(self, goodness: Array) -> Array:
+        return _viridis()[np.rint(np.nan_to_num(goodness).clip(0, 1) * 255).astype(int)]
+
+
+def marker(style: int, hollow: bool = False) -> str:
+    return (HOLLOW_MARKERS if hollow else MARKERS)[style % len(MARKERS)]
+
+
+DARK = Palette(
+    0x101418, 0x1E252D, 0xE2E6EA, 0x939EAA, 0x4A5561, 0x8AB4F8, 0x6FD6A8, 0xFF8570, 0x0C1016, 0x3A4C68,
+    (0xFFB52E, 0x5CC2FF, 0x2FD6A3, 0xF08FC5, 0xF5EC5B, 0xFF7A45),
+)  # fmt: skip
+LIGHT = Palette(
+    0xFCFCFA, 0xE6E9EC, 0x1C2228, 0x5C6670, 0xA4ADB6, 0x1A5FB4, 0x00714F, 0xB3261E, 0xFFFFFF, 0xBCCADD,
+    (0xB86E00, 0x0067A8, 0x00835E, 0xB0478A, 0x6B6400, 0xC4400A),
+)  # fmt: skip
+PLAIN = Palette(*[DEFAULT] * 10, (DEFAULT,))  # type: ignore[arg-type, call-arg]
+
+
+def choose_palette(theme: str, colour_system: str | None) -> Palette:
+    if colour_system is None:
+        return PLAIN
+    palette = LIGHT if theme == "light" else DARK
+    if colour_system == "truecolor":
+        return palette
+    # Of 256 colours, only the greys have steps fine enough for contours.
+    if theme == "light":
+        return replace(palette, background=0xFFFFFF, bar=0xE4E4E4, frame=0xA8A8A8, high_ground=0xA8A8A8)
+    return replace(
+        palette, background=0x121212, bar=0x262626, frame=0x585858, low_ground=0x080808, high_ground=0x585858
+    )

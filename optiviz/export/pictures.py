@@ -1,0 +1,55 @@
+"""Still pictures and animations, with no display needed."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import matplotlib
+import numpy as np
+from PIL import Image
+
+from optiviz.engine.experiment import Experiment
+from optiviz.export.slide import STYLE, Slide
+
+FRAMES = 150
+
+
+@contextmanager
+def _drawing() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings(), np.errstate(all="ignore"):  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def picture(experiment: Experiment, step: int, kind: str) -> bytes:
+    out = io.BytesIO()
+    with _drawing():
+        slide = Slide(experiment, dpi=150)
+        slide.go_to(step)
+        slide.figure.savefig(out, format=kind)
+    return out.getvalue()
+
+
+def animation(experiment: Experiment, last: int) -> bytes:
+    """Begins slowly, where runs change fastest. The backdrop is drawn once."""
+    count = min(FRAMES, last + 1)
+    steps = np.arange(count) + np.rint(np.linspace(0, 1, count) ** 2 * (last + 1 - count)).astype(int)
+    with _drawing():
+        slide = Slide(experiment, dpi=70)
+        backdrop = slide.canvas.copy_from_bbox(slide.figure.bbox)
+
+        def frame(step: int) -> Image.Image:
+            slide.canvas.restore_region(backdrop)
+            slide.go_to(step)
+            for artist in slide.moving:
+                slide.figure.draw_artist(artist)
+            return Image.fromarray(np.asarray(slide.canvas.buffer_rgba())).convert("RGB")
+
+        colours = frame(last).quantize(255, Image.Quantize.MAXCOVERAGE)
+        first, *others = (frame(step).quantize(palette=colours, dither=Image.Dither.NONE) for step in steps.tolist())
+    out = io.BytesIO()
+    first.save(
+        out, "GIF", save_all=True, append_images=others, duration=[*[60] * len(others), 2500], loop=0, optimize=False
+    )
+    return out.getvalue()

@@ -1,0 +1,93 @@
+"""The basin map: which minimum each start leads to, for each optimizer."""
+
+from functools import partial
+
+import numpy as np
+from textual.geometry import Region
+
+from optiviz.charts.axes import Axes, titled
+from optiviz.charts.cells import Cells
+from optiviz.charts.maps import basin_key, basin_map, basin_name, basin_of
+from optiviz.charts.palette import marker
+from optiviz.engine.axis import put_values, usual_axis
+from optiviz.engine.plan import plan_for
+from optiviz.engine.stopping import STATUSES
+from optiviz.problems.minima import marked_minima
+from optiviz.text import point
+from optiviz.tui.edits import Version
+from optiviz.tui.layout import panes
+from optiviz.tui.map_screen import MapScreen
+from optiviz.tui.player import Player
+from optiviz.tui.stage import Target
+
+_KEY_ROWS = 2
+
+
+class BasinMap(MapScreen):
+    def __init__(self, player: Player) -> None:
+        super().__init__(player)
+        scenario, runs = self.scenario, self.session.visible[:6]
+        self.minima = marked_minima(scenario.surface, scenario.view)
+        self.reach = 0.01 * max(high - low for low, high in scenario.view)
+        pane = panes(len(runs), Region(0, 0, player.size.width, player.size.height - 3 - _KEY_ROWS))[0]
+        is_light = all(plan_for(scenario, index).is_light for index in runs)
+        counts = (max(8, pane.width - 4), max(8, 2 * (pane.height - 3))) if is_light else (12, 12)
+        x, y, *_ = [
+            *(usual_axis(scenario, 0, f"start.{a}", count) for a, count in zip(scenario.surface.axes, counts)),
+            None,
+        ]
+        assert x is not None
+        self.survey(runs, x, y, dict(zip(("start.x", "start.y"), scenario.start)))
+
+    def scopes(self) -> set[str]:
+        return {"all", "maps", "basins"}
+
+    def previewed_version(self) -> Version:
+        scenario = self.scenario.edited(
+            lambda raw: (put_values(raw, 0, self.scenario.start, self.values), raw.pop("seeds", None))
+        )
+        return Version(scenario, self.session.styles, self.session.focus)
+
+    def accept(self) -> None:
+        self.session.edit(lambda raw: put_values(raw, 0, self.scenario.start, self.values))
+        self.leave()
+
+    def draw_maps(self, width: int, height: int) -> Cells:
+        cells = Cells.blank(width, height, self.palette)
+        self.panes: list[tuple[Region, Axes]] = []
+        for grid, region in zip(self.grids, panes(len(self.grids), Region(0, 0, width, max(0, height - _KEY_ROWS)))):
+            drawn, style = (
+                basin_map(grid, self.minima, self.reach, *region.size, self.palette),
+                self.session.styles[grid.index],
+            )
+            titled(
+                drawn.cells,
+                f"{marker(style)} {self.scenario.names[grid.index]}",
+                self.palette,
+                colour=self.palette.run(style),
+            )
+            cells.paste(drawn.cells, region.x, region.y)
+            self.panes.append((region, drawn.axes))
+        basin_key(cells, self.minima, self.palette)
+        return cells
+
+    def draw(self, cells: Cells) -> bool:
+        palette, row = self.palette, cells.height - 2
+        picture = self.picture(cells.width, max(0, cells.height - 3))
+        x = cells.write(1, row, f"from {point(self.values.values(), 3)}: ", palette.text)
+        for grid, (region, axes) in zip(self.grids, self.panes):
+            pane = picture.part(*region)
+            if self.preview and self.y and (path := self.preview.session.traces[grid.index].path()[:, :3000]).size:
+                axes.inside(pane).dots(axes.trail(*path).bits(), palette.text)
+            self.draw_cursor(axes, pane)
+            self.targets.append(Target(region.translate((0, 1)), partial(self.point_at, axes), drags=True))
+            endings, style = grid.endings, self.session.styles[grid.index]
+            (basin,) = basin_of(endings.position[np.array([self.cell])], self.minima, self.reach)
+            ending = (
+                f"{basin_name(basin).upper()} in {endings.steps[self.cell]}"
+                if basin >= 0
+                else STATUSES[endings.code[self.cell]].replace("_", " ")
+            )
+            x = cells.write(cells.write(x, row, marker(style), palette.run(style)), row, f" {ending}   ", palette.text)
+        cells.paste(picture, 0, 1)
+        return self.draw_edges(cells, "Basin map")

@@ -1,0 +1,200 @@
+"""Ways of asking: a line of text, a choice, a page to read, and a text to edit."""
+
+from collections.abc import Callable, Mapping
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Input, OptionList, Static
+
+from optiviz.errors import InputError
+from optiviz.text import printable
+
+
+class Dialog(ModalScreen[None]):
+    """Users' text is only ever given to Textual as Text or Content, never as markup."""
+
+    KEYS = "enter: accept · esc: cancel"
+
+    def __init__(
+        self, title: str, hint: str = "", on_close: Callable[[], object] | None = None, id: str | None = None
+    ) -> None:
+        super().__init__(id=id)
+        self.heading, self.hint, self._on_close = title, hint, on_close
+        self.status = Static(Text(printable(hint)), classes="hint")
+        self.status.display = bool(hint)
+
+    def body(self) -> list[Widget]:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        box = Vertical(*self.body(), self.status)
+        box.border_title, box.border_subtitle = Content(printable(self.heading)), Content(self.KEYS)
+        yield box
+
+    def tried(self, command: Callable[[], object]) -> bool:
+        """Runs the command, and shows its error, if it has one, in place of the hint."""
+        try:
+            command()
+            error = ""
+        except InputError as refusal:
+            error = printable(str(refusal))
+        self.status.update(Text(error or printable(self.hint)))
+        self.status.set_classes("error" if error else "hint")
+        self.status.display = bool(error or self.hint)
+        return not error
+
+    def close(self, then: Callable[[], object] | None = None) -> None:
+        if self.app.screen is self:
+            self.app.pop_screen()
+            for command in filter(None, (self._on_close, then)):
+                self.app.stages[-1].attempt(command)  # type: ignore[attr-defined]
+
+    def pressed(self, key: str) -> bool:
+        return False
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "escape":
+            self.close()
+        elif not self.pressed(event.key):
+            return
+        event.stop()
+        event.prevent_default()
+
+
+class Prompt(Dialog):
+    """`check` reads the text and raises InputError, or returns what to do once the dialog has closed."""
+
+    def __init__(
+        self,
+        title: str,
+        initial: str,
+        check: Callable[[str], Callable[[], object]],
+        hint: str = "",
+        preview: Callable[[str], object] | None = None,
+        on_close: Callable[[], object] | None = None,
+    ) -> None:
+        super().__init__(title, hint, on_close)
+        self.check, self.preview = check, preview
+        self.input = Input(initial, select_on_focus=len(initial.split()) < 2)
+        self.input.cursor_blink = False
+
+    def body(self) -> list[Widget]:
+        return [self.input]
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if (
+            (preview := self.preview)
+            and event.value.strip()
+            and event.value == self.input.value
+            and self.app.screen is self
+        ):
+            self.tried(lambda: preview(event.value))
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        accepted: list[Callable[[], object]] = []
+        if self.tried(lambda: accepted.append(self.check(event.value.strip()))):
+            self.close(accepted[0])
+
+
+class Choose(Dialog):
+    KEYS = "↑↓ enter: choose · esc: cancel"
+
+    def __init__(
+        self,
+        title: str,
+        options: Mapping[str, Callable[[], object]],
+        hint: str = "",
+        searches: bool = True,
+        id: str | None = None,
+    ) -> None:
+        super().__init__(title, hint, id=id)
+        self.options, self.shown = options, list(options)
+        self.input, self.list = Input(placeholder="type to search"), OptionList()
+        self.input.cursor_blink, self.input.display, self.list.can_focus = False, searches, not searches
+
+    def body(self) -> list[Widget]:
+        return [self.input, self.list]
+
+    def on_mount(self) -> None:
+        extra = self.input.display + (len(self.hint) // 70 + 1) * bool(self.hint)
+        self.query_one(Vertical).styles.height = min(30, len(self.options) + 2 + extra)
+        (self.input if self.input.display else self.list).focus()
+        self._filter("")
+
+    def _filter(self, text: str) -> None:
+        self.shown = [label for label in self.options if all(word in label.lower() for word in text.lower().split())]
+        self.shown.sort(
+            key=lambda label: (label.lower().split()[0] != text.lower(), not label.lower().startswith(text.lower()))
+        )
+        self.list.set_options([Content(printable(label)) for label in self.shown])
+        self.list.highlighted = 0 if self.shown else None
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._filter(event.value)
+
+    def pressed(self, key: str) -> bool:
+        if self.input.display and key in ("up", "down") and self.shown:
+            self.list.highlighted = ((self.list.highlighted or 0) + (1 if key == "down" else -1)) % len(self.shown)
+            return True
+        return False
+
+    def on_input_submitted(self) -> None:
+        self.list.action_select()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        if event.option_index < len(self.shown):
+            self.close(self.options[self.shown[event.option_index]])
+
+
+class Reader(Dialog):
+    KEYS = "↑↓ scroll · esc: close"
+
+    def __init__(self, title: str, page: str | RenderableType, on_close: Callable[[], object] | None = None) -> None:
+        super().__init__(title, on_close=on_close)
+        self.page = Text(printable(page)) if isinstance(page, str) else page
+
+    def body(self) -> list[Widget]:
+        return [VerticalScroll(Static(self.page))]
+
+    def on_resize(self) -> None:
+        self.query_one(VerticalScroll).styles.max_height = max(1, self.size.height - 2)
+
+    def pressed(self, key: str) -> bool:
+        if key in ("enter", "question_mark", "q"):
+            self.close()
+        if key == "q":
+            self.app.call_later(self.app.action_quit)
+        return key in ("enter", "question_mark", "q")
+
+
+class TextEditor(Dialog):
+    KEYS = "ctrl+s: apply · esc: cancel"
+
+    def __init__(self, title: str, text: str, check: Callable[[str], Callable[[], object]], hint: str) -> None:
+        from textual.widgets import TextArea
+
+        super().__init__(title, hint)
+        self.check, self.area, self.initial = check, TextArea(text), text
+        self.area.cursor_blink = False
+
+    def body(self) -> list[Widget]:
+        return [self.area]
+
+    def close(self, then: Callable[[], object] | None = None) -> None:
+        if then or self.area.text == self.initial:
+            super().close(then)
+        else:
+            options = {"Keep editing": lambda: None, "Discard the text": super().close}
+            self.app.push_screen(Choose("The text has not been applied", options, searches=False))
+
+    def pressed(self, key: str) -> bool:
+        accepted: list[Callable[[], object]] = []
+        if key == "ctrl+s" and self.tried(lambda: accepted.append(self.check(self.area.text))):
+            self.close(accepted[0])
+        return key == "ctrl+s"

@@ -1,0 +1,37 @@
+"""Starts the TUI."""
+
+import math
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from optiviz.errors import InputError
+
+if TYPE_CHECKING:
+    from optiviz.scenario.scenario import Scenario
+
+
+def launch(
+    load: "Callable[[], Scenario] | None",
+    paused: bool = False,
+    speed: float | None = None,
+    markers: str = "braille",
+    theme: str = "dark",
+) -> None:
+    """Opens the player on the scenario that `load` gives, or else the picker."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout and sys.stdout.isatty()):
+        raise InputError("the TUI needs a terminal; for results without one, use: optiviz run")
+    if speed is not None and not 0 < speed < math.inf:
+        raise InputError("--speed must be a number above 0")
+    scenario = load() if load else None
+    from optiviz.tui.app import OptivizApp
+
+    app = OptivizApp(scenario, paused, speed, markers, theme)
+    try:
+        app.run()
+    finally:
+        app.close_jobs()
+        if app.last_words:
+            print(app.last_words, file=sys.stderr)
+    if app.return_code:
+        sys.exit(app.return_code)

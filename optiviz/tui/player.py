@@ -1,0 +1,136 @@
+"""The player: panels, the table of runs, notes and a timeline."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from textual.geometry import Region
+
+from optiviz.charts.cells import Cells
+from optiviz.engine.experiment import Experiment
+from optiviz.engine.job import Job
+from optiviz.errors import InputError
+from optiviz.scenario.scenario import Scenario
+from optiviz.tui.board import Board
+from optiviz.tui.chrome import (
+    Commentary,
+    activity,
+    computing,
+    draw_header,
+    draw_timeline,
+    position_text,
+    session_badges,
+)
+from optiviz.tui.commands.moving import stop_at_event
+from optiviz.tui.playback import Playback
+from optiviz.tui.run_table import RunTable
+from optiviz.tui.session import Session
+from optiviz.tui.stage import Stage, Target
+
+_ARROW_MODES = {
+    "start": "the arrows move the start; enter when done",
+    "view": "the arrows move the view; enter when done",
+}
+
+
+class Errand(NamedTuple):
+    """A job that runs beside playback."""
+
+    label: str
+    job: Job
+    then: Callable[[], object]
+
+
+class Player(Stage):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.errand: Errand | None = None
+        self.show(session)
+
+    @classmethod
+    def for_scenario(
+        cls, scenario: Scenario, paused: bool = False, speed: float | None = None, experiment: Experiment | None = None
+    ) -> "Player":
+        return cls(Session(scenario, Playback(not paused, speed or scenario.table.speed), experiment))
+
+    def scopes(self) -> set[str]:
+        return {"all", "player", "network" if self.session.scenario.is_network else "surface"}
+
+    def show(self, session: Session) -> None:
+        self.session, self.board, self.table = session, Board(session), RunTable(session)
+        self.commentary = Commentary(session, self.table)
+        self.saved_as: Path | None = None
+
+    def open(self, scenario: Scenario) -> None:
+        self.cancel_errand()
+        self.show(Session(scenario, Playback(True, scenario.table.speed), self.session.experiment))
+
+    def start_errand(self, errand: Errand) -> None:
+        self.cancel_errand()
+        self.errand = errand
+
+    def cancel_errand(self) -> None:
+        if self.errand:
+            self.errand.job.close()
+        self.errand = None
+
+    def _continue_errand(self, seconds: float) -> None:
+        errand, self.errand = self.errand, None
+        assert errand is not None
+        try:
+            errand.job.work(seconds)
+            if errand.job.done:
+                errand.then()
+            else:
+                self.errand = errand
+        except InputError as error:
+            errand.job.close()
+            self.say(str(error), is_error=True)
+
+    def work(self, seconds: float) -> bool:
+        session = self.session
+        before, was_playing = session.cursor, session.playback.playing
+        if self.errand and seconds:
+            self._continue_errand(seconds)
+        is_busy = session.work(seconds)
+        if was_playing and session.view.stops_at_events:
+            stop_at_event(self, before, session.cursor)
+        return is_busy or self.errand is not None
+
+    def draw(self, cells: Cells) -> bool:
+        session, palette, (width, height) = self.session, self.palette, (cells.width, cells.height)
+        session.is_incomplete, now = False, time.monotonic()
+        table_rows = 1 + min(len(session.traces), max(1, height // 6 + 1)) if height >= 12 else 0
+        text_rows = (
+            max(2 if width < 120 else 1, 1 + self.commentary.note_rows(width)) if height >= 16 else int(height >= 8)
+        )
+        table_top = height - 2 - text_rows - table_rows
+        if table_top > 1:
+            self.targets += self.board.draw(cells, Region(0, 1, width, table_top - 1), palette)
+        if table_rows:
+            self.table.draw(cells.part(0, table_top, width, table_rows), palette)
+            self.targets.append(Target(Region(0, table_top + 1, width, table_rows - 1), self._click_run))
+        if height >= 4:
+            message = self.message if self.message[0] else (_ARROW_MODES.get(session.view.arrows_move, ""), False)
+            self.commentary.draw(cells.part(0, height - 2 - text_rows, width, text_rows), message, palette)
+            draw_timeline(cells.part(1, height - 2, width - 2, 1), session, self.commentary.note_steps(), palette)
+            self.targets.append(Target(Region(0, height - 2, width, 1), self._click_timeline, drags=True))
+            self.draw_footer(cells)
+        busy = (
+            [activity(self.errand.label, self.errand.job.progress, now) + ", esc cancels"]
+            if self.errand
+            else computing(session, now)
+        )
+        draw_header(cells, session.scenario.title, [*busy, *session_badges(session)], position_text(session), palette)
+        return session.is_incomplete or session.experiment.is_busy
+
+    def _click_run(self, _: int, row: int) -> None:
+        self.session.focus = min(self.table.first + row, len(self.session.traces) - 1)
+
+    def _click_timeline(self, column: int, _: int) -> None:
+        self.session.seek(round((column - 1) / max(1, self.size.width - 3) * self.session.last))
+
+    def close_jobs(self) -> None:
+        self.cancel_errand()
+        self.session.experiment.close()

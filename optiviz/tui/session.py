@@ -1,0 +1,139 @@
+"""One experiment as the user has it: its record, its edits, the cursor and the view."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from optiviz.engine.experiment import Experiment
+from optiviz.engine.trace import Trace
+from optiviz.engine.verdicts import reason
+from optiviz.problems.named_surfaces import Window
+from optiviz.scenario.loading import forget_lesson
+from optiviz.scenario.scenario import Raw, Scenario
+from optiviz.tui.edits import Edits, Version, differs
+from optiviz.tui.playback import Playback
+from optiviz.tui.view import View
+
+_SECONDS_BETWEEN_REDRAWS = 0.15  # of whole charts, while rows stream in
+_SECONDS_FOR_AN_EDIT = 0.02
+
+
+class Ghost(NamedTuple):
+    style: int
+    trace: Trace
+
+
+class Session:
+    def __init__(
+        self, scenario: Scenario, playback: Playback | None = None, experiment: Experiment | None = None
+    ) -> None:
+        """An experiment that is handed over keeps its worker, and so whatever that has loaded."""
+        self.experiment = experiment or Experiment(scenario, interactive=True)
+        self.playback, self.view, self.edits = playback or Playback(), View.for_scenario(scenario), Edits(scenario)
+        self.ghost: Ghost | None = None
+        self.shows_future = False  # after an edit, the whole new path is drawn
+        self.is_incomplete = False  # set by a panel that needs more frames
+        self.version = self.newest = self.last = self._published = 0
+        self._published_at = 0.0
+        self.display(self.edits.current)
+
+    @property
+    def cursor(self) -> int:
+        return self.playback.cursor
+
+    @property
+    def traces(self) -> list[Trace]:
+        return self.experiment.traces
+
+    @property
+    def visible(self) -> list[int]:
+        """The runs that are drawn, in the scenario's order."""
+        return [index for index, style in enumerate(self.styles) if style not in self.view.hidden]
+
+    def focus_last(self, runs: list[int]) -> list[int]:
+        return sorted(runs, key=lambda index: index == self.focus)
+
+    @property
+    def window(self) -> Window:
+        window = self.view.window
+        return window if window and len(window) == len(self.scenario.start) else self.scenario.view
+
+    @property
+    def speed(self) -> float:
+        return self.playback.speed(self.last, [note.at for note in self.scenario.notes])
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return differs(self.edits.current.scenario, self.edits.saved)
+
+    def reason(self, index: int) -> str:
+        trace = self.traces[index]
+        if trace.outcome and trace not in self._reasons:
+            self._reasons[trace] = reason(self.experiment.plans[index], trace)
+        return self._reasons.get(trace, "")
+
+    def work(self, seconds: float) -> bool:
+        experiment = self.experiment
+        if experiment.is_busy:
+            experiment.work(seconds)
+        is_due = time.monotonic() > self._published_at + _SECONDS_BETWEEN_REDRAWS
+        if experiment.version != self._published and (is_due or experiment.done or not self.newest):
+            self._publish()
+        self.playback.tick(self.speed, self.newest, self.last)
+        return experiment.is_busy or self.playback.playing
+
+    def _publish(self) -> None:
+        self._published, self._published_at = self.experiment.version, time.monotonic()
+        self.newest, self.last = self.experiment.newest, self.experiment.last
+        self.version += 1
+
+    def seek(self, step: int) -> None:
+        self.playback.seek(min(step, self.last), self.newest)
+        self.view.update, self.view.equation = -1, None if self.view.equation is None else 0
+
+    def display(self, version: Version) -> None:
+        self.scenario, self.styles, self.focus = version
+        self._reasons: dict[Trace, str] = {}
+        self.view.hidden = self.view.hidden & set(self.styles) - {self.styles[self.focus]}
+        self.experiment.load(self.scenario)
+        self._publish()
+
+    def switch_to(self, version: Version) -> None:
+        """Shows another version with the cursor where it was, and the focused run's old path as a ghost."""
+        playback, problem = self.playback, (self.scenario.formula, len(self.scenario.start), self.scenario.table.data)
+        goal = version.scenario.budget if self.cursor == self.last else playback.goal or self.cursor
+        window, old_traces = None if self.scenario.is_network else self.window, dict(zip(self.styles, self.traces))
+        self.display(version)
+        is_same_problem = problem == (self.scenario.formula, len(self.scenario.start), self.scenario.table.data)
+        old = old_traces.get(style := self.styles[self.focus])
+        self.ghost = Ghost(style, old) if is_same_problem and old and old.length and old not in self.traces else None
+        self.view.window, self.shows_future = window if is_same_problem else None, True
+        playback.goal = None if playback.playing and not all(plan.is_light for plan in self.experiment.plans) else goal
+        if any(plan.is_light for plan in self.experiment.plans):
+            self.experiment.work(_SECONDS_FOR_AN_EDIT)
+            self._publish()
+        playback.cursor = min(playback.cursor, self.newest)
+
+    def edited(self, change: Callable[[Raw], object]) -> Scenario:
+        def change_and_forget(raw: Raw) -> None:
+            change(raw)
+            forget_lesson(raw)
+
+        return self.edits.current.scenario.edited(change_and_forget)
+
+    def commit(self, scenario: Scenario, styles: tuple[int, ...] | None = None, focus: int | None = None) -> None:
+        self.edits.current = self.edits.current._replace(focus=self.focus)
+        self.edits.add(Version(scenario, styles or self.styles, self.focus if focus is None else focus))
+        self.switch_to(self.edits.current)
+
+    def edit(self, change: Callable[[Raw], object]) -> None:
+        self.commit(self.edited(change))
+
+    def add_run(self, run: Raw, rules: Raw | None = None) -> None:
+        def append(raw: Raw) -> None:
+            raw["run"].append(run)
+            if rules:
+                raw["rule"] = raw.get("rule", {}) | rules
+
+        style = min(set(range(len(self.styles) + 1)) - set(self.styles))
+        self.commit(self.edited(append), (*self.styles, style), len(self.styles))
