@@ -24,7 +24,8 @@ def exact(value: object) -> str:
 
 
 def point(coordinates: Iterable[float], digits: int = 4) -> str:
-    return "(" + ", ".join(number(value, digits) for value in coordinates) + ")"
+    texts = [number(value, digits) for value in coordinates]
+    return f"x = {texts[0]}" if len(texts) == 1 else f"({', '.join(texts)})"
 
 
 def percent(share: float) -> str:

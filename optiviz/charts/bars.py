@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from optiviz.charts.cells import Cells
-from optiviz.charts.palette import Palette, marker
+from optiviz.charts.palette import REVERSE, Palette, marker
 from optiviz.text import number
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -19,27 +21,36 @@ class Bar(NamedTuple):
     label: str = ""
 
 
-def _bar(cells: Cells, row: int, bar: Bar, top: float, palette: Palette, digits: int) -> None:
-    text = number(bar.value, digits)
-    if bar.extent and cells.width >= 30:
-        text += f" ({number(bar.extent[0], 3)} to {number(bar.extent[1], 3)})"
-    room = cells.width - (_VALUE_WIDTH + 1 + 16 * bool(bar.extent and cells.width >= 30) if cells.width > 14 else 7)
-    colour = palette.run(bar.style)
+def _share(value: float, top: float) -> float:
+    return 0 if math.isnan(value) else min(max(value / top, 0), 1)
 
-    def length(value: float) -> float:
-        return room * min(max(value / top, 0), 1) if not math.isnan(value) else 0
 
-    end = 0
-    if room > 0:
-        whole, eighths = divmod(round(8 * length(bar.value)), 8)
-        end = cells.write(0, row, ("█" * whole + _EIGHTHS[eighths]).rstrip() or "▏", colour)
-        if bar.value > top:
-            cells.write(room - 1, row, "→", colour)
-        if bar.extent:
-            low, high = (int(length(value)) for value in bar.extent)
-            cells.write(low, row, "▒" * (whole - low), colour)
-            end = cells.write(end, row, "░" * (high - end), colour)
-    cells.write(end + (end > 0), row, text, palette.text)
+def _small_bar(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:
+    """With no room beside the value, the bar lies behind it; its last cell fades in."""
+    cells.write(0, 0, number(bar.value, 3), palette.text)
+    filled = (cells.width * _share(bar.value, top) - np.arange(cells.width)).clip(0, 1)
+    if palette.has_colour:
+        cells.bg[:] = palette.faded(palette.run(bar.style), 0.45 * filled)
+    else:
+        cells.fg[:, filled > 0.5] |= REVERSE
+
+
+def _bar(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:
+    if cells.width < 16:
+        _small_bar(cells, bar, top, palette)
+        return
+    text, room, colour = number(bar.value), cells.width - _VALUE_WIDTH - 1, palette.run(bar.style)
+    if bar.extent and cells.width >= 40:
+        text, room = f"{text} ({number(bar.extent[0], 3)} to {number(bar.extent[1], 3)})", room - 16
+    whole, eighths = divmod(round(8 * room * _share(bar.value, top)), 8)
+    end = cells.write(0, 0, ("█" * whole + _EIGHTHS[eighths]).rstrip() or "▏", colour)
+    if bar.value > top:
+        cells.write(room - 1, 0, "→", colour)
+    if bar.extent:
+        low, high = (int(room * _share(value, top)) for value in bar.extent)
+        cells.write(low, 0, "▒" * (whole - low), colour)
+        end = cells.write(end, 0, "░" * (high - end), colour)
+    cells.write(end + 1, 0, text, palette.text)
 
 
 def draw_bars(inside: Cells, groups: Mapping[str, Sequence[Bar]], top: float, palette: Palette) -> None:
@@ -58,17 +69,17 @@ def draw_bars(inside: Cells, groups: Mapping[str, Sequence[Bar]], top: float, pa
             for row, bar in enumerate(bars, start):
                 inside.write(indent, row, f"{marker(bar.style)} {bar.label}", palette.run(bar.style), 2 + label_width)
                 left = indent + 2 + label_width + bool(label_width)
-                _bar(inside.part(left, 0, inside.width - left, inside.height), row, bar, top, palette, 4)
+                _bar(inside.part(left, row, inside.width - left, 1), bar, top, palette)
         return
     left = 2 + max(len(bar.label) + bool(bar.label) for bars in groups.values() for bar in bars)
     shown = list(groups.items())[: max(1, (inside.width - left) // 7)]
     width = (inside.width - left) // len(shown)
     for index, (name, bars) in enumerate(shown):
         column = inside.part(left + index * width, 0, width - 1, inside.height)
-        column.write(0, 0, name if len(name) < width else name.replace("layer ", "L"), palette.muted)
+        column.write(0, 0, name if len(name) < width - 1 else name.replace("layer ", "L"), palette.muted)
         for row, bar in enumerate(bars, 1):
             inside.write(0, row, f"{marker(bar.style)} {bar.label}", palette.run(bar.style))
-            _bar(column, row, bar, top, palette, 3)
+            _bar(column.part(0, row, column.width, 1), bar, top, palette)
 
 
 def draw_columns(inside: Cells, heights: Sequence[float], colour: int) -> None:

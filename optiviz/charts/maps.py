@@ -157,7 +157,14 @@ def basin_map(grid: Grid, minima: Array, reach: float, width: int, height: int, 
     colours = palette.faded(np.array(palette.runs)[basins % len(palette.runs)], 0.9 - 0.6 * slowness)
     _broken_and_slow(inside, endings.code[pixels], colours, ord("a") + basins % 26, basins >= 0, palette)
     for index, minimum in enumerate(minima[:26]):
-        axes.mark(inside, *[*minimum, 0.5][:2], basin_name(index).upper(), palette.text, arrow_if_outside=False)
+        axes.mark(
+            inside,
+            minimum[0],
+            minimum[1] if grid.y else 0.5,
+            basin_name(index).upper(),
+            palette.text,
+            arrow_if_outside=False,
+        )
     return Drawn(cells, axes)
 
 

@@ -48,6 +48,10 @@ class Palette:
     def has_colour(self) -> bool:
         return self.background != DEFAULT
 
+    @property
+    def highlight(self) -> int:
+        return self.accent | (BOLD if self.has_colour else REVERSE)
+
     def run(self, style: int) -> int:
         return self.runs[style % len(self.runs)]
 

@@ -21,7 +21,7 @@ class Relief:
         self.loss = surface.loss(self.x, self.y)
         coarse = self.loss[::4, ::4]
         finite = coarse[np.isfinite(coarse)].clip(-1e300, 1e300)
-        self.floor, typical, top = np.quantile(finite, [0, 0.5, 1]) if finite.size else (0, 1, 2)
+        self.floor, typical, top = map(float, np.quantile(finite if finite.size else [0.0, 1.0], [0, 0.5, 1]))
         self.knee = max(typical - self.floor, 1e-3 * (top - self.floor), 1e-300)
         self.top = max(math.asinh((top - self.floor) / self.knee), 1e-9)
         self.levels = contour_levels(coarse)

@@ -17,7 +17,8 @@ _QUIET_SECONDS = 0.4
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[float], None]]:
     """A bar with the time left, which appears only on a terminal and only if the work turns out long."""
-    started, bars = time.monotonic(), []
+    started = time.monotonic()
+    bars: list[tuple[Any, Any]] = []
     with ExitStack() as stack:
 
         def report(share: float) -> None:

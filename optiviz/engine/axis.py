@@ -12,7 +12,7 @@ from optiviz.formula.typed import read_number
 from optiviz.limits import check_limit
 from optiviz.optimizers.catalogue import FRACTIONS
 from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS
-from optiviz.scenario.scenario import Raw, Scenario
+from optiviz.scenario.scenario import Scenario
 
 
 @dataclass(frozen=True)
@@ -82,15 +82,9 @@ def usual_axis(scenario: Scenario, index: int, name: str, count: int) -> Axis:
     if name == "lr":
         return Axis(name, min(1e-3, (value or 1) / 10), max(1, 3 * value), count, is_log=True)
     if name in ("batch_size", "eta_plus"):
-        return Axis(name, *((4, 512) if name == "batch_size" else (1.01, 3)), count, is_log=True)
+        low, high = (4, 512) if name == "batch_size" else (1.01, 3)
+        return Axis(name, low, high, count, is_log=True)
     return Axis(name, abs(value or 0.01) / 100, abs(value or 0.01) * 100, count, is_log=True)
-
-
-def put_values(raw: Raw, index: int, start: tuple[float, ...], values: dict[str, float]) -> None:
-    """Writes a cell's values into a scenario's content."""
-    raw["run"][index] |= {name: value for name, value in values.items() if not name.startswith("start.")}
-    if any(name.startswith("start.") for name in values):
-        raw["surface"]["start"] = [values.get(f"start.{axis}", value) for axis, value in zip("xy", start)]
 
 
 def check_axes(scenario: Scenario, index: int, axes: list[Axis]) -> None:
@@ -100,4 +94,4 @@ def check_axes(scenario: Scenario, index: int, axes: list[Axis]) -> None:
         if axis.name not in sweepable(scenario, index) and (scenario.runs[index].rule or "." in axis.name):
             raise InputError(unknown("setting", axis.name, sweepable(scenario, index)))
         for end in () if axis.name.startswith("start.") else axis.values[[0, -1]].tolist():
-            scenario.edited(lambda raw: put_values(raw, index, (), {axis.name: end}))  # noqa: B023
+            scenario.edited(lambda raw: raw["run"][index].update({axis.name: end}))  # noqa: B023

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from optiviz.arrays import Array
+from optiviz.engine.stopping import spoken
 from optiviz.engine.trace import Trace
 from optiviz.text import number
 
@@ -46,7 +47,7 @@ class Breakpoint:
 
         for row, (trace, name) in enumerate(named):
             if "end" in self.kinds and trace.outcome and steps[0] <= trace.last <= steps[-1]:
-                yield trace.last, f"{name} ends: {trace.outcome.status.replace('_', ' ')}"
+                yield trace.last, f"{name} ends: {spoken(trace.outcome.status)}"
             if "threshold" in self.kinds and self.threshold is not None:
                 for at in nearest((before[row] < self.threshold) != (now[row] < self.threshold)):
                     yield int(steps[at]), f"the loss of {name} crosses {number(self.threshold)}"

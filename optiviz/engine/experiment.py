@@ -201,7 +201,13 @@ class Experiment(Job):
                 if isinstance(subject, Recording):
                     self._settle(subject, task.future.result)
                 else:
-                    self._answers |= {s: a for s, a in task.future.result().items() if task.sent_at > self._loaded_at}
+                    self._take_answers(task.future.result() if task.sent_at > self._loaded_at else {})
+
+    def _take_answers(self, answers: dict[Hashable, Answer]) -> None:
+        self._answers |= answers
+        for slot, answer in answers.items():
+            if answer.is_final and self._asked.get(slot) == answer.question:  # asked again while on its way
+                del self._asked[slot]
 
     def _mourn(self, task: _Task) -> None:
         """The oldest task of a dead worker is the one that it was running. The others are simply sent again."""
@@ -212,7 +218,7 @@ class Experiment(Job):
             if trace or recording.deaths > 1:
                 recording.take(failed_chunk(recording.plan, max(0, recording.rows_held - 1), message, trace))
         else:
-            self._answers |= {slot: Answer(question, None, failure=message) for slot, question in recording.items()}
+            self._take_answers({slot: Answer(asked, None, failure=message) for slot, asked in recording.items()})
         self.version += 1
 
     def _restart(self, worker: Worker) -> None:

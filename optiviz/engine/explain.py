@@ -75,7 +75,7 @@ def explain(workbench: Workbench, plan: Plan, step: int, index: int, digits: int
             return number(values[0], digits)
         known = values[~np.isnan(values)].astype(float)
         return (
-            number(np.median(known) if name == "effective rate" else np.linalg.norm(known), digits)
+            number(float(np.median(known) if name == "effective rate" else np.linalg.norm(known)), digits)
             if len(known)
             else "-"
         )

@@ -131,7 +131,11 @@ class Runner:
     def _advance(self, stepper: Stepper, until: int) -> Array:
         started = time.perf_counter()
         rows = stepper.advance(until)
-        if self.byte_budget and not stepper.finished and stepper.done > (self.checkpoints or [(0,)])[-1][0]:
+        if (
+            self.byte_budget
+            and not stepper.finished
+            and not (self.checkpoints and stepper.done <= self.checkpoints[-1][0])
+        ):
             self._unsaved_seconds += time.perf_counter() - started
             if self._unsaved_seconds >= self._seconds_apart:
                 self._checkpoint(stepper)

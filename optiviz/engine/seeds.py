@@ -53,7 +53,8 @@ def _compare(ours: Sequence[Trace], theirs: Sequence[Trace], column: str, what: 
         return f"the same {what} in {len(pairs)} of {len(pairs)}"
     if chance > _SIGNIFICANCE:
         return f"{what} within the noise ({better} in {wins} of {len(pairs)})"
-    return f"{better if wins == most else worse} {what} in {most} of {len(pairs)}"
+    ties = f" ({len(pairs) - len(decided)} tied)" * (len(decided) < len(pairs))
+    return f"{better if wins == most else worse} {what} in {most} of {len(pairs)}{ties}"
 
 
 def agreement(seed_traces: Sequence[Sequence[Trace]], index: int) -> list[str]:

@@ -13,6 +13,10 @@ STATUSES = ("running", "converged", "diverged", "stopped_early", "failed", "out_
 RUNNING, CONVERGED, DIVERGED, STOPPED_EARLY, FAILED, OUT_OF_STEPS = range(len(STATUSES))
 
 
+def spoken(status: str) -> str:
+    return status.replace("_", " ")
+
+
 @dataclass(frozen=True)
 class Outcome:
     code: int

@@ -8,7 +8,7 @@ from optiviz.engine.cells import run_cells
 from optiviz.engine.endings import Endings
 from optiviz.engine.job import PooledJob, Steps
 from optiviz.engine.plan import plan_for
-from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, RUNNING, STATUSES
+from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, RUNNING, STATUSES, spoken
 from optiviz.limits import check_limit
 from optiviz.scenario.scenario import Scenario
 from optiviz.text import counted, number
@@ -50,7 +50,7 @@ class Grid:
         if endings.code[cell] == RUNNING:
             return "not run yet"
         losses = {"loss": endings.loss[cell], "validation loss": endings.val_loss[cell]}
-        ending = f"{STATUSES[endings.code[cell]].replace('_', ' ')} after {counted(endings.steps[cell], 'step')}"
+        ending = f"{spoken(STATUSES[endings.code[cell]])} after {counted(endings.steps[cell], 'step')}"
         return ", ".join([ending, *(f"{name} {number(value)}" for name, value in losses.items() if np.isfinite(value))])
 
     def anchors(self, stride: int) -> Array:

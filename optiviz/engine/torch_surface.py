@@ -11,6 +11,7 @@ from optiviz.engine.stepper import Snapshot
 from optiviz.engine.surface_kernel import MEASURES, noise_draws
 from optiviz.engine.surface_stepper import OnSurface
 from optiviz.engine.torch_driver import Driver, GlobalRandomness, checkpoint, deep_copy, optimizer_source
+from optiviz.optimizers.torch_adapter import takes_only_matrices
 
 
 class TorchSurfaceStepper(OnSurface):
@@ -23,7 +24,7 @@ class TorchSurfaceStepper(OnSurface):
 
     def begin(self) -> Array:
         source = optimizer_source(self.plan)
-        needs_a_matrix = isinstance(source, type) and issubclass(source, torch.optim.Muon)
+        needs_a_matrix = takes_only_matrices(source)
         position = torch.tensor([self.plan.start] if needs_a_matrix else self.plan.start, dtype=torch.float64)
         self.driver = Driver(self.plan, source, [torch.nn.Parameter(position)])
         return self._row(self.plan.run.phases[0].l2, None)

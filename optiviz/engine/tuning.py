@@ -55,7 +55,8 @@ class Tuning(PooledJob):
 
     def summary(self) -> str:
         found = [f"  {name}: {settings_text(settings)}" for name, settings in zip(self.scenario.names, self.found)]
-        budget = f"{counted(self.trials, 'trial')} for each run, of up to {counted(self.scenario.budget, self.scenario.unit)}"
+        length = counted(self.scenario.budget, self.scenario.unit)
+        budget = f"{counted(self.trials, 'trial')} for each run, of up to {length}"
         return "\n".join([f"Budget: {budget}", f"Score: {self.score_text}", "Found:", *found])
 
     @property

@@ -38,7 +38,8 @@ def _network_reason(plan: Plan, trace: Trace) -> str:
         return _too_large(plan) if np.isfinite(loss[-1]) else "the loss is no longer a finite number"
     if outcome.best is not None:
         waited = f"no better validation loss in {counted(plan.run.patience or 0, 'epoch')}"
-        return f"{waited if outcome.code == STOPPED_EARLY else 'used all epochs'}; restored the weights of epoch {outcome.best}"
+        cause = waited if outcome.code == STOPPED_EARLY else "used all epochs"
+        return f"{cause}; restored the weights of epoch {outcome.best}"
     best = int(np.nanargmin(val_loss)) if np.isfinite(val_loss).any() else 0
     lately = val_loss[-max(2, trace.length // 10) :]
     if (
@@ -47,7 +48,8 @@ def _network_reason(plan: Plan, trace: Trace) -> str:
         and val_loss[-1] > 1.25 * val_loss[best]
         and loss[-1] < loss[best]
     ):
-        return f"overfitting: validation loss was {number(val_loss[best], 3)} at epoch {best} and is now {number(val_loss[-1], 3)}"
+        then, now = number(val_loss[best], 3), number(val_loss[-1], 3)
+        return f"overfitting: validation loss was {then} at epoch {best} and is now {now}"
     if loss[-1] > loss[0]:
         return f"the loss ended above where it began ({number(loss[0], 3)})"
     return f"used all {counted(plan.budget, 'epoch')}"
@@ -70,7 +72,8 @@ def _instability(plan: Plan, trace: Trace, done: int) -> str:
     relation = "above" if digits else "at"
     where = "" if plan.surface.is_quadratic else f" at step {done + 1}"
     return (
-        f"lr x curvature = {number(product, digits or 3)}{where}, {relation} the limit of {number(form.limit, digits or 3)}; "
+        f"lr x curvature = {number(product, digits or 3)}{where}, "
+        f"{relation} the limit of {number(form.limit, digits or 3)}; "
         f"try lr below {number(form.limit / curvature, max(3, digits))}"
     )
 
@@ -168,7 +171,8 @@ def _unfinished(plan: Plan, trace: Trace) -> str:
         return f"lingering near a saddle, curvature {number(curvatures[0], 3)}"
     along_flattest = abs(directions[:, 0] @ (tail[:, -1] - tail[:, 0])) > 0.95 * gained
     if _linear(plan, phase.at)[0] and along_flattest and curvatures[-1] > 9.9 * abs(curvatures[0]):
-        return f"crawling along a flat direction: curvature {number(curvatures[0], 3)} along it, {number(curvatures[-1], 3)} across"
+        along, across = number(curvatures[0], 3), number(curvatures[-1], 3)
+        return f"crawling along a flat direction: curvature {along} along it, {across} across"
     return f"{spent}, still descending"
 
 

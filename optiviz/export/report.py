@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from optiviz.engine.stopping import spoken
 from optiviz.text import number, percent, point, printable
 
 _COLUMNS = {
@@ -45,7 +46,7 @@ def results_text(results: dict[str, Any]) -> str:
     ]
     lines.append("")
     for run in runs:
-        lines.append(f"{run['name']}: {run['status'].replace('_', ' ')}: {run['reason']}")
+        lines.append(f"{run['name']}: {spoken(run['status'])}: {run['reason']}")
         lines += [f"  against {runs[0]['name']}: {finding}" for finding in run.get("agreement", [])]
     remarks = list(results.get("remarks", []))
     if (seeds := len(runs[0].get("seeds", []))) > 1:

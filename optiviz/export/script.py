@@ -21,7 +21,9 @@ def descend(name, make_optimizer, phases):
         if np.linalg.norm(loss_and_gradient(*w)[1] + phase.get("l2", 0) * w) < GRADIENT_BELOW:
             status = "converged"
             break
-        draws = np.random.default_rng([SEED, step // 1024]).normal(size=(1024, len(w)))[step % 1024] if "noise" in phase else 0
+        draws = 0
+        if "noise" in phase:
+            draws = np.random.default_rng([SEED, step // 1024]).normal(size=(1024, len(w)))[step % 1024]
 
         def evaluate(w):
             loss, g = loss_and_gradient(*w)

@@ -60,7 +60,8 @@ def train(name, make_optimizer, phases, patience=None):
     @torch.no_grad()
     def measure(epoch):
         model.eval()
-        out, found = forward(X).double(), {"epoch": epoch, "weight_norm": float(np.linalg.norm(flat(params).astype(float)))}
+        out = forward(X).double()
+        found = {"epoch": epoch, "weight_norm": float(np.linalg.norm(flat(params).astype(float)))}
         for part, rows in (("", slice(TRAIN)), ("val_", slice(TRAIN, None)))[: 1 + (len(X) > TRAIN)]:
             found[part + "loss"] = loss_of(out[rows], Y[rows]).item()
             if not Y.is_floating_point():
@@ -122,7 +123,8 @@ def _bundled_data(plan: Plan) -> str:
         f"train_rows, held_rows = split_rows(Y, {table.validation!r}, {data.is_stratified}, {table.seed})",
         *[f"{name} = standardised({name}, train_rows)" for name in "XY"[: 1 + (not data.classes)] if table.standardise],
         "rows = np.concatenate([train_rows, held_rows])",
-        f"X, Y = torch.tensor(X[rows].astype({plan.network.dtype!r})), torch.tensor(Y[rows].astype({data.targets.dtype.name!r}))",
+        f"X = torch.tensor(X[rows].astype({plan.network.dtype!r}))",
+        f"Y = torch.tensor(Y[rows].astype({data.targets.dtype.name!r}))",
     ]
     functions = [make, generators.split_rows, *[generators.standardised] * table.standardise]
     return "\n\n".join([*map(inspect.getsource, functions), "\n".join(lines)])
@@ -135,7 +137,8 @@ def _saved_data(plan: Plan, script: Path) -> tuple[str, str]:
     np.savez_compressed(out, X=data.inputs, Y=data.targets)
     path = next(name for name in names if not name.exists() or name.read_bytes() == out.getvalue())
     write_atomically(path, out.getvalue())
-    source = f"from pathlib import Path\n\nX, Y = map(torch.tensor, np.load(Path(__file__).with_name({path.name!r})).values())"
+    loaded = f"np.load(Path(__file__).with_name({path.name!r}))"
+    source = f"from pathlib import Path\n\nX, Y = map(torch.tensor, {loaded}.values())"
     return source, f"the script reads its data from {path}"
 
 

@@ -26,7 +26,9 @@ def treated(g, phase, draws):
 
 def settings_after(phase, done):
     settings = phase["settings"]
-    return settings | {"lr": scheduled_rate(settings["lr"], done, phase["schedule"])} if "schedule" in phase else settings
+    if "schedule" not in phase:
+        return settings
+    return settings | {"lr": scheduled_rate(settings["lr"], done, phase["schedule"])}
 """
 RULE_DRIVER = """
 def by_rule(rule):
@@ -45,7 +47,8 @@ def by_torch(factory, **options):
         others = [p for p in params if p.ndim != 2] if factory is torch.optim.Muon else []
         optimizers = [factory([p for p in params if p.ndim == 2] if others else params, **options)]
         if others:
-            optimizers.append(torch.optim.AdamW(others, **{k: optimizers[0].defaults[k] for k in ("lr", "weight_decay")}))
+            shared = {key: optimizers[0].defaults[key] for key in ("lr", "weight_decay")}
+            optimizers.append(torch.optim.AdamW(others, **shared))
 
         def update(w, evaluate, t, settings):
             def closure():
@@ -58,7 +61,8 @@ def by_torch(factory, **options):
             for optimizer in optimizers:
                 for group in optimizer.param_groups:
                     group.update({key: value for key, value in settings.items() if key in group})
-                optimizer.step(*[closure][: len(inspect.signature(optimizer.step).parameters) * (optimizer is optimizers[0])])
+                takes_closure = optimizer is optimizers[0] and inspect.signature(optimizer.step).parameters
+                optimizer.step(closure) if takes_closure else optimizer.step()
             return params[0].detach().numpy().flatten() if on_surface else None
 
         return update
@@ -97,7 +101,7 @@ def reference(code: Code | Attached) -> str:
 def _assignments(results: list[Node], names: dict[Node, str], prefix: str) -> tuple[list[str], list[str]]:
     """Lines that name whatever is used twice, and then the text of each result."""
     results, names = [with_products_for_powers(tree) for tree in results], dict(names)
-    uses, lines = Counter(arg for node in walk(*results) for arg in node.args), []
+    uses, lines = Counter(arg for node in walk(*results) for arg in node.args), list[str]()
     size: dict[Node, int] = {}
     for node in walk(*results):
         size[node] = 1 + sum(size[arg] for arg in node.args)

@@ -21,6 +21,7 @@ from optiviz.charts.trail import thinned
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.results import settings_of
 from optiviz.engine.seeds import band, reported
+from optiviz.engine.stopping import spoken
 from optiviz.problems.minima import marked_minima
 from optiviz.scenario.runs import settings_text
 from optiviz.text import number
@@ -155,7 +156,7 @@ class Slide:
         for index, (name, run, trace) in enumerate(zip(scenario.names, scenario.runs, self.experiment.traces)):
             described = f"{run.label} {settings_text(settings_of(run))}"
             label = described if set(name.split()) <= set(described.split()) else f"{name}: {described}"
-            status = trace.outcome.status.replace("_", " ") if trace.outcome else ""
+            status = spoken(trace.outcome.status) if trace.outcome else ""
             ending = "" if status == "out of steps" else f" ({status} at {trace.last})"
             # A leading space, since matplotlib leaves out labels that begin with an underscore.
             handles.append(Line2D([], [], lw=1.8, ms=9, label=f" {shorten(label, 100)}{ending}", **self._look(index)))  # type: ignore[arg-type]

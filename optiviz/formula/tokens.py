@@ -39,10 +39,10 @@ def plain(text: str) -> str:
     """Lower case with plain signs, character for character. NFKC alone would turn x² into x2."""
 
     def convert(char: str) -> str:
-        category = unicodedata.category(char)
-        if category == "Cf":
+        if unicodedata.category(char) == "Cf":
             return " "
-        usual = (char if category in ("No", "Lm") else unicodedata.normalize("NFKC", char)).lower()
+        is_off_the_line = unicodedata.decomposition(char).startswith(("<super>", "<sub>"))
+        usual = char if is_off_the_line else unicodedata.normalize("NFKC", char).lower()
         return _SIGNS.get(usual, usual) if len(usual) == 1 else char
 
     return "".join(map(convert, text))

@@ -19,7 +19,7 @@ def flat(tensors: Sequence[torch.Tensor]) -> Array:
     return np.concatenate([tensor.detach().numpy().ravel() for tensor in tensors])
 
 
-def torch_class(name: str) -> type:
+def torch_class(name: str) -> type[Any]:
     classes = {
         key: value
         for key, value in vars(torch.optim).items()
@@ -32,10 +32,16 @@ def torch_class(name: str) -> type:
     return classes[name]
 
 
+def takes_only_matrices(source: object) -> bool:
+    return isinstance(source, type) and issubclass(source, torch.optim.Muon)
+
+
 def torch_options(factory: Callable[..., Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """Settings as the class spells them: pairs joined, and whole numbers as floats where it wants floats."""
     accepted = dict(list(inspect.signature(factory).parameters.items())[1:])
-    options = {name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()}
+    options: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()
+    }
     for pair, names in PAIRS.items():
         if pair in accepted and (pair in options or options.keys() & set(names)):
             usual = options.get(pair, accepted[pair].default)
@@ -94,12 +100,12 @@ class Adapter:
             factory = torch_class(source.twin["name"]) if source.twin else None
             built = factory(params, **self._options(settings)) if factory else RuleOptimizer(params, source, settings)
             self.optimizers = [built]
-        elif isinstance(source, type) and issubclass(source, torch.optim.Muon):
+        elif takes_only_matrices(source):
             self.optimizers = [source([p for p in params if p.ndim == 2], **self._options(settings))]
             if others := [p for p in params if p.ndim != 2]:
                 shared = {name: self.optimizers[0].defaults[name] for name in ("lr", "weight_decay")}
                 self.optimizers.append(torch.optim.AdamW(others, **shared))
-                self.remark = "Muon updates the weight matrices; AdamW, with the same lr and decay, updates the rest"
+                self.remark = "Muon updates matrices only, so AdamW (same lr and decay) updates the rest"
         else:
             self.optimizers = [source(self.params, **self._options(settings))]
         self.groups = [group for optimizer in self.optimizers for group in getattr(optimizer, "param_groups", [])]
@@ -142,7 +148,9 @@ class Adapter:
 
     def state(self) -> dict[str, Any]:
         """A copy of the state: one flat array for each entry that has a value for every weight."""
-        held = [next((o.state[p] for o in self.optimizers if p in getattr(o, "state", {})), {}) for p in self.params]
+        held: list[dict[Any, Any]] = [
+            next((o.state[p] for o in self.optimizers if p in getattr(o, "state", {})), {}) for p in self.params
+        ]
         entries: dict[str, Any] = {}
         for name in dict.fromkeys(name for state in held for name in state):
             values = [state.get(name) for state in held]

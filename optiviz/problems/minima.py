@@ -44,7 +44,7 @@ def find_minima(surface: Surface, window: Window) -> Array:
 def _on_a_crease(surface: Surface, points: Array, offset: Array) -> Array:
     """Whether the gradient turns round within `offset` with no curvature to explain it, as at the foot of |x|."""
     before, after = surface.gradient(*(points - offset).T), surface.gradient(*(points + offset).T)
-    return (before * after < 0).all(axis=1)
+    return np.asarray((before * after < 0).all(axis=1))
 
 
 def _newton_step(surface: Surface, points: Array) -> tuple[Array, Array]:

@@ -51,8 +51,8 @@ def _read_frame(text: str, layout: Layout, mark: str) -> Any:
             f"a row does not fit the header's {width} columns: {str(error).split(': ')[-1].strip()}"
         ) from None
     frame.index += 1
-    if (too_long := frame[width].first_valid_index()) is not None:
-        raise InputError(f"line {too_long} has more cells than the header's {width}")
+    if too_long := frame.index[frame[width].notna()].tolist():
+        raise InputError(f"line {too_long[0]} has more cells than the header's {width}")
     return frame.drop(columns=width).dropna(how="all")
 
 

@@ -39,7 +39,7 @@ def trainable(module: nn.Module) -> list[torch.Tensor]:
 
 
 def fill(tensors: Sequence[torch.Tensor], values: Array) -> None:
-    pieces = torch.tensor(values).split([tensor.numel() for tensor in tensors])  # type: ignore[no-untyped-call]
+    pieces = torch.tensor(values).split([tensor.numel() for tensor in tensors])
     for tensor, piece in zip(tensors, pieces):
         tensor.detach().copy_(piece.view(tensor.shape))
 

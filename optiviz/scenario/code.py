@@ -9,7 +9,7 @@ import uuid
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 from optiviz.errors import InputError, unknown
@@ -78,7 +78,7 @@ class Code:
 class Attached:
     """An object given through the Python API. Workers receive it once; messages carry only its token."""
 
-    alive: WeakValueDictionary[str, "Attached"] = WeakValueDictionary()
+    alive: ClassVar[WeakValueDictionary[str, "Attached"]] = WeakValueDictionary()
 
     def __init__(self, value: Any, name: str, token: str = "") -> None:
         self.value, self.name, self.token = value, name, token or uuid.uuid4().hex

@@ -56,7 +56,7 @@ def parse_run(text: str) -> dict[str, Any]:
         raise InputError(f"'{text}' must begin with an optimizer, as in: adam lr=0.1")
     optimizer = read_optimizer(_unquoted(head[1]))
     run: dict[str, Any] = {"optimizer": optimizer}
-    stage, position, seen = run, head.end(), set()
+    stage, position, seen = run, head.end(), set[str]()
     while rest := text[position:].strip(" ,;\t\n"):
         match = _SETTING.match(text, position)
         if match is None:

@@ -26,7 +26,7 @@ def _item(key: str, value: Any) -> Any:
         return {name: _item("" if key == "rule" else name, inner) for name, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_item("", inner) for inner in value]
-    return tomlkit.string("\n" + value.lstrip("\n"), multiline=True) if key == "equations" and "\n" in value else value
+    return tomlkit.string(value, multiline=True) if key == "equations" and "\n" in value else value
 
 
 def to_toml(raw: Raw) -> str:

@@ -27,7 +27,7 @@ class Scenario:
     """Immutable. `raw` is the content as a file would hold it, and `table` the same once checked."""
 
     def __init__(self, raw: Raw, name: str = "custom", path: Path | None = None, text: str = "") -> None:
-        self.raw = raw if raw.get("run") else raw | {"run": copy.deepcopy(_DEFAULT_RUNS)}
+        self.raw: Raw = raw if raw.get("run") else raw | {"run": copy.deepcopy(_DEFAULT_RUNS)}
         self.name, self.path = name, path
         self.table = table = checked(self.raw, str(path or ""), text)
         self.is_network = table.data is not None
@@ -82,7 +82,7 @@ class Scenario:
     def protect_sources(self, destination: Path, may_replace_itself: bool = False) -> None:
         """Refuses to write over a file that the experiment is made from."""
         code = [self.table.network.model, *(run.optimizer for run in self.runs)]
-        sources = [None if may_replace_itself else self.path, self.table.data and self.table.data.file]
+        sources = [None if may_replace_itself else self.path, self.table.data.file if self.table.data else None]
         for source in filter(None, [*sources, *(part.place for part in code if isinstance(part, Code))]):
             if Path(source).resolve() == destination.resolve():
                 raise InputError(f"{destination} is an input of this experiment; choose another name")

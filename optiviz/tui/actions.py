@@ -95,7 +95,7 @@ ACTIONS = [
     ),
     *_group(
         "View", "player",
-        Action("c", "Compare overlaid, or in a pane for each run", partial(looking.toggle, option="is_split"), "c compare", 5),
+        Action("c", "Compare: overlaid or side by side", partial(looking.toggle, option="is_split"), "c compare", 5),
         Action("tab", "Select the next panel", partial(looking.select_panel, direction=1)),
         Action("shift+tab", "Select the previous panel", partial(looking.select_panel, direction=-1)),
         Action("m", "Maximise the panel", partial(looking.toggle, option="is_maximised")),
@@ -112,7 +112,7 @@ ACTIONS = [
     ),
     *_group(
         "Experiment", "player",
-        Action("s", "Move the start with the arrows (or click the map)", partial(looking.give_arrows_to, what="start"), scope="surface"),
+        Action("s", "Move the start by keys or click", partial(looking.give_arrows_to, what="start"), scope="surface"),
         Action("F", "Type a function, or name a surface", problems.edit_formula, scope="surface"),
         Action("W", "Set the budget, the start or the network's shape", problems.edit_setup),
         Action("D", "Train on other data", _replacing_the_experiment(problems.choose_data)),

@@ -9,10 +9,11 @@ from optiviz.charts.axes import Axes, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.maps import basin_key, basin_map, basin_name, basin_of
 from optiviz.charts.palette import marker
-from optiviz.engine.axis import put_values, usual_axis
+from optiviz.engine.axis import usual_axis
 from optiviz.engine.plan import plan_for
-from optiviz.engine.stopping import STATUSES
+from optiviz.engine.stopping import STATUSES, spoken
 from optiviz.problems.minima import marked_minima
+from optiviz.scenario.loading import Overrides
 from optiviz.text import point
 from optiviz.tui.edits import Version
 from optiviz.tui.layout import panes
@@ -43,13 +44,11 @@ class BasinMap(MapScreen):
         return {"all", "maps", "basins"}
 
     def previewed_version(self) -> Version:
-        scenario = self.scenario.edited(
-            lambda raw: (put_values(raw, 0, self.scenario.start, self.values), raw.pop("seeds", None))
-        )
+        scenario = self.scenario.edited(Overrides(start=list(self.values.values()), seeds=1).apply)
         return Version(scenario, self.session.styles, self.session.focus)
 
     def accept(self) -> None:
-        self.session.edit(lambda raw: put_values(raw, 0, self.scenario.start, self.values))
+        self.session.edit(Overrides(start=list(self.values.values())).apply)
         self.leave()
 
     def draw_maps(self, width: int, height: int) -> Cells:
@@ -86,7 +85,7 @@ class BasinMap(MapScreen):
             ending = (
                 f"{basin_name(basin).upper()} in {endings.steps[self.cell]}"
                 if basin >= 0
-                else STATUSES[endings.code[self.cell]].replace("_", " ")
+                else spoken(STATUSES[endings.code[self.cell]])
             )
             x = cells.write(cells.write(x, row, marker(style), palette.run(style)), row, f" {ending}   ", palette.text)
         cells.paste(picture, 0, 1)

@@ -51,9 +51,7 @@ class Board:
         for index, region in self._regions(area, split).items():
             panel = self.panel(view.panels[index])
             if index == split:
-                drawn = panel.draw_panes(
-                    *region.size, session.visible, lambda w, h, run: panel.draw(w, h, [run], False), panel.title.lower()
-                )
+                drawn = panel.draw_split(*region.size, session.visible)
             else:
                 drawn = panel.draw(*region.size, session.visible)
             if index == view.selected and len(view.panels) > 1:

@@ -1,11 +1,8 @@
-"""The lines around the player's panels: header, commentary and timeline."""
+"""The lines around the player's panels: the header and the timeline."""
 
-from optiviz.charts.cells import Cells, wrapped
+from optiviz.charts.cells import Cells
 from optiviz.charts.palette import BOLD, Palette, marker
-from optiviz.engine.verdicts import quadratic_rates
 from optiviz.text import number
-from optiviz.tui.edits import differs
-from optiviz.tui.run_table import RunTable, status_colour
 from optiviz.tui.session import Session
 
 _SPINNER = "◐◓◑◒"
@@ -55,70 +52,14 @@ def position_text(session: Session) -> str:
     return f"{state} {number(session.speed, 6)}{unit}/s  {' ' * digits}step {session.cursor} / {session.last}"
 
 
-class Commentary:
-    """What is said of the focused run, and the lesson's notes."""
-
-    def __init__(self, session: Session, table: RunTable) -> None:
-        self.session, self.table = session, table
-        self._facts: tuple[object, str] = None, ""
-
-    def _notes(self) -> list[tuple[int, str]]:
-        session = self.session
-        is_original = not differs(session.scenario, session.edits.original)
-        return [(min(note.at, session.last), note.text) for note in session.scenario.notes] if is_original else []
-
-    def note_rows(self, width: int) -> int:
-        return min(3, max((len(wrapped(text, width - 4)) for _, text in self._notes()), default=0))
-
-    def facts(self) -> str:
-        session, trace = self.session, self.session.traces[self.session.focus]
-        if self._facts[0] != (key := (session.version, session.focus)):
-            rates = quadratic_rates(session.experiment.plans[session.focus], trace) if trace.outcome else None
-            self._facts = key, str(rates or trace.description)
-        return self._facts[1]
-
-    def about_focus(self, palette: Palette) -> tuple[str, int]:
-        session, trace = self.session, self.session.traces[self.session.focus]
-        if findings := self.table.findings(session.focus):
-            return f"against {marker(session.styles[0])}: " + "; ".join(findings), palette.text
-        if trace.outcome and (trace.has_ended_by(session.cursor) or session.shows_future):
-            more = " (enter: traceback)" * bool(trace.outcome.traceback)
-            status = trace.outcome.status.replace("_", " ")
-            return f"{status}: {session.reason(session.focus)}{more}", status_colour(session, session.focus, palette)
-        return self.facts(), palette.muted
-
-    def draw(self, cells: Cells, message: tuple[str, bool], palette: Palette) -> None:
-        """A message takes the room that it needs; the note has the rest."""
-        session, room = self.session, cells.width - 4
-        text, colour = (
-            (message[0], palette.bad if message[1] else palette.accent) if message[0] else self.about_focus(palette)
-        )
-        note = next((text for at, text in reversed(self._notes()) if at <= session.cursor), "")
-        note_lines = wrapped(note, room)
-        rows = cells.height if message[0] else max(1, cells.height - len(note_lines))
-        lines = wrapped(text, room)
-        if not message[0] and text:
-            cells.write(1, 0, marker(session.styles[session.focus]), palette.run(session.styles[session.focus]))
-        for row, line in enumerate(lines[:rows]):
-            cells.write(3, row, line if row < rows - 1 else " ".join(lines[row:]), colour, room)
-        first = max(1, cells.height - max(len(note_lines), self.note_rows(cells.width)), min(len(lines), rows))
-        for row, line in enumerate(
-            note_lines if first + len(note_lines) <= cells.height or not message[0] else (), first
-        ):
-            cells.write(cells.write(1, row, "┃ ", palette.accent), row, line, palette.text)
-
-    def note_steps(self) -> list[int]:
-        return [at for at, _ in self._notes()]
-
-
-def draw_timeline(cells: Cells, session: Session, note_steps: list[int], palette: Palette) -> None:
+def draw_timeline(cells: Cells, session: Session, palette: Palette) -> None:
     def column(step: int) -> int:
         return round(step / max(1, session.last) * (cells.width - 1))
 
     cells.write(0, 0, "┄" * cells.width, palette.frame)
     cells.write(0, 0, "─" * (column(session.newest) + 1), palette.frame)
     cells.write(0, 0, "━" * column(session.cursor), palette.accent)
-    for step in note_steps:
+    for step, _ in session.notes:
         cells.write(
             column(step),
             0,

@@ -15,6 +15,8 @@ from textual.widgets import Input, OptionList, Static
 from optiviz.errors import InputError
 from optiviz.text import printable
 
+Options = dict[str, Callable[[], object]]
+
 
 class Dialog(ModalScreen[None]):
     """Users' text is only ever given to Textual as Text or Content, never as markup."""

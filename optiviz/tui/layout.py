@@ -12,7 +12,7 @@ def _stack(wanted: Sequence[int | None], area: Region) -> list[Region]:
     """Panels of a fixed height get it, and charts share the rest."""
     charts = sum(rows is None for rows in wanted)
     spare = area.height - sum(rows or 0 for rows in wanted)
-    heights = [rows or spare // charts for rows in wanted]
+    heights = [rows + (0 if charts else spare // len(wanted)) if rows else spare // charts for rows in wanted]
     heights[wanted.index(None) if charts else 0] += area.height - sum(heights)
     return [Region(area.x, area.y + sum(heights[:index]), area.width, height) for index, height in enumerate(heights)]
 
@@ -45,28 +45,26 @@ def arrange(
     if count == 1 or area.width < 64:
         return {selected: area}
     left, right = area.split_vertical(round(area.width * left_share))
-    columns: list[tuple[Region, dict[int, int | None]]] = [(right, {}), (left, {0: None})]
+    least = LEAST_ROWS if area.height < 24 else 10
+    beside: dict[int, int | None] = {}
+    below: dict[int, int | None] = {0: None}
 
-    if area.height < 24:
-        columns[1][1][0] = area.height  # too low to share
-
-    def spare(region: Region, held: dict[int, int | None]) -> int:
-        least = LEAST_ROWS if area.height < 24 else 10
-        return region.height - sum(
-            height or (region.height // 2 if index == 0 else least) for index, height in held.items()
-        )
+    def fits(held: dict[int, int | None]) -> bool:
+        first_needs = area.height if area.height < 24 else area.height // 2
+        return sum(height or (least if index else first_needs) for index, height in held.items()) <= area.height
 
     for index in sorted(range(1, count), key=lambda index: index != selected):
-        for region, held in columns:
+        columns = [(right, beside), (left, below)]
+        for region, held in columns[::-1] if count > 3 and len(beside) > 1 else columns:
             height = rows(index, region.width)[0]
-            if not held or spare(region, held | {index: height}) >= 0:
+            if not held or fits(held | {index: height}):
                 held[index] = height
                 break
-    placed = {}
-    for region, held in columns:
+    placed: dict[int, Region] = {}
+    for region, held in ((right, beside), (left, below)):
         for index in held:
-            if index and spare(region, held | {index: rows(index, region.width)[-1]}) >= 0:
-                held[index] = rows(index, region.width)[-1]
+            if index and fits(held | {index: (most := rows(index, region.width)[-1])}):
+                held[index] = most
         order = sorted(held)
         placed |= dict(zip(order, _stack([held[index] for index in order], region)))
     return placed

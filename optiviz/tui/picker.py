@@ -10,7 +10,7 @@ from textual.geometry import Region
 
 from optiviz.charts.axes import boxed, message
 from optiviz.charts.cells import Cells, wrapped
-from optiviz.charts.palette import BOLD, REVERSE, marker
+from optiviz.charts.palette import BOLD, marker
 from optiviz.errors import InputError
 from optiviz.scenario.library import lessons
 from optiviz.scenario.loading import Overrides, load
@@ -44,11 +44,31 @@ class Picker(Stage):
         ]
         own_function = partial(load, None, Overrides(surface="himmelblau"))
         self.entries += [
-            Entry(" + your own function", "Your own function", "Type a function of x and y as you would write it, and watch optimizers descend it while you type.", own_function, lambda: self._play(own_function(), problems.edit_formula)),
-            Entry(" + your own data", "Your own data", "Train a network on a CSV file of yours, or on a bundled data set.", None, partial(problems.choose_data, self, self._play)),
-            Entry(" + open a file", "Open a scenario file", "Open an experiment that you saved, or a lesson that someone gave you.", None, partial(files.open_file, self, self._play)),
-            *(Entry(f" ! recovered {path.stem[5:10]}", f"Recovered: {path.stem}", f"Edits that were unsaved when optiviz was ended from outside, kept in {path}", partial(load, path)) for path in recovery.newest()),
-        ]  # fmt: skip
+            Entry(
+                " + your own function",
+                "Your own function",
+                "Type a function of x and y as you would write it, and see optimizers descend it while you type.",
+                own_function,
+                lambda: self._play(own_function(), problems.edit_formula),
+            ),
+            Entry(
+                " + your own data",
+                "Your own data",
+                "Train a network on a CSV file of yours, or on a bundled data set.",
+                None,
+                partial(problems.choose_data, self, self._play),
+            ),
+            Entry(
+                " + open a file",
+                "Open a scenario file",
+                "Open an experiment that you saved, or a lesson that someone gave you.",
+                None,
+                partial(files.open_file, self, self._play),
+            ),
+        ]
+        for path in recovery.newest():
+            summary = f"Edits that were unsaved when optiviz was ended from outside, kept in {path}"
+            self.entries.append(Entry(f" ! recovered {path.stem[5:10]}", path.stem, summary, partial(load, path)))
         self.board: Board | None = None
         self._previewed: Entry | None = None
         self._chosen_at = 0.0
@@ -146,7 +166,7 @@ class Picker(Stage):
                 1,
                 row,
                 entry.label,
-                palette.accent | (BOLD if palette.has_colour else REVERSE) if is_current else palette.text,
+                palette.highlight if is_current else palette.text,
             )
         if (below := len(matches) - self.first - rows) > 0:
             box.write_right(width - 1, box.height - 1, f" ↓ {below} more ", palette.muted)

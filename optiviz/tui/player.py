@@ -14,7 +14,6 @@ from optiviz.errors import InputError
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui.board import Board
 from optiviz.tui.chrome import (
-    Commentary,
     activity,
     computing,
     draw_header,
@@ -23,6 +22,7 @@ from optiviz.tui.chrome import (
     session_badges,
 )
 from optiviz.tui.commands.moving import stop_at_event
+from optiviz.tui.commentary import draw_commentary, note_rows
 from optiviz.tui.playback import Playback
 from optiviz.tui.run_table import RunTable
 from optiviz.tui.session import Session
@@ -59,7 +59,7 @@ class Player(Stage):
 
     def show(self, session: Session) -> None:
         self.session, self.board, self.table = session, Board(session), RunTable(session)
-        self.commentary = Commentary(session, self.table)
+
         self.saved_as: Path | None = None
 
     def open(self, scenario: Scenario) -> None:
@@ -102,9 +102,7 @@ class Player(Stage):
         session, palette, (width, height) = self.session, self.palette, (cells.width, cells.height)
         session.is_incomplete, now = False, time.monotonic()
         table_rows = 1 + min(len(session.traces), max(1, height // 6 + 1)) if height >= 12 else 0
-        text_rows = (
-            max(2 if width < 120 else 1, 1 + self.commentary.note_rows(width)) if height >= 16 else int(height >= 8)
-        )
+        text_rows = max(2 if width < 120 else 1, 1 + note_rows(session, width)) if height >= 16 else int(height >= 8)
         table_top = height - 2 - text_rows - table_rows
         if table_top > 1:
             self.targets += self.board.draw(cells, Region(0, 1, width, table_top - 1), palette)
@@ -113,8 +111,8 @@ class Player(Stage):
             self.targets.append(Target(Region(0, table_top + 1, width, table_rows - 1), self._click_run))
         if height >= 4:
             message = self.message if self.message[0] else (_ARROW_MODES.get(session.view.arrows_move, ""), False)
-            self.commentary.draw(cells.part(0, height - 2 - text_rows, width, text_rows), message, palette)
-            draw_timeline(cells.part(1, height - 2, width - 2, 1), session, self.commentary.note_steps(), palette)
+            draw_commentary(cells.part(0, height - 2 - text_rows, width, text_rows), session, message, palette)
+            draw_timeline(cells.part(1, height - 2, width - 2, 1), session, palette)
             self.targets.append(Target(Region(0, height - 2, width, 1), self._click_timeline, drags=True))
             self.draw_footer(cells)
         busy = (

@@ -1,137 +1,131 @@
 """The table of runs: settings, figures at the cursor, and verdicts."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from optiviz.charts.cells import Cells
-from optiviz.charts.palette import BOLD, REVERSE, Palette, marker
+from optiviz.charts.palette import BOLD, Palette, marker
 from optiviz.engine.results import settings_of
-from optiviz.engine.seeds import agreement, spread_at
-from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED
+from optiviz.engine.seeds import spread_at
+from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, OUT_OF_STEPS
 from optiviz.text import exact, number, percent
 from optiviz.tui.knobs import knobs
 from optiviz.tui.session import Session
 
-_FIGURES: dict[str, tuple[str, int, Callable[[float], str]]] = {
-    "loss": ("loss", 9, number),
-    "val_loss": ("val loss", 8, number),
-    "train_accuracy": ("acc", 6, percent),
-    "val_accuracy": ("val acc", 7, percent),
+
+class _Figure(NamedTuple):
+    heading: str
+    width: int
+    spell: Callable[[float], str]
+
+
+_FIGURES = {
+    "loss": _Figure("loss", 9, number),
+    "val_loss": _Figure("val loss", 9, number),
+    "train_accuracy": _Figure("acc", 7, percent),
+    "val_accuracy": _Figure("val acc", 8, percent),
 }
-_STATUS_WIDTH = 13
+_ABBREVIATIONS = {"weight_decay": "wd", "batch_size": "batch", "schedule=": "", "schedule.": ""}
+_STATUS_WIDTH = 14
+_NAMES_AT = 3
 
 
 def status_colour(session: Session, index: int, palette: Palette) -> int:
     outcome = session.traces[index].outcome
-    return {CONVERGED: palette.good, DIVERGED: palette.bad, FAILED: palette.bad}.get(
-        outcome.code if outcome else 0, palette.text
-    )
+    colours = {CONVERGED: palette.good, DIVERGED: palette.bad, FAILED: palette.bad}
+    return colours.get(outcome.code, palette.text) if outcome else palette.text
 
 
-def _short(value: object) -> str:
-    return number(value) if isinstance(value, float) else exact(value)
+def _word(name: str, value: object) -> str:
+    return f"{name}={number(value) if isinstance(value, float) else exact(value)}"
 
 
 class RunTable:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.first = 0  # the run in the top row
-        self._findings: tuple[int, list[list[str]]] = -1, []
 
-    def findings(self, index: int) -> list[str]:
-        session = self.session
-        if self._findings[0] != session.version:
-            self._findings = (
-                session.version,
-                [agreement(session.experiment.seed_traces, i) for i in range(len(session.traces))],
-            )
-        return self._findings[1][index]
-
-    def _verdict(self, index: int, width: int) -> str:
+    def _verdict(self, index: int, width: int, palette: Palette) -> tuple[str, int]:
         session, trace = self.session, self.session.traces[index]
         if index not in session.visible:
-            return "hidden"
-        if session.scenario.table.seeds > 1 and trace.length:
-            return next(iter(self.findings(index)), f"the baseline, over {session.scenario.table.seeds} seeds")
-        if not (trace.outcome and (trace.has_ended_by(session.cursor) or session.shows_future)):
-            return "running" if trace.length else "starting"
-        status = trace.outcome.status.replace("_", " ").replace("steps", f"{session.scenario.unit}s")
-        timed = status if status.startswith("out") else f"{status} at {trace.last}"
-        return next((text for text in (f"{timed}: {session.reason(index)}", timed) if len(text) <= width), status)
+            return "hidden", palette.muted
+        if (seeds := session.scenario.table.seeds) > 1 and trace.length:
+            return next(iter(session.findings(index)), f"the baseline, over {seeds} seeds"), palette.text
+        if not (trace.outcome and session.shows_the_end_of(index)):
+            return "running" if trace.length else "starting", palette.muted
+        status = session.status(index)
+        timed = status if trace.outcome.code == OUT_OF_STEPS else f"{status} at {trace.last}"
+        fitting = (text for text in (f"{timed}: {session.reason(index)}", timed) if len(text) <= width)
+        return next(fitting, status), status_colour(session, index, palette)
 
-    def _settings(self, cells: Cells, row: int, index: int, palette: Palette) -> None:
-        session, knob = self.session, self.session.view.knob
-        run, is_focused = session.scenario.runs[index], index == session.focus
-        words = {name: f"{name}={_short(value)}" for name, value in settings_of(run).items()}
-        turned = f"@{run.phases[-1].at} {knob}" if len(run.phases) > 1 else knob
-        if is_focused and knob in (values := knobs(session)):
-            words[turned] = f"{turned}={_short(values[knob])}"
-            while len(words) > 1 and len(" ".join(list(words.values())[: list(words).index(turned) + 1])) > cells.width:
-                del words[next(iter(words))]
+    def _words(self, index: int) -> tuple[dict[str, str], str]:
+        """The run's settings by name, and the name of the one that keys would turn."""
+        session, run, knob = self.session, self.session.scenario.runs[index], self.session.view.knob
+        words = {name: _word(name, value) for name, value in settings_of(run).items()}
+        if index != session.focus or knob not in (values := knobs(session)):
+            return words, ""
+        marked = f"@{run.phases[-1].at} {knob}" if len(run.phases) > 1 else knob
+        return words | {marked: _word(marked, values[knob])}, marked
+
+    def _draw_settings(self, cells: Cells, words: dict[str, str], marked: str, palette: Palette) -> None:
+        """Where room is short, names are abbreviated, and then the earliest settings give way."""
+
+        def is_too_long() -> bool:
+            return len(" ".join(words.values())) > cells.width
+
+        for long, short in _ABBREVIATIONS.items() if is_too_long() else ():
+            words = {name: word.replace(long, short) for name, word in words.items()}
+        for name in [name for name in words if name != marked]:
+            if is_too_long() and len(words.keys() - {"…"}) > 1:
+                words = {"…": "…"} | {other: word for other, word in words.items() if other != name}
         x = 0
         for name, word in words.items():
-            colour = (
-                palette.accent | (BOLD if palette.has_colour else REVERSE)
-                if is_focused and name == turned
-                else palette.muted
-            )
-            if x and x + len(word) > cells.width:
-                cells.write(x, row, "…", palette.muted)
-                break
-            x = cells.write(x, row, word, colour) + 1
+            x = cells.write(x, 0, word, palette.highlight if name == marked else palette.muted) + 1
 
-    def draw(self, cells: Cells, palette: Palette) -> None:
-        session, names, rows = self.session, self.session.scenario.names, cells.height - 1
-        has_seeds = session.scenario.table.seeds > 1
-        figures = {
-            c: look for c, look in _FIGURES.items() if c == "loss" or any(c in trace for trace in session.traces)
-        }
-        if cells.width < 110 and "val_accuracy" in figures:
-            del figures["train_accuracy"]
-        room = cells.width - 5 - sum(width + 1 for _, width, _ in figures.values())
-        least_verdict = (36 if cells.width < 130 else 46) if has_seeds else _STATUS_WIDTH
-        name_width = max(
-            3, min(max(map(cell_len, names)), max(room - least_verdict - 14, min(room - least_verdict, 16)), 44)
-        )
-        wanted = max(
-            len(" ".join(f"{k}={_short(v)}" for k, v in settings_of(run).items())) for run in session.scenario.runs
-        )
-        settings_width = min(room - name_width - least_verdict - 1, max(wanted, 22), max(32, room // 2 - 10))
-        settings_width = settings_width if settings_width >= 9 else -2
-        self.first = max(0, min(self.first, session.focus, len(names) - rows), session.focus - rows + 1)
-        shown = range(self.first, min(len(names), self.first + rows))
-        cells.write(
-            3,
-            0,
-            "run" if len(shown) == len(names) else f"{shown.start + 1}-{shown.stop} of {len(names)}",
-            palette.muted,
-        )
-        cells.write(5 + name_width, 0, "settings", palette.muted, settings_width)
-        x = 5 + name_width + settings_width
+    def _draw_figures(self, cells: Cells, x: int, figures: dict[str, _Figure], runs: range, palette: Palette) -> int:
+        session = self.session
         for column, (heading, width, spell) in figures.items():
             x += width + 1
             cells.write_right(x, 0, heading, palette.muted)
-            for row, index in enumerate(shown, 1):
+            for row, index in enumerate(runs, 1):
                 if column in session.traces[index]:
                     value = spread_at(session.experiment.seed_traces[index], column, session.cursor)[1]
-                    cells.write_right(
-                        x, row, spell(value) if len(spell(value)) <= width else number(value, 2), palette.text
-                    )
-        cells.write(x + 2, 0, "verdict", palette.muted)
-        for row, index in enumerate(shown, 1):
-            style, is_focused = session.styles[index], index == session.focus
+                    text = spell(value)
+                    cells.write_right(x, row, text if len(text) <= width else number(value, 2), palette.text)
+        return x + 2
+
+    def draw(self, cells: Cells, palette: Palette) -> None:
+        session, scenario, rows = self.session, self.session.scenario, cells.height - 1
+        count = len(scenario.runs)
+        self.first = max(0, min(self.first, session.focus, count - rows), session.focus - rows + 1)
+        runs = range(self.first, min(count, self.first + rows))
+        figures = {c: look for c, look in _FIGURES.items() if c == "loss" or any(c in t for t in session.traces)}
+        if cells.width < 110 and "val_accuracy" in figures:
+            del figures["train_accuracy"]
+        verdict_width = (33 if cells.width < 130 else 50) if scenario.table.seeds > 1 else _STATUS_WIDTH
+        room = cells.width - _NAMES_AT - 2 - sum(figure.width + 1 for figure in figures.values()) - verdict_width
+        settings = {index: self._words(index) for index in runs}
+        has_settings = room >= 24
+        # Beside its settings, a run needs no name made of them.
+        names = [table.name or run.label for table, run in zip(scenario.table.run, scenario.runs)]
+        names = names if has_settings else scenario.names
+        name_width = min(max(7, *map(cell_len, names)), max(7, room - 14 * has_settings), 44)
+        wanted = max(22, *(len(" ".join(words.values())) for words, _ in settings.values()))
+        settings_at = _NAMES_AT + name_width + 2
+        settings_width = min(wanted, room - name_width - 2, max(32, room // 2)) if has_settings else -2
+        heading = "run" if len(runs) == count else f"{runs.start + 1}-{runs.stop}/{count}"
+        cells.write(_NAMES_AT, 0, heading, palette.muted)
+        cells.write(settings_at, 0, "settings", palette.muted, settings_width)
+        verdict_at = self._draw_figures(cells, settings_at + settings_width, figures, runs, palette)
+        cells.write(verdict_at, 0, "verdict", palette.muted)
+        for row, index in enumerate(runs, 1):
+            style = session.styles[index]
             colour = palette.run(style) if index in session.visible else palette.muted
-            cells.write(0, row, "›" if is_focused else " ", palette.accent | BOLD)
-            cells.write(1, row, f"{marker(style)} {names[index]}", colour | BOLD * is_focused, name_width + 2)
-            self._settings(cells.part(5 + name_width, 0, settings_width, cells.height), row, index, palette)
-            verdict = self._verdict(index, cells.width - x - 2)
-            is_quiet = verdict in ("running", "starting", "hidden")
-            cells.write(
-                x + 2,
-                row,
-                verdict,
-                palette.muted if is_quiet else palette.text if has_seeds else status_colour(session, index, palette),
-            )
-            if is_focused:
-                cells.bg[row] = palette.bar
+            if index == session.focus:
+                cells.bg[row], colour = palette.bar, colour | BOLD
+                cells.write(0, row, "›", palette.accent | BOLD)
+            cells.write(1, row, f"{marker(style)} {names[index]}", colour, name_width + 2)
+            self._draw_settings(cells.part(settings_at, row, settings_width, 1), *settings[index], palette)
+            cells.write(verdict_at, row, *self._verdict(index, cells.width - verdict_at, palette))

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from optiviz.engine.experiment import Experiment
+from optiviz.engine.seeds import agreement
+from optiviz.engine.stopping import spoken
 from optiviz.engine.trace import Trace
-from optiviz.engine.verdicts import reason
+from optiviz.engine.verdicts import quadratic_rates, reason
 from optiviz.problems.named_surfaces import Window
 from optiviz.scenario.loading import forget_lesson
 from optiviz.scenario.scenario import Raw, Scenario
@@ -14,6 +16,7 @@ from optiviz.tui.edits import Edits, Version, differs
 from optiviz.tui.playback import Playback
 from optiviz.tui.view import View
 
+T = TypeVar("T")
 _SECONDS_BETWEEN_REDRAWS = 0.15  # of whole charts, while rows stream in
 _SECONDS_FOR_AN_EDIT = 0.02
 
@@ -60,17 +63,48 @@ class Session:
 
     @property
     def speed(self) -> float:
-        return self.playback.speed(self.last, [note.at for note in self.scenario.notes])
+        return self.playback.speed(self.last, [at for at, _ in self.notes])
 
     @property
     def has_unsaved_edits(self) -> bool:
         return differs(self.edits.current.scenario, self.edits.saved)
 
+    @property
+    def notes(self) -> list[tuple[int, str]]:
+        """The notes and their steps, for as long as no edit has made them untrue."""
+        if differs(self.scenario, self.edits.original):
+            return []
+        return [(min(note.at, self.last), note.text) for note in self.scenario.notes]
+
+    def shows_the_end_of(self, index: int) -> bool:
+        return self.shows_future or self.traces[index].has_ended_by(self.cursor)
+
+    def _remembered(self, what: str, index: int, work_out: Callable[[], T]) -> T:
+        if (what, index) not in self._memory:
+            self._memory[what, index] = work_out()
+        return self._memory[what, index]
+
+    def status(self, index: int) -> str:
+        outcome = self.traces[index].outcome
+        return spoken(outcome.status).replace("step", self.scenario.unit) if outcome else ""
+
     def reason(self, index: int) -> str:
         trace = self.traces[index]
-        if trace.outcome and trace not in self._reasons:
-            self._reasons[trace] = reason(self.experiment.plans[index], trace)
-        return self._reasons.get(trace, "")
+        return (
+            self._remembered("reason", index, lambda: reason(self.experiment.plans[index], trace))
+            if trace.outcome
+            else ""
+        )
+
+    def findings(self, index: int) -> list[str]:
+        return self._remembered("findings", index, lambda: agreement(self.experiment.seed_traces, index))
+
+    def facts(self, index: int) -> str:
+        """The rates on a quadratic, or what was done with the data."""
+        plan, trace = self.experiment.plans[index], self.traces[index]
+        return self._remembered(
+            "facts", index, lambda: str((trace.outcome and quadratic_rates(plan, trace)) or trace.description)
+        )
 
     def work(self, seconds: float) -> bool:
         experiment = self.experiment
@@ -86,6 +120,7 @@ class Session:
         self._published, self._published_at = self.experiment.version, time.monotonic()
         self.newest, self.last = self.experiment.newest, self.experiment.last
         self.version += 1
+        self._memory: dict[tuple[str, int], Any] = {}
 
     def seek(self, step: int) -> None:
         self.playback.seek(min(step, self.last), self.newest)
@@ -93,7 +128,6 @@ class Session:
 
     def display(self, version: Version) -> None:
         self.scenario, self.styles, self.focus = version
-        self._reasons: dict[Trace, str] = {}
         self.view.hidden = self.view.hidden & set(self.styles) - {self.styles[self.focus]}
         self.experiment.load(self.scenario)
         self._publish()

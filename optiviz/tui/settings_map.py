@@ -8,7 +8,7 @@ from optiviz.charts.axes import Axes
 from optiviz.charts.cells import Cells
 from optiviz.charts.maps import heat_map, range_curves
 from optiviz.charts.palette import BOLD, marker
-from optiviz.engine.axis import Axis, put_values, sweepable, usual_axis
+from optiviz.engine.axis import Axis, sweepable, usual_axis
 from optiviz.engine.plan import plan_for
 from optiviz.optimizers.catalogue import MOMENTUM_SETTINGS
 from optiviz.text import number
@@ -94,7 +94,7 @@ class SettingsMap(MapScreen):
             self.session.focus = runs[(runs.index(self.session.focus) - (up > 0) + (up < 0)) % len(runs)]
 
     def previewed_version(self) -> Version:
-        scenario = self.scenario.with_only(self.session.focus).edited(lambda raw: put_values(raw, 0, (), self.values))
+        scenario = self.scenario.with_only(self.session.focus).edited(lambda raw: raw["run"][0].update(self.values))
         return Version(scenario, (self.session.styles[self.session.focus],), 0)
 
     def accept(self) -> None:

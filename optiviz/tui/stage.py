@@ -184,7 +184,7 @@ class Stage(Screen[None], inherit_bindings=False):
         for action in listed:
             width = len(action.footer) + 2
             if action.scope == "all" or x + width <= room:
-                self.targets.append(Target(Region(x, row, width - 1, 1), lambda *_, a=action: a.run(self)))  # type: ignore[misc]
+                self.targets.append(Target(Region(x, row, width - 1, 1), lambda *_, a=action: a.run(self)))
                 keys, _, label = action.footer.partition(" ")
                 cells.write(cells.write(x, row, keys, palette.accent | BOLD) + 1, row, label, palette.muted)
                 x += width

@@ -1,6 +1,6 @@
 """Help, the command palette and the theme, which every screen has; and the way to the maps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from optiviz.tui.dialogs import Choose, Reader
+from optiviz.tui.dialogs import Choose, Options, Reader
 
 if TYPE_CHECKING:
     from optiviz.tui.actions import Action
@@ -39,7 +39,7 @@ def show_help(stage: "Stage", actions: Sequence["Action"]) -> None:
 
 
 def show_palette(stage: "Stage", actions: Sequence["Action"]) -> None:
-    options: dict[str, Callable[[], object]] = {f"{a.text:<58}{a.keys_text}": partial(a.run, stage) for a in actions}
+    options: Options = {f"{a.text:<58}{a.keys_text}": partial(a.run, stage) for a in actions}
     stage.app.push_screen(Choose("Commands", options))
 
 

@@ -10,7 +10,7 @@ from optiviz.export.formats import FORMATS, BackgroundExport, check_destination
 from optiviz.scenario.loading import load
 from optiviz.scenario.saving import save
 from optiviz.scenario.scenario import Scenario
-from optiviz.tui.dialogs import Choose, Prompt, Reader
+from optiviz.tui.dialogs import Choose, Options, Prompt, Reader
 
 if TYPE_CHECKING:
     from optiviz.tui.player import Player
@@ -27,7 +27,7 @@ def _ask_path(player: "Player", title: str, initial: Path, hint: str, write: Cal
             raise InputError("a scenario file ends in .toml; X exports to other formats")
         if not path.exists():
             return partial(write, path)
-        options = {
+        options: Options = {
             "Choose another name": partial(_ask_path, player, title, path, hint, write),
             "Replace it": partial(write, path),
         }
@@ -76,7 +76,11 @@ def after_saving_edits(player: "Player | None", then: Callable[[], object]) -> N
     if player is None or not player.session.has_unsaved_edits:
         then()
         return
-    options = {"Save them": partial(save_scenario, player, then), "Discard them": then, "Go back": lambda: None}
+    options: Options = {
+        "Save them": partial(save_scenario, player, then),
+        "Discard them": then,
+        "Go back": lambda: None,
+    }
     player.app.push_screen(Choose("There are unsaved edits", options, searches=False, id="unsaved"))
 
 

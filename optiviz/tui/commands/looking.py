@@ -134,10 +134,10 @@ def show_details(player: "Player") -> None:
     scenario, outcome, rule = session.scenario, session.traces[index].outcome, session.scenario.runs[index].rule
     parts = [format_run(scenario.raw["run"][index])]
     parts += [f"{rule.summary} ({rule.citation})" if rule.citation else rule.summary] if rule else []
-    parts += [f"{outcome.status.replace('_', ' ')}: {session.reason(index)}", outcome.traceback] if outcome else []
+    parts += [f"{session.status(index)}: {session.reason(index)}", outcome.traceback] if outcome else []
     parts += [
-        player.commentary.facts(),
-        "\n".join(f"against {scenario.names[0]}: {text}" for text in player.table.findings(index)),
+        session.facts(index),
+        "\n".join(f"against {scenario.names[0]}: {text}" for text in session.findings(index)),
     ]
     parts.append("\n".join(f"{scenario.unit} {note.at}: {note.text}" for note in scenario.notes))
     player.app.push_screen(Reader(scenario.names[index], "\n\n".join(filter(None, parts))))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from optiviz.engine.events import KINDS, Breakpoint
 from optiviz.errors import InputError
 from optiviz.formula.typed import read_number
-from optiviz.tui.dialogs import Choose, Prompt
+from optiviz.tui.dialogs import Choose, Options, Prompt
 from optiviz.tui.panels.inspector import explanation_at_cursor
 from optiviz.tui.playback import SPEEDS
 
@@ -103,7 +103,7 @@ def choose_breakpoint(player: "Player") -> None:
             )
         )
 
-    options: dict[str, Callable[[], object]] = {
+    options: Options = {
         f"When {text}": ask_threshold if kind == "threshold" else partial(use, Breakpoint((kind,)))
         for kind, text in KINDS.items()
     }

@@ -17,7 +17,7 @@ from optiviz.scenario.run_text import format_run, parse_run
 from optiviz.scenario.saving import to_toml
 from optiviz.scenario.scenario import Raw, Scenario
 from optiviz.tui.commands.runs import focused_run
-from optiviz.tui.dialogs import Choose, Prompt, Reader, TextEditor
+from optiviz.tui.dialogs import Choose, Options, Prompt, Reader, TextEditor
 from optiviz.tui.edits import Version
 
 if TYPE_CHECKING:
@@ -106,12 +106,12 @@ def choose_data(stage: "Stage", then: Callable[[Scenario], object]) -> None:
             Prompt("The column to predict", "", check, "Press enter to list the columns.")
         )
 
-    options: dict[str, Callable[[], object]] = {
+    options: Options = {
         "A CSV or TSV file of your own": lambda: stage.app.push_screen(
             Prompt("Data file", "", ask_target, "The path of a CSV or TSV file.")
         )
     }
-    options |= {name: lambda name=name: then(load(None, Overrides(data=name))) for name in BUNDLED}  # type: ignore[misc]
+    options |= {name: lambda name=name: then(load(None, Overrides(data=name))) for name in BUNDLED}
     stage.app.push_screen(Choose("Train a network on", options))
 
 

@@ -13,7 +13,7 @@ from optiviz.scenario.run_text import format_run, parse_run, set_value
 from optiviz.scenario.scenario import Raw
 from optiviz.scenario.tables import RunTable
 from optiviz.text import exact
-from optiviz.tui.dialogs import Choose, Prompt
+from optiviz.tui.dialogs import Choose, Options, Prompt
 from optiviz.tui.knobs import knobs, turned
 from optiviz.tui.session import Session
 
@@ -82,10 +82,11 @@ def _choose_optimizer(
     session = player.session
     summaries = {name: catalogue.table(name)["summary"] for name in catalogue.NAMES}
     summaries |= {name: rule.summary or "your own rule" for name, rule in session.scenario.table.rule.items()}
-    options: dict[str, Callable[[], object]] = {
-        f"{name:<10} {summary}": lambda name=name: use(session, make(name))()
-        for name, summary in summaries.items()  # type: ignore[misc]
-    }
+
+    def choose(name: str) -> None:
+        use(session, make(name))()
+
+    options: Options = {f"{name:<10} {summary}": partial(choose, name) for name, summary in summaries.items()}
     hint = "torch.optim.LBFGS, package.module:Class or FILE.py:Class, then any name=value pairs"
     options["other      a torch optimizer, or a class of your own"] = lambda: player.app.push_screen(
         Prompt(title, "", lambda text: use(session, parse_run(text)), hint)
@@ -134,7 +135,7 @@ def branch(player: "Player") -> None:
     def check(text: str) -> Callable[[], None]:
         run, change = focused_run(session), {"at": at}
         run["change"] = [earlier for earlier in run.get("change", []) if earlier["at"] <= at]
-        typed = parse_run(f"run {text}")
+        typed = parse_run(f"run {text}" if "=" in text or not text else f"run {knob}={text}")
         for name, value in typed.items():
             if (
                 name == "schedule"
@@ -150,10 +151,10 @@ def branch(player: "Player") -> None:
         run["change"].append(change)
         return _adding(session, run)
 
-    name = session.view.knob if session.view.knob in values else next(iter(values))
+    knob = session.view.knob if session.view.knob in values else next(iter(values))
     hint = "The branch keeps the optimizer's state, and the original stays in view."
     player.app.push_screen(
-        Prompt(f"Branch after {session.scenario.unit} {at}", f"{name}={exact(values[name])}", check, hint)
+        Prompt(f"Branch after {session.scenario.unit} {at}", f"{knob}={exact(values[knob])}", check, hint)
     )
 
 

@@ -40,7 +40,7 @@ class NormsPanel(BarPanel):
             if trace.length
         ]
         return run_range(
-            [trace["weight_norm"][[0, trace["weight_norm"].argmax()]] for trace in traces], traces, False
+            [trace["weight_norm"][[0, int(trace["weight_norm"].argmax())]] for trace in traces], traces, False
         ).high
 
     def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:

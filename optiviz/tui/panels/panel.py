@@ -61,6 +61,9 @@ class Panel:
             cells.paste(pane, region.x, region.y)
         return cells
 
+    def draw_split(self, width: int, height: int, runs: list[int]) -> Cells:
+        return self.draw_panes(width, height, runs, lambda w, h, run: self.draw(w, h, [run], False), self.title.lower())
+
     def heading(self, cells: Cells, has_title: bool, hint: str = "", own: str = "") -> Cells:
         if has_title:
             titled(cells, own or self.title, self.palette, hint)

@@ -59,7 +59,7 @@ class PathsPanel(Panel):
             return Scene(
                 base,
                 lambda cells: cells.part(1, 1, width - 2, height - 2),
-                lambda at, loss: relief.project(*at, loss)[:2],
+                lambda at, loss: relief.project(at[0], at[1], loss)[:2],
                 None,
             )
         x = np.linspace(*window[0], 4 * width)

@@ -71,7 +71,7 @@ class SharpnessPanel(SurveyPanel):
 
     def on_surface(self, index: int, steps: Array) -> Array:
         hessians = self.session.scenario.surface.hessian(*self.session.traces[index].path()[:, steps])
-        exists = np.isfinite(hessians).all(axis=(1, 2))
+        exists = np.asarray(np.isfinite(hessians).all(axis=(1, 2)))
         return np.where(exists, np.linalg.eigvalsh(np.where(exists[:, None, None], hessians, 0))[:, -1], np.nan)
 
     def hint(self) -> str:
@@ -146,7 +146,7 @@ class LandscapePanel(Panel):
             trail = self.cached(index, (width, height, plans), lambda: axes.trail(x, y, every))  # noqa: B023
             axes.inside(cells).dots(trail.bits(session.cursor), self.palette.run(style))
             heads.append((*(np.interp(traces[index].shown_at(session.cursor), steps, part) for part in path), style))
-        axes.mark(axes.inside(cells), *found.paths[0][:, 0], "◎", self.palette.text)
+        axes.mark(axes.inside(cells), found.paths[0][0, 0], found.paths[0][1, 0], "◎", self.palette.text)
         for x, y, style in heads:
             axes.mark(axes.inside(cells), x, y, marker(style), self.palette.run(style))
         across, up = found.explained
