@@ -29,7 +29,7 @@ class User:
 
     @property
     def text(self):
-        return str(self.app.stages[-1].canvas.cells)
+        return str(self.app.stage.canvas.cells)
 
     async def press(self, *keys):
         await self.pilot.press(*keys)

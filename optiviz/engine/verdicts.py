@@ -155,7 +155,7 @@ def _unfinished(plan: Plan, trace: Trace) -> str:
     if phase.noise:
         return f"{spent}, with gradient noise on"
     if gained < 0.2 * travelled:
-        return "oscillating: its steps mostly undo each other" + ", though the swings are shrinking" * bool(
+        return "oscillating: its steps mostly undo each other" + ", but the swings shrink" * bool(
             loss[-10:].max() < 0.5 * loss[:10].max()
         )
     hessian = plan.surface.hessian(*tail[:, -1])
@@ -205,6 +205,6 @@ def quadratic_rates(plan: Plan, trace: Trace) -> Rates | None:
             )
         first = max((phase.at + trace.last) // 2, trace.last - 2000)
         lengths = np.log(np.linalg.norm(np.diff(trace.path()[:, first:]), axis=0))
-        if len(lengths) >= 3 and np.isfinite(lengths).all():
+        if not phase.noise and len(lengths) >= 3 and np.isfinite(lengths).all():
             observed = np.exp(np.polyfit(np.arange(len(lengths)), lengths, 1)[0])
         return Rates(float(curvatures[-1] / curvatures[0]), float(predicted), float(observed))

@@ -43,7 +43,6 @@ def _read_frame(text: str, layout: Layout, mark: str) -> Any:
             skipinitialspace=True,
             keep_default_na=False,
             na_values=_EMPTY,
-            float_precision="round_trip",
             low_memory=False,
         )
     except pd.errors.ParserError as error:

@@ -7,6 +7,7 @@ import signal
 from contextlib import suppress
 
 from rich.color import ColorSystem
+from textual import events
 from textual.app import App
 from textual.screen import Screen
 from textual.theme import Theme
@@ -15,6 +16,7 @@ from optiviz.charts.palette import DARK, LIGHT, Palette, choose_palette
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui import recovery
 from optiviz.tui.commands.files import after_saving_edits
+from optiviz.tui.dialogs import Dialog
 from optiviz.tui.picker import Picker
 from optiviz.tui.player import Player
 from optiviz.tui.stage import Stage
@@ -32,7 +34,6 @@ class OptivizApp(App[None], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False  # ours is made from the table of actions
     ALLOW_SELECT = False
-    BINDINGS = [("ctrl+c,ctrl+q", "quit")]  # noqa: RUF012
 
     def __init__(
         self,
@@ -64,6 +65,24 @@ class OptivizApp(App[None], inherit_bindings=False):
             with suppress(AttributeError, NotImplementedError, RuntimeError):
                 asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self._end_on_signal, name)
         self.call_after_refresh(gc.freeze)  # or each full collection would drop frames
+
+    async def on_event(self, event: events.Event) -> None:
+        """Keys are dealt with strictly in order, so that those typed ahead reach the screen they were meant for."""
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            if event.key in ("ctrl+c", "ctrl+q"):
+                await self.action_quit()
+                return
+            if isinstance(self.screen, Stage):
+                self.screen.take_key(event)
+                return
+            if isinstance(self.screen, Dialog):
+                await self.screen.is_ready.wait()
+        await super().on_event(event)
+
+    @property
+    def stage(self) -> Stage | None:
+        """The topmost, which may lie under a dialog."""
+        return next((screen for screen in reversed(self.screen_stack) if isinstance(screen, Stage)), None)
 
     @property
     def player(self) -> Player | None:

@@ -1,5 +1,6 @@
 """Ways of asking: a line of text, a choice, a page to read, and a text to edit."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 
 from rich.console import RenderableType
@@ -21,6 +22,7 @@ Options = dict[str, Callable[[], object]]
 class Dialog(ModalScreen[None]):
     """Users' text is only ever given to Textual as Text or Content, never as markup."""
 
+    AUTO_FOCUS = ""
     KEYS = "enter: accept · esc: cancel"
 
     def __init__(
@@ -30,6 +32,7 @@ class Dialog(ModalScreen[None]):
         self.heading, self.hint, self._on_close = title, hint, on_close
         self.status = Static(Text(printable(hint)), classes="hint")
         self.status.display = bool(hint)
+        self.is_ready = asyncio.Event()  # for keys
 
     def body(self) -> list[Widget]:
         raise NotImplementedError
@@ -38,6 +41,10 @@ class Dialog(ModalScreen[None]):
         box = Vertical(*self.body(), self.status)
         box.border_title, box.border_subtitle = Content(printable(self.heading)), Content(self.KEYS)
         yield box
+
+    def on_mount(self) -> None:
+        self.set_focus(next(widget for widget in self.query(Widget) if widget.can_focus and widget.display))
+        self.is_ready.set()
 
     def tried(self, command: Callable[[], object]) -> bool:
         """Runs the command, and shows its error, if it has one, in place of the hint."""
@@ -55,7 +62,7 @@ class Dialog(ModalScreen[None]):
         if self.app.screen is self:
             self.app.pop_screen()
             for command in filter(None, (self._on_close, then)):
-                self.app.stages[-1].attempt(command)  # type: ignore[attr-defined]
+                self.app.stage.attempt(command)  # type: ignore[attr-defined]
 
     def pressed(self, key: str) -> bool:
         return False
@@ -126,7 +133,6 @@ class Choose(Dialog):
     def on_mount(self) -> None:
         extra = self.input.display + (len(self.hint) // 70 + 1) * bool(self.hint)
         self.query_one(Vertical).styles.height = min(30, len(self.options) + 2 + extra)
-        (self.input if self.input.display else self.list).focus()
         self._filter("")
 
     def _filter(self, text: str) -> None:

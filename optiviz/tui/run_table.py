@@ -114,7 +114,7 @@ class RunTable:
         name_width = min(max(7, *map(cell_len, names)), max(7, room - 14 * has_settings), 44)
         wanted = max(22, *(len(" ".join(words.values())) for words, _ in settings.values()))
         settings_at = _NAMES_AT + name_width + 2
-        settings_width = min(wanted, room - name_width - 2, max(32, room // 2)) if has_settings else -2
+        settings_width = min(wanted, room - name_width - 2, max(46, room // 2)) if has_settings else -2
         heading = "run" if len(runs) == count else f"{runs.start + 1}-{runs.stop}/{count}"
         cells.write(_NAMES_AT, 0, heading, palette.muted)
         cells.write(settings_at, 0, "settings", palette.muted, settings_width)

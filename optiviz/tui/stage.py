@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.geometry import Region
 from textual.screen import Screen
 from textual.strip import Strip
+from textual.timer import Timer
 from textual.widget import Widget
 
 from optiviz.charts.cells import Cells, style_of
@@ -16,7 +17,7 @@ from optiviz.charts.escapes import difference
 from optiviz.charts.palette import BOLD, Palette
 from optiviz.errors import InputError
 from optiviz.text import one_line
-from optiviz.tui.actions import Action, actions_for
+from optiviz.tui.actions import actions_for
 
 if TYPE_CHECKING:
     from optiviz.tui.app import OptivizApp
@@ -52,6 +53,7 @@ class Stage(Screen[None], inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.canvas = Canvas()
+        self._clock: Timer | None = None
         self.targets: list[Target] = []
         self.message = ("", False)  # text that stays until the next key, and whether it is an error
         self._dragged: Target | None = None
@@ -107,7 +109,10 @@ class Stage(Screen[None], inherit_bindings=False):
 
     def frame(self, seconds: float = WORK_SECONDS) -> None:
         self._frame_is_due, app = False, self.optiviz
-        if app.stages[-1:] != [self]:
+        if self._clock is None:  # a key came before the screen was mounted
+            return
+
+        if app.stage is not self:
             self._clock.pause()
             return
         is_busy = self.work(seconds)
@@ -138,37 +143,25 @@ class Stage(Screen[None], inherit_bindings=False):
             self.say(str(error), is_error=True)
         self.wake()
 
-    def perform(self, action: Action) -> None:
-        self.attempt(action.run, self)
-
     def typed(self, event: events.Key) -> bool:
         """Takes a key as text, before the actions see it."""
         return False
 
-    def on_key(self, event: events.Key) -> None:
-        if self.app.screen is not self:  # typed ahead, before the screen that an earlier key opened
-            event.stop()
-            self.app.post_message(events.Key(event.key, event.character))
-            return
+    def take_key(self, event: events.Key) -> None:
         key = event.character if event.is_printable and event.character != " " else event.key
-        action = next((action for action in actions_for(self) if key in action.keys), None)
         if self.typed(event):
             self.wake()
-        elif action:
-            self.perform(action)
-        else:
-            return
-        event.stop()
-        event.prevent_default()
+        elif action := next((action for action in actions_for(self) if key in action.keys), None):
+            self.attempt(action.run, self)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         target = next((t for t in reversed(self.targets) if t.region.contains(event.screen_x, event.screen_y)), None)
         self._dragged = target if target and target.drags else None
-        if target:
+        if target and self.app.screen is self:
             self.attempt(target.respond, event.screen_x - target.region.x, event.screen_y - target.region.y)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if (target := self._dragged) and event.button:
+        if (target := self._dragged) and event.button and self.app.screen is self:
             self.attempt(target.respond, event.screen_x - target.region.x, event.screen_y - target.region.y)
 
     def on_mouse_up(self) -> None:

@@ -98,7 +98,7 @@ class SharpnessPanel(SurveyPanel):
 
 
 class DifferencePanel(SurveyPanel):
-    title, about = "Distance from the first run", "how far each run's weights are from the first run's"
+    title, about = "Distance from run 1", "how far each run's weights are from the first run's"
     is_log = True
 
     def ask(self, index: int) -> Answer | None:
