@@ -11,8 +11,9 @@ BANDS = 9
 
 def contour_levels(values: Array) -> Array:
     """Levels that part the area so that a bowl gets evenly spaced rings, whatever its sign and scale."""
-    finite = values[np.isfinite(values)].clip(-1e300, 1e300)
-    return np.unique(np.quantile(finite, (np.arange(1, BANDS) / BANDS) ** 1.8)) if finite.size else np.zeros(1)
+    finite = np.sort(values[np.isfinite(values)].clip(-1e300, 1e300))
+    places = ((np.arange(1, BANDS) / BANDS) ** 1.8 * len(finite)).astype(int)
+    return np.array(sorted(set(finite[places].tolist()))) if finite.size else np.zeros(1)
 
 
 def band_heights(values: Array, levels: Array) -> Array:

@@ -76,4 +76,4 @@ def thinned(values: Array, most: int) -> Array:
     whole = len(values) // size * size
     buckets, starts, rest = values[:whole].reshape(-1, size), np.arange(0, whole, size), values[whole - 1 :]
     last_few = [0, whole - 1 + rest.argmin(), whole - 1 + rest.argmax(), len(values) - 1]
-    return np.unique(np.concatenate([starts + buckets.argmin(axis=1), starts + buckets.argmax(axis=1), last_few]))
+    return np.sort(np.concatenate([starts + buckets.argmin(axis=1), starts + buckets.argmax(axis=1), last_few]))

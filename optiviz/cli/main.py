@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 import click
@@ -25,7 +26,9 @@ def _fail(message: str, status: int) -> NoReturn:
 def main() -> None:
     # These matrices are too small to gain from threads, and one thread rounds alike everywhere.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # collecting during imports costs a sixth of the start-up
+    gc.set_threshold(300_000)  # collecting during imports costs a sixth of the start-up
+    # plotext typesets its own manual as it is imported, which is an eighth of the start-up.
+    sys.modules.setdefault("plotext._doc.doc", SimpleNamespace(docs=None))  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):
         if stream and hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")

@@ -17,11 +17,11 @@ class Randomness:
         self.order = [np.random.default_rng(batch_seed + lane) for lane in distinct.tolist()]
 
     @cached_property
-    def dropout(self) -> list[np.random.Generator]:
+    def dropout(self) -> "list[np.random.Generator]":
         return [np.random.default_rng([seed, 1]) for seed in self.seeds]
 
     @cached_property
-    def noise(self) -> list[np.random.Generator]:
+    def noise(self) -> "list[np.random.Generator]":
         return [np.random.default_rng([seed, 2]) for seed in self.seeds]
 
     def permutations(self, rows: int) -> Array:

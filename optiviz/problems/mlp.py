@@ -44,7 +44,7 @@ class Mlp:
         """Views of each layer's matrix and bias."""
         return [(weights[:, matrix].reshape(shape), weights[:, bias, None]) for matrix, bias, shape in self._cuts]
 
-    def initial_weights(self, rng: np.random.Generator) -> Array:
+    def initial_weights(self, rng: "np.random.Generator") -> Array:
         parts = []
         for fan_in, fan_out in pairwise(self.sizes):
             parts += [rng.normal(0, 1 / np.sqrt(fan_in), (fan_in, fan_out)).T.ravel(), np.zeros(fan_out)]

@@ -6,8 +6,6 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from optiviz.errors import InputError
 from optiviz.files import write_atomically
 from optiviz.scenario.code import Attached, Code
@@ -18,6 +16,8 @@ from optiviz.text import one_line
 
 
 def _item(key: str, value: Any) -> Any:
+    import tomlkit
+
     if key in ("schedule", "settings", "state") and isinstance(value, dict):
         inline = tomlkit.inline_table()
         inline.update(value)
@@ -30,6 +30,8 @@ def _item(key: str, value: Any) -> Any:
 
 
 def to_toml(raw: Raw) -> str:
+    import tomlkit
+
     return tomlkit.dumps(_item("", raw))
 
 

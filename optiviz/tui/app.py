@@ -64,7 +64,12 @@ class OptivizApp(App[None], inherit_bindings=False):
             # Not every system has these signals, and only the main thread may handle them.
             with suppress(AttributeError, NotImplementedError, RuntimeError):
                 asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self._end_on_signal, name)
-        self.call_after_refresh(gc.freeze)  # or each full collection would drop frames
+        self.call_after_refresh(self._settle_memory)
+
+    def _settle_memory(self) -> None:
+        """Keeps what start-up made out of collections, and collections short enough for a frame."""
+        gc.freeze()
+        gc.set_threshold(5000)
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are dealt with strictly in order, so that those typed ahead reach the screen they were meant for."""

@@ -43,7 +43,7 @@ class Dialog(ModalScreen[None]):
         yield box
 
     def on_mount(self) -> None:
-        self.set_focus(next(widget for widget in self.query(Widget) if widget.can_focus and widget.display))
+        self.set_focus(next((widget for widget in self.query(Widget) if widget.can_focus and widget.display), None))
         self.is_ready.set()
 
     def tried(self, command: Callable[[], object]) -> bool:

@@ -15,7 +15,7 @@ from optiviz.tui.player import Player
 from optiviz.tui.session import Session
 from optiviz.tui.stage import Stage
 
-_SECONDS_BETWEEN_REDRAWS = 0.05
+_SECONDS_BETWEEN_REDRAWS = 0.03
 
 
 class MapScreen(Stage):
