@@ -91,8 +91,7 @@ def build(
         engine=engine,
     )
     if isinstance(source, Scenario | dict):
-        base = source if isinstance(source, Scenario) else Scenario(source)
-        return base if overrides == Overrides() else base.edited(overrides.apply)
+        return overrides.on(source if isinstance(source, Scenario) else Scenario(source))
     return load(source, overrides)
 
 

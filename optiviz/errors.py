@@ -1,11 +1,21 @@
 """The one exception that means "the input is wrong", and help for wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Something the user gave is wrong. The message names the cause and the place."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Puts the place in front of any InputError from inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

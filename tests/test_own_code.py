@@ -56,6 +56,14 @@ class Hangs(Plain):
         while self.count == 3:
             time.sleep(0.01)
 
+class Deaf(Plain):
+    def meddle(self):
+        while self.count == 3:
+            try:
+                time.sleep(0.01)
+            except BaseException:
+                pass
+
 class Exits(Plain):
     def meddle(self):
         raise SystemExit
@@ -169,14 +177,14 @@ def test_objects_in_memory_reach_the_pool():
 
 def test_exceptions_and_hangs_end_only_their_own_run():
     write("mine.py", MINE)
-    specs = [word for name in ("Raises", "Hangs", "Exits", "Plain") for word in ("--opt", f"mine.py:{name}")]
-    raises, hangs, exits, plain = cli_json("run", "--surface", "bowl", "--steps", "20", "--hung-after", "2", *specs)[
-        "runs"
-    ]
-    assert [run["status"] for run in (raises, hangs, exits, plain)] == ["failed"] * 3 + ["out_of_steps"]
+    specs = [word for name in ("Raises", "Hangs", "Deaf", "Exits", "Plain") for word in ("--opt", f"mine.py:{name}")]
+    raises, hangs, deaf, exits, plain = cli_json(
+        "run", "--surface", "bowl", "--steps", "20", "--hung-after", "2", *specs
+    )["runs"]
+    assert [run["status"] for run in (raises, hangs, deaf, exits, plain)] == ["failed"] * 4 + ["out_of_steps"]
     assert (raises["steps"], raises["reason"]) == (3, "ZeroDivisionError: division by zero")
-    assert hangs["reason"].startswith("hung")
-    for failed in (raises, hangs):
+    assert hangs["reason"] == deaf["reason"] and hangs["reason"].startswith("Hung") and hangs["steps"] == 2
+    for failed in (raises, hangs, deaf):
         assert "mine.py" in failed["traceback"] and "in meddle" in failed["traceback"]
         assert "engine" not in failed["traceback"]
     assert plain["position"][0] == pytest.approx(8 * 0.98**20)

@@ -171,6 +171,11 @@ def test_overrides_keep_a_users_notes_and_drop_a_lessons():
     assert optiviz.build("mine.toml", steps=5).notes and not optiviz.build("momentum", steps=5).notes
 
 
+def test_a_new_formula_keeps_a_start_that_suits_it():
+    starts = [optiviz.build("momentum", formula=text).start for text in ("x^2 + y^4", "x^2", "log(5 - x) + y")]
+    assert starts == [(8, 1), (1,), (1, 1)]
+
+
 def test_a_data_file_is_found_beside_the_scenario():
     Path("class").mkdir()
     write("table.csv", "a,b\n" + "".join(f"{n},{n * n}\n" for n in range(30)))

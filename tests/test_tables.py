@@ -26,7 +26,8 @@ def read(content, target="sold", **options):
         CLEAN, EUROPEAN, GROUPED, CLEAN.replace(",", "\t").encode("utf-16"), CLEAN.encode("utf-8-sig"),
         EUROPEAN.replace("\n", "\r\n").encode("cp1252"), CLEAN.replace("\n", "\r"), CLEAN.replace("\n", "\n\n"),
         "Sales, by city\n\n" + CLEAN, "sep=;\nSales;;;\n;;;\n" + EUROPEAN + ";;;\n", CLEAN.replace(",", " , "),
-        CLEAN.replace("\n", ",\n"), CLEAN.upper(), CLEAN.replace("yes", "Yes", 2),
+        CLEAN.replace("\n", ",\n"), CLEAN.upper(),
+        CLEAN.replace("Köln", "Ko\u0308ln.", 1), CLEAN.replace("yes", "Yes", 2),
     ],
 )  # fmt: skip
 def test_variants_read_as_the_clean_file_does(content):
@@ -52,6 +53,11 @@ def test_variants_read_as_the_clean_file_does(content):
 def test_what_is_wrong_or_unclear_is_named(content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+def test_a_dash_is_empty_among_numbers_and_a_word_among_words():
+    table = read("a,sold\n1,+\n-,-\n3,-\n")
+    assert np.isnan(table.inputs[1, 0]) and table.targets.tolist() == ["+", "-", "-"]
 
 
 def test_the_decimal_option_settles_an_unclear_file():

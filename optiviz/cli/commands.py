@@ -28,6 +28,7 @@ theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), def
 @click.pass_context
 def optiviz(context: click.Context, markers: str, theme: str) -> None:
     """A debugger for optimizers. With no command, it opens the lesson picker."""
+    context.default_map = {"play": {"markers": markers, "theme": theme}}
     if context.invoked_subcommand is None:
         from optiviz.tui.launch import launch
 

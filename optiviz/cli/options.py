@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from optiviz.errors import InputError
+from optiviz.errors import naming
 
 if TYPE_CHECKING:
     from optiviz.scenario.scenario import Scenario
@@ -47,10 +47,8 @@ class Chosen:
 
         options = self.options | replaced
         for name in ("start", "hidden"):
-            try:
+            with naming(f"--{name}"):
                 options[name] = None if options[name] is None else read_numbers(options[name])
-            except InputError as error:
-                raise InputError(f"--{name}: {error}") from None
         return load(self.source, Overrides(**options))
 
 

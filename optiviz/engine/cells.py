@@ -72,7 +72,7 @@ def _run_to_end(_: Workbench, plan: Plan) -> Endings:
     recording.take(Runner(plan).record(0, np.inf))
     for lane, trace in enumerate(recording.traces):
         assert trace.outcome is not None
-        endings.code[lane], endings.steps[lane] = trace.outcome.code, trace.outcome.updates
+        endings.code[lane], endings.steps[lane] = trace.outcome.code, trace.updates
         endings.loss[lane], endings.val_loss[lane], *endings.position[lane] = (
             trace.value(column, trace.last) for column in ("loss", "val_loss", "x", "y")
         )

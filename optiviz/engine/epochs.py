@@ -83,7 +83,15 @@ class EpochStepper(Stepper):
         parts = len(self._part_starts)
         accuracies = ["train_accuracy", "val_accuracy"][:parts] if self.data.classes else []
         norms = [LAYER_NORM + layer for layer in self.layers]
-        self.columns = (*["loss", "val_loss"][:parts], *accuracies, *norms, "weight_norm", "rate", "evaluations")
+        self.columns = (
+            *["loss", "val_loss"][:parts],
+            *accuracies,
+            "updates",
+            *norms,
+            "weight_norm",
+            "rate",
+            "evaluations",
+        )
         return self._measure(np.nan)
 
     def advance(self, until: int, watch: int | None = None) -> Array:
@@ -110,6 +118,7 @@ class EpochStepper(Stepper):
         norms[:, -1] = norms[:, :-1].sum(axis=1)
         np.sqrt(norms, out=norms)
         row[:, -2:-1], row[:, -1] = np.nan if rate is None else rate, self.progress.evaluations
+        row[:, -4 - len(self.layers)] = self.progress.updates
         self._judge(row[:, 0], row[:, parts - 1], row[:, -3])
         return row[None]
 
@@ -122,6 +131,4 @@ class EpochStepper(Stepper):
             codes = np.where(patience.has_run_out(self.done, val_loss) & (codes != DIVERGED), STOPPED_EARLY, codes)
         for lane in np.flatnonzero(codes != RUNNING):
             best = int(patience.best[lane]) if patience and codes[lane] != DIVERGED else None
-            self.outcomes[lane] = self.outcomes[lane] or Outcome(
-                int(codes[lane]), self.done, self.progress.updates, best
-            )
+            self.outcomes[lane] = self.outcomes[lane] or Outcome(int(codes[lane]), self.done, best)

@@ -35,7 +35,8 @@ class Experiment(Job):
         self.interactive, self.isolate = interactive, isolate
         self.workbench = Workbench()
         self.workers = [
-            Worker(silent=interactive) for _ in range(1 if interactive or scenario.table.seeds == 1 else core_count())
+            Worker(scenario, interactive)
+            for _ in range(1 if interactive or scenario.table.seeds == 1 else core_count())
         ]
         self.version = 0  # rises whenever a record changes
         self.refusal: InputError | None = None

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from optiviz.engine.worker import Worker, core_count
+from optiviz.scenario.scenario import Scenario
 
 # Work that yields None between short stretches, or the futures that it cannot go on without.
 Steps = Generator[Iterable[Future[Any]] | None, None, None]
@@ -51,8 +52,8 @@ class Job(ABC):
 class PooledJob(Job):
     """A job written as one generator, with a worker for each core."""
 
-    def __init__(self, silent: bool) -> None:
-        self.workers = [Worker(silent) for _ in range(core_count())]
+    def __init__(self, scenario: Scenario, silent: bool) -> None:
+        self.workers = [Worker(scenario, silent) for _ in range(core_count())]
         self._steps: Steps | None = self.steps()
         self._started = time.monotonic()
 

@@ -30,7 +30,7 @@ def run_result(plan: Plan, trace: Trace, name: str) -> dict[str, Any]:
         "settings": settings_of(plan.run),
         "status": outcome.status,
         "reason": reason(plan, trace),
-        "steps": outcome.updates,
+        "steps": trace.updates,
         "evaluations": evaluations + (outcome.code == CONVERGED),  # the gradient that showed it
         "loss": trace.value("loss", trace.last),
     }

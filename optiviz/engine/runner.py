@@ -27,9 +27,7 @@ class Chunk(NamedTuple):
 
 
 def failed_chunk(plan: Plan, last: int, message: str, trace: str = "") -> Chunk:
-    return Chunk(
-        np.empty((0, len(plan.lanes), 0)), (), [Outcome(FAILED, last, last, None, message, trace)] * len(plan.lanes)
-    )
+    return Chunk(np.empty((0, len(plan.lanes), 0)), (), [Outcome(FAILED, last, None, message, trace)] * len(plan.lanes))
 
 
 def _new_stepper(plan: Plan) -> tuple[Stepper, Array]:
@@ -51,7 +49,9 @@ def describe_exception(error: BaseException) -> tuple[str, str]:
     """One line, and the traceback without optiviz's own frames."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not watchdog.is_ours(frame.filename)]
-    return f"{type(error).__name__}: {error}".split("\n")[0].removesuffix(": "), "".join(report.format())
+    return f"{type(error).__name__}: {error}".split("\n")[0].removesuffix(": "), "".join(report.format()).replace(
+        f"{watchdog.__name__}.", ""
+    )
 
 
 class Runner:

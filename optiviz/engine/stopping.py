@@ -21,7 +21,6 @@ def spoken(status: str) -> str:
 class Outcome:
     code: int
     last: int  # the step, or on a network the epoch, at which the run ended
-    updates: int
     best: int | None = None  # the epoch whose weights early stopping restored
     message: str = ""  # why it failed
     traceback: str = ""

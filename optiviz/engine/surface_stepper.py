@@ -23,7 +23,7 @@ class OnSurface(Stepper):
         at_budget = self.done == self.plan.budget
         if at_budget or not self.stop.goes_on(loss, weight_norm, gradient_norm):
             code = int(self.stop.code(loss, weight_norm, gradient_norm, at_budget))
-            self.outcomes = [Outcome(code, self.done, self.done)]
+            self.outcomes = [Outcome(code, self.done)]
 
 
 class SurfaceStepper(OnSurface):

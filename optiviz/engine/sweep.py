@@ -8,7 +8,7 @@ from optiviz.engine.cells import run_cells
 from optiviz.engine.endings import Endings
 from optiviz.engine.job import PooledJob, Steps
 from optiviz.engine.plan import plan_for
-from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, RUNNING, STATUSES, spoken
+from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, OUT_OF_STEPS, RUNNING, STATUSES, spoken
 from optiviz.limits import check_limit
 from optiviz.scenario.scenario import Scenario
 from optiviz.text import counted, number
@@ -18,7 +18,7 @@ class Grid:
     """One run's map. Cells are numbered along x first."""
 
     def __init__(self, scenario: Scenario, index: int, x: Axis, y: Axis | None) -> None:
-        self.index, self.x, self.y = index, x, y
+        self.scenario, self.index, self.x, self.y = scenario, index, x, y
         self.plan = plan_for(scenario, index)
         self.shape = (y.count if y else 1, x.count)
         count = self.shape[0] * self.shape[1]
@@ -51,7 +51,9 @@ class Grid:
             return "not run yet"
         losses = {"loss": endings.loss[cell], "validation loss": endings.val_loss[cell]}
         ending = f"{spoken(STATUSES[endings.code[cell]])} after {counted(endings.steps[cell], 'step')}"
-        return ", ".join([ending, *(f"{name} {number(value)}" for name, value in losses.items() if np.isfinite(value))])
+        figures = [f"{name} {number(value)}" for name, value in losses.items() if np.isfinite(value)]
+        is_usual_end = self.plan.data and endings.code[cell] == OUT_OF_STEPS
+        return ", ".join(figures if is_usual_end else [ending, *figures])
 
     def anchors(self, stride: int) -> Array:
         """For each cell, the one that stands for it in a pass that runs every `stride`-th."""
@@ -79,7 +81,7 @@ class Sweep(PooledJob):
 
     def __init__(self, grids: list[Grid], interactive: bool = False) -> None:
         """With `interactive`, the maps fill coarse to fine."""
-        super().__init__(silent=interactive)
+        super().__init__(grids[0].scenario, silent=interactive)
         self.grids, self.interactive = grids, interactive
 
     @property

@@ -21,6 +21,10 @@ class Trace:
     def last(self) -> int:
         return max(0, self.length - 1)
 
+    @property
+    def updates(self) -> int:
+        return int(self["updates"][-1]) if "updates" in self else self.last
+
     def __contains__(self, column: str) -> bool:
         return column in self.columns
 

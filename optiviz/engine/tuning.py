@@ -35,7 +35,7 @@ def _settings(names: list[str], points: Array) -> dict[str, Array]:
 
 class Tuning(PooledJob):
     def __init__(self, scenario: Scenario, trials: int | None = None, interactive: bool = False) -> None:
-        super().__init__(silent=interactive)
+        super().__init__(scenario, silent=interactive)
         self.scenario = scenario
         self.plans = [plan_for(scenario, index) for index in range(len(scenario.runs))]
         is_light = all(plan.is_light for plan in self.plans)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from optiviz.engine import watchdog
 from optiviz.engine.plan import Plan
 from optiviz.engine.runner import Chunk, Runner, describe_exception
 
@@ -58,10 +59,11 @@ class Workbench:
     def answer(self, questions: Mapping[Hashable, Question], seconds: float) -> dict[Hashable, Answer]:
         answers = {}
         for slot, question in questions.items():
+            watchdog.allow(0)
             try:
                 with np.errstate(all="ignore"):
                     answers[slot] = self._think(slot, question, time.perf_counter() + seconds / len(questions))
-            except (Exception, SystemExit) as error:  # a replay runs users' code
+            except (Exception, SystemExit, watchdog.Hung) as error:  # a replay runs users' code
                 answers[slot] = Answer(question, None, failure=describe_exception(error)[0])
         return answers
 

@@ -19,6 +19,7 @@ from optiviz.engine import watchdog
 from optiviz.engine.workbench import Workbench
 from optiviz.errors import InputError
 from optiviz.scenario.code import Attached
+from optiviz.scenario.scenario import Scenario
 
 _workbench = Workbench()
 _attached: list[Attached] = []
@@ -72,13 +73,13 @@ def _spawning() -> Iterator[None]:
             del os.environ["OMP_NUM_THREADS"]
 
 
-def _pickled_attachments() -> bytes:
-    if not Attached.alive:
+def _pickled_attachments(scenario: Scenario) -> bytes:
+    if not (attached := [part for part in scenario.python if isinstance(part, Attached)]):
         return pickle.dumps([])
     import cloudpickle
 
     try:
-        return cloudpickle.dumps([(item.value, item.name, item.token) for item in Attached.alive.values()])
+        return cloudpickle.dumps([(item.value, item.name, item.token) for item in attached])
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"your objects cannot be sent to a worker process: {error}") from None
 
@@ -86,8 +87,8 @@ def _pickled_attachments() -> bytes:
 class Worker:
     """Starts on first use, and again after `close`. Tasks run in order, each as task(workbench, *args)."""
 
-    def __init__(self, silent: bool = False) -> None:
-        self.silent = silent
+    def __init__(self, scenario: Scenario, silent: bool) -> None:
+        self.scenario, self.silent = scenario, silent
         self._pool: ProcessPoolExecutor | None = None
         self._processes: set[multiprocessing.process.BaseProcess] = set()
 
@@ -99,7 +100,7 @@ class Worker:
                 broken: Future[Any] = Future()
                 broken.set_exception(error)
                 return broken
-        attachments, others = _pickled_attachments(), set(multiprocessing.active_children())
+        attachments, others = _pickled_attachments(self.scenario), set(multiprocessing.active_children())
         handle, self._report = tempfile.mkstemp(prefix="optiviz-")
         os.close(handle)
         with _spawning():
@@ -115,7 +116,7 @@ class Worker:
         if not report:
             return "its worker process ended without warning", ""
         is_hang = report.startswith("Timeout")
-        cause = "hung: an update did not return in time (see --hung-after)" if is_hang else report.split("\n")[0]
+        cause = f"Hung: {watchdog.HUNG}" if is_hang else report.split("\n")[0]
         return cause, watchdog.users_frames(report)
 
     def close(self) -> None:

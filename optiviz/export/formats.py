@@ -60,7 +60,7 @@ def _export_in_worker(_: Workbench, scenario: Scenario, path: Path, step: int | 
 
 class BackgroundExport(PooledJob):
     def __init__(self, scenario: Scenario, path: Path, step: int | None) -> None:
-        super().__init__(silent=True)
+        super().__init__(scenario, silent=True)
         self.order, self.advice = (scenario, path, step), ""
 
     @property

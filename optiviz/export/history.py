@@ -23,7 +23,10 @@ def history_csv(experiment: Experiment) -> str:
         for seed, trace in enumerate(traces):
             label = f"{quoted},{seed}" if has_seeds else quoted
             cells = [
-                map(repr, (trace[c].astype(int) if c == "evaluations" and c in trace else trace[c]).tolist())
+                map(
+                    repr,
+                    (trace[c].astype(int) if c in ("updates", "evaluations") and c in trace else trace[c]).tolist(),
+                )
                 for c in columns
             ]
             out.writelines(

@@ -25,7 +25,7 @@ def _drawing() -> Iterator[None]:
 def picture(experiment: Experiment, step: int, kind: str) -> bytes:
     out = io.BytesIO()
     with _drawing():
-        slide = Slide(experiment, dpi=150)
+        slide = Slide(experiment, step, dpi=150)
         slide.go_to(step)
         slide.figure.savefig(out, format=kind)
     return out.getvalue()
@@ -36,7 +36,7 @@ def animation(experiment: Experiment, last: int) -> bytes:
     count = min(FRAMES, last + 1)
     steps = np.arange(count) + np.rint(np.linspace(0, 1, count) ** 2 * (last + 1 - count)).astype(int)
     with _drawing():
-        slide = Slide(experiment, dpi=70)
+        slide = Slide(experiment, last, dpi=70)
         backdrop = slide.canvas.copy_from_bbox(slide.figure.bbox)
 
         def frame(step: int) -> Image.Image:
@@ -46,7 +46,7 @@ def animation(experiment: Experiment, last: int) -> bytes:
                 slide.figure.draw_artist(artist)
             return Image.fromarray(np.asarray(slide.canvas.buffer_rgba())).convert("RGB")
 
-        colours = frame(last).quantize(255, Image.Quantize.MAXCOVERAGE)
+        colours = frame(last).quantize(255, Image.Quantize.MEDIANCUT)
         first, *others = (frame(step).quantize(palette=colours, dither=Image.Dither.NONE) for step in steps.tolist())
     out = io.BytesIO()
     first.save(

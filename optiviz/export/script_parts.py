@@ -154,7 +154,10 @@ def _factory(plan: Plan) -> Any:
 
     if isinstance(plan.run.optimizer, str):
         return torch_class(plan.run.rule.twin["name"] if plan.run.rule else plan.run.label)
-    return plan.run.optimizer.resolve()
+    try:
+        return plan.run.optimizer.resolve()
+    except Exception as error:  # loading runs users' code
+        raise InputError(f"cannot load {plan.run.optimizer}: {error}") from None
 
 
 def _options(plan: Plan, settings: dict[str, Any]) -> dict[str, Any]:

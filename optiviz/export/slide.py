@@ -31,6 +31,8 @@ STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "optiviz",
     "font.size": 13,
+    "figure.constrained_layout.w_pad": 0.18,
+    "figure.constrained_layout.h_pad": 0.1,
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
@@ -51,7 +53,8 @@ class _Line:
 
 
 class Slide:
-    def __init__(self, experiment: Experiment, dpi: int) -> None:
+    def __init__(self, experiment: Experiment, until: int, dpi: int) -> None:
+        self.until = until or experiment.last
         self.experiment, scenario = experiment, experiment.scenario
         self.figure = Figure((12.8, 7.2), dpi, layout="constrained")
         self.canvas = FigureCanvasAgg(self.figure)
@@ -101,7 +104,8 @@ class Slide:
                 seeds = reported(traces)
                 steps = thinned(max(seeds, key=lambda trace: trace.length)[column], _POINTS)
                 drawn.append((index, column, steps, band(seeds, column, steps)))
-        values, traces = [spread[1] for *_, spread in drawn], [experiment.traces[index] for index, *_ in drawn]
+        values = [edge for *_, spread in drawn for edge in spread]
+        traces = [experiment.traces[index] for index, *_, spread in drawn for _ in spread]
         asked = scenario.table.loss_axis
         scale, offset = (
             loss_range(values, traces, asked == "log" if asked else None)
@@ -118,7 +122,7 @@ class Slide:
         self._vertical(
             axes, scale, label + f" − ({number(offset)})" * bool(offset) + f" ({'; '.join(notes)})" * bool(notes)
         )
-        axes.set(xlim=(0, 1.02 * max(1, experiment.last)), xlabel=scenario.unit)
+        axes.set(xlim=(0, 1.02 * max(1, self.until)), xlabel=scenario.unit)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 8)))
         axes.grid(alpha=0.25)
 

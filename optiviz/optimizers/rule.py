@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optiviz.arrays import Array, Value
-from optiviz.errors import InputError, unknown
+from optiviz.errors import InputError, naming, unknown
 from optiviz.formula.calculus import folded
 from optiviz.formula.compiler import Compiled, evaluate, for_arrays
 from optiviz.formula.functions import RESERVED
@@ -68,10 +68,8 @@ class Rule:
             target = start[1].lower()
             if target in ("t", *self.settings, *RESERVED):
                 raise InputError(f"equation {count} assigns to '{target}', which cannot change; pick another name")
-            try:
+            with naming(f"equation {count}"):
                 lines.append(Equation(target, parse(text, known, start.end())))
-            except InputError as error:
-                raise InputError(f"equation {count}: {error}") from None
             known.add(target)
         if not any(line.target == "w" for line in lines):
             raise InputError("no equation assigns to w, so the rule would never move")

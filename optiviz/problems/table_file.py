@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from optiviz.arrays import Array
-from optiviz.errors import InputError
+from optiviz.errors import InputError, naming
 from optiviz.files import read_text
 from optiviz.limits import check_limit
 from optiviz.problems.cells import decimal_evidence, read_cell
@@ -16,7 +16,8 @@ from optiviz.problems.datasets import MOST_CLASSES, Table
 from optiviz.problems.table_header import Layout, cell_key, find_layout
 from optiviz.text import counted, one_line
 
-_EMPTY = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "?", "-", "–", "—"]
+_EMPTY = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]
+_PLACEHOLDERS = ("", "?", "-", "–", "—")  # empty among numbers, but words among words
 
 
 def _decimal_mark(layout: Layout) -> str:
@@ -63,9 +64,9 @@ def _read_column(column: Any, name: str, mark: str) -> Array:
         codes, distinct = pd.factorize(column)
         cells = ["" if str(cell).strip() in _EMPTY else str(cell).strip() for cell in distinct] + [""]
         mark = decimal_evidence(cells)[0] or mark
-        numbers = [read_cell(cell, mark) if cell else np.nan for cell in cells]
+        numbers = [np.nan if cell in _PLACEHOLDERS else read_cell(cell, mark) for cell in cells]
         is_word = np.array([value is None for value in numbers])[codes]
-        is_filled = np.array([bool(cell) for cell in cells])[codes]
+        is_filled = np.array([cell not in _PLACEHOLDERS for cell in cells])[codes]
         if 2 * is_word.sum() > is_filled.sum():
             return np.array([cell_key(cell) for cell in cells], object)[codes]
         if is_word.any():
@@ -132,7 +133,5 @@ def _read(text: str, target: str, decimal: str | None) -> Table:
 
 def read_table(path: Path, target: str, decimal: str | None = None) -> Table:
     text = read_text(path, "bytes in a data file")
-    try:
+    with naming(path):
         return _read(text, target, decimal)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None

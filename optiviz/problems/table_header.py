@@ -2,12 +2,13 @@
 
 import csv
 import io
+import unicodedata
 from collections import Counter
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from optiviz.errors import InputError, unknown
+from optiviz.errors import InputError, naming, unknown
 from optiviz.files import read_text
 from optiviz.text import one_line
 
@@ -22,7 +23,8 @@ class Layout(NamedTuple):
 
 
 def cell_key(text: str) -> str:
-    return one_line(text).casefold()
+    """Spellings that a person would call the same get one key."""
+    return unicodedata.normalize("NFKC", one_line(text)).casefold().rstrip(".") or text.strip()
 
 
 def find_layout(text: str, target: str) -> Layout:
@@ -50,7 +52,9 @@ def find_layout(text: str, target: str) -> Layout:
     raise InputError(unknown("target column", target, map(one_line, header)))
 
 
-def check_target(file: str, target: str) -> None:
-    """Raises InputError, with the columns that there are, unless the file has this one."""
-    if Path(file).stat().st_size < 2_000_000:  # a larger file is checked by the worker that reads it
-        find_layout(read_text(Path(file), "bytes in a data file"), target or "?")
+def check_target(path: Path, target: str) -> None:
+    """Refuses a wrong column name at once. A large file is left to the worker that reads it."""
+    if path.stat().st_size < 2_000_000:
+        text = read_text(path, "bytes in a data file")
+        with naming(path):
+            find_layout(text, target)

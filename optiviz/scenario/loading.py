@@ -3,13 +3,16 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from optiviz.errors import InputError, unknown
 from optiviz.files import read_text
 from optiviz.problems.datasets import BUNDLED
+from optiviz.problems.surface import parse_surface
+from optiviz.problems.table_header import check_target
 from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.library import lesson_names, lesson_path
 from optiviz.scenario.run_text import parse_run
@@ -69,6 +72,14 @@ class Overrides:
     hung_after: float | None = None
     runs: Sequence[str | Raw] | None = None
 
+    def on(self, scenario: Scenario) -> Scenario:
+        """The scenario with these options. A new formula keeps the old start, if that suits it."""
+        if self.formula is not None and self.start is None and scenario.start:
+            with suppress(InputError):
+                if parse_surface(self.formula)[1] == len(scenario.start):
+                    return scenario.edited(replace(self, start=scenario.start).apply)
+        return scenario if self == Overrides() else scenario.edited(self.apply)
+
     def apply(self, raw: Raw) -> None:
         given = {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
         problems = [name for name in ("formula", "surface", "data") if name in given]
@@ -102,6 +113,8 @@ class Overrides:
             dropped += ["run"] * ("data" in raw or "surface" in raw)
         for key in dropped:
             raw.pop(key, None)
+        if raw.get("network", {}).get("init") == "after_data":
+            del raw["network"]["init"]
         if isinstance(self.data, Attached):
             raw["data"] = {"arrays": self.data}
         elif self.data is not None:
@@ -122,14 +135,16 @@ def forget_lesson(raw: Raw) -> None:
 
 def load(source: str | Path | None = None, overrides: Overrides | None = None) -> Scenario:
     overrides = overrides or Overrides()
-    if source is None:
-        if (overrides.formula, overrides.surface, overrides.data) == (None, None, None):
-            raise InputError("name a scenario (see: optiviz list), or give --formula, --surface or --data")
-        raw: Raw = {}
-        overrides.apply(raw)
-        return Scenario(raw)
-    scenario = _read(source)
-    return scenario if overrides == Overrides() else scenario.edited(overrides.apply)
+    if source is not None:
+        scenario = overrides.on(_read(source))
+    elif (overrides.formula, overrides.surface, overrides.data) == (None, None, None):
+        raise InputError("name a scenario (see: optiviz list), or give --formula, --surface or --data")
+    else:
+        overrides.apply(raw := Raw())
+        scenario = Scenario(raw)
+    if (data := scenario.table.data) and data.file:
+        check_target(Path(data.file), data.target or "")
+    return scenario
 
 
 def _read(source: str | Path) -> Scenario:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from optiviz.errors import InputError
+from optiviz.errors import InputError, naming
 from optiviz.formula.typed import read_number
 from optiviz.scenario.code import Code
 from optiviz.text import exact
@@ -71,12 +71,11 @@ def parse_run(text: str) -> dict[str, Any]:
         if key in seen or key == "optimizer":
             raise InputError(f"in '{text}': {key} is given twice")
         seen.add(key)
-        try:
+        with naming(f"in '{text}': {key}"):
             value = match["value"].rstrip(",;") or match["value"]
             is_word = key in ("name", "schedule")
             set_value(stage, key, _unquoted(value) if is_word else read_value(value))
-        except InputError as error:
-            raise InputError(f"in '{text}': {key}: {error}") from None
+
     return run
 
 

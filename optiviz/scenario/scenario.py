@@ -11,7 +11,7 @@ from optiviz.problems.minima import fitting_view
 from optiviz.problems.named_surfaces import SURFACES, Window
 from optiviz.problems.surface import Surface, parse_surface, surface_for
 from optiviz.scenario.checks import checked
-from optiviz.scenario.code import Code
+from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.runs import resolve_run, run_names
 from optiviz.scenario.sizes import check_sizes
 
@@ -66,6 +66,16 @@ class Scenario:
                 return window
         return fitting_view(self.surface, self.start)
 
+    @property
+    def python(self) -> list[Code | Attached]:
+        """Everything from outside that a file cannot hold."""
+        parts = [
+            self.table.network.model,
+            self.table.data and self.table.data.arrays,
+            *(run.optimizer for run in self.runs),
+        ]
+        return [part for part in parts if isinstance(part, Code | Attached)]
+
     def run_index(self, name: str | None) -> int:
         """The run with this name; or else the one with this optimizer, or this number."""
         if name is None or name in self.names:
@@ -81,9 +91,9 @@ class Scenario:
 
     def protect_sources(self, destination: Path, may_replace_itself: bool = False) -> None:
         """Refuses to write over a file that the experiment is made from."""
-        code = [self.table.network.model, *(run.optimizer for run in self.runs)]
+
         sources = [None if may_replace_itself else self.path, self.table.data.file if self.table.data else None]
-        for source in filter(None, [*sources, *(part.place for part in code if isinstance(part, Code))]):
+        for source in filter(None, [*sources, *(part.place for part in self.python if isinstance(part, Code))]):
             if Path(source).resolve() == destination.resolve():
                 raise InputError(f"{destination} is an input of this experiment; choose another name")
 

@@ -2,6 +2,7 @@
 
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import BOLD, Palette, marker
+from optiviz.engine.job import PooledJob
 from optiviz.text import number
 from optiviz.tui.session import Session
 
@@ -18,6 +19,11 @@ def draw_header(cells: Cells, title: str, badges: list[str], right: str, palette
 
 def activity(label: str, share: float, now: float) -> str:
     return f"{_SPINNER[int(4 * now) % 4]} {label}" + f" {share:.0%}" * (share > 0)
+
+
+def job_activity(label: str, job: PooledJob, now: float) -> str:
+    left = job.seconds_left
+    return activity(label, job.progress, now) + (f", {left:.0f} s left" if left and left > 1 else "")
 
 
 def computing(session: Session, now: float) -> list[str]:

@@ -50,7 +50,7 @@ def arrange(
     below: dict[int, int | None] = {0: None}
 
     def fits(held: dict[int, int | None]) -> bool:
-        first_needs = area.height if area.height < 24 else area.height // 2
+        first_needs = area.height if area.height < 30 else area.height // 2
         return sum(height or (least if index else first_needs) for index, height in held.items()) <= area.height
 
     for index in sorted(range(1, count), key=lambda index: index != selected):

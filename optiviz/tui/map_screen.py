@@ -9,7 +9,7 @@ from optiviz.engine.axis import Axis
 from optiviz.engine.sweep import Grid, Sweep
 from optiviz.errors import InputError
 from optiviz.tui.board import Board
-from optiviz.tui.chrome import activity, draw_header
+from optiviz.tui.chrome import draw_header, job_activity
 from optiviz.tui.edits import Version
 from optiviz.tui.player import Player
 from optiviz.tui.session import Session
@@ -114,14 +114,13 @@ class MapScreen(Stage):
 
     def draw_edges(self, cells: Cells, title: str) -> bool:
         assert self.sweep is not None
-        left, badges = self.sweep.seconds_left, []
-        if not self.sweep.done:
-            badges = [
-                activity("mapping", self.sweep.progress, time.monotonic())
-                + (f", about {left:.0f} s left" if left and left > 1 else "")
-            ]
+        badges = [] if self.sweep.done else [job_activity("mapping", self.sweep, time.monotonic())]
         draw_header(
-            cells, title, badges, " × ".join(str(axis.count) for axis in (self.x, self.y) if axis), self.palette
+            cells,
+            title,
+            badges,
+            " × ".join(str(axis.count) for axis in (self.x, self.y) if axis) + " cells",
+            self.palette,
         )
         if text := self.message[0] or self.grids[0].endings.failure:
             row = cells.part(0, max(0, cells.height - 2), cells.width, 1)

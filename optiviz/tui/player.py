@@ -9,15 +9,15 @@ from textual.geometry import Region
 
 from optiviz.charts.cells import Cells
 from optiviz.engine.experiment import Experiment
-from optiviz.engine.job import Job
+from optiviz.engine.job import PooledJob
 from optiviz.errors import InputError
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui.board import Board
 from optiviz.tui.chrome import (
-    activity,
     computing,
     draw_header,
     draw_timeline,
+    job_activity,
     position_text,
     session_badges,
 )
@@ -38,7 +38,7 @@ class Errand(NamedTuple):
     """A job that runs beside playback."""
 
     label: str
-    job: Job
+    job: PooledJob
     then: Callable[[], object]
 
 
@@ -116,7 +116,7 @@ class Player(Stage):
             self.targets.append(Target(Region(0, height - 2, width, 1), self._click_timeline, drags=True))
             self.draw_footer(cells)
         busy = (
-            [activity(self.errand.label, self.errand.job.progress, now) + ", esc cancels"]
+            [job_activity(self.errand.label, self.errand.job, now) + ", esc cancels"]
             if self.errand
             else computing(session, now)
         )

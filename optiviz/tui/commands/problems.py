@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from optiviz.engine.tuning import Tuning
 from optiviz.errors import InputError, unknown
+from optiviz.files import check_readable
 from optiviz.formula.typed import read_number
 from optiviz.optimizers import catalogue
 from optiviz.problems.datasets import BUNDLED
 from optiviz.problems.named_surfaces import SURFACES
-from optiviz.problems.surface import parse_surface
 from optiviz.scenario.code import Code
 from optiviz.scenario.loading import Overrides, load, parse_toml
 from optiviz.scenario.run_text import format_run, parse_run
@@ -30,13 +31,7 @@ def edit_formula(player: "Player") -> None:
     before = session.edits.current.scenario
 
     def scenario_for(text: str) -> Scenario:
-        if text.strip().lower() in SURFACES:
-            return session.edited(Overrides(surface=text).apply)
-        keeps_start = parse_surface(text)[1] == len(before.start)
-        try:
-            return session.edited(Overrides(formula=text, start=before.start if keeps_start else None).apply)
-        except InputError:  # the old start is outside the new domain
-            return session.edited(Overrides(formula=text).apply)
+        return (Overrides(surface=text) if text.strip().lower() in SURFACES else Overrides(formula=text)).on(before)
 
     def preview(text: str) -> None:
         if text != before.formula or session.scenario is not before:
@@ -93,14 +88,10 @@ def edit_setup(player: "Player") -> None:
 
 def choose_data(stage: "Stage", then: Callable[[Scenario], object]) -> None:
     def ask_target(file: str) -> Callable[[], object]:
-        load(None, Overrides(data=file, target="?"))
+        check_readable(Path(file).expanduser(), "bytes in a data file")
 
         def check(target: str) -> Callable[[], object]:
-            from optiviz.problems.table_header import check_target
-
-            scenario = load(None, Overrides(data=file, target=target or "?"))
-            check_target(scenario.raw["data"]["file"], target)
-            return partial(then, scenario)
+            return partial(then, load(None, Overrides(data=file, target=target or "?")))
 
         return lambda: stage.app.push_screen(
             Prompt("The column to predict", "", check, "Press enter to list the columns.")

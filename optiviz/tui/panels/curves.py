@@ -69,7 +69,8 @@ class CurvePanel(Panel):
         session, view = self.session, self.session.view
         drawn = {index: [(curve, session.traces[index]) for curve in self.curves(index)] for index in session.visible}
         every = [pair for pairs in drawn.values() for pair in pairs]
-        y, offset = self.scale([curve.values for curve, _ in every], [trace for _, trace in every])
+        edges = [(values, trace) for curve, trace in every for values in curve.band or [curve.values]]
+        y, offset = self.scale([values for values, _ in edges], [trace for _, trace in edges])
         shown = [pair for index in session.focus_last(runs) for pair in drawn[index]]
         if session.ghost and self.columns and any(session.styles[index] == session.ghost.style for index in runs):
             shown.insert(0, (self._recorded(session.ghost.trace, self.columns[0]), session.ghost.trace))
@@ -87,8 +88,8 @@ class CurvePanel(Panel):
         for curve, trace in shown:
             assert curve.steps is not None
             x = trace["evaluations"].take(curve.steps, mode="clip") if view.by_evaluations else None
-            edges = curve.band and (curve.band[0] - offset, curve.band[1] - offset)
-            curves.append(replace(curve, values=curve.values - offset, x=x, band=edges))
+            shifted = curve.band and (curve.band[0] - offset, curve.band[1] - offset)
+            curves.append(replace(curve, values=curve.values - offset, x=x, band=shifted))
         title = self.title + (f" − ({number(offset)})" if offset else "") + " (log)" * y.is_log
         axes = Axes(width, height, Scale(0, max(1, end), is_whole=True), y, self.palette)
         return CurveChart(axes, curves), title + " by gradients" * view.by_evaluations
