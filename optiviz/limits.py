@@ -5,6 +5,9 @@ from optiviz.errors import InputError
 LIMITS = {
     "steps or epochs": 2_000_000,
     "runs": 48,
+    "changes in a run": 200,
+    "rules": 48,
+    "notes": 200,
     "seeds": 1_000,
     "steps x runs x seeds": 10_000_000,
     "hidden layers": 32,

@@ -1,4 +1,4 @@
-"""Sweeps as pictures: a heat map over two settings, curves over one, and basins over the start."""
+"""Sweeps as pictures: a heat map over two settings, and curves over one."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from optiviz.engine.axis import Axis
 from optiviz.engine.stopping import DIVERGED, FAILED, RUNNING
 from optiviz.engine.sweep import Grid
 from optiviz.engine.theory import best_in_theory, stability_limit
-from optiviz.text import number, point
+from optiviz.text import number
 
 _SHADES = "░▒▓█"
 MEASURES = {"steps": "steps to converge", "loss": "final loss", "val_loss": "validation loss"}
@@ -30,14 +30,14 @@ def _scale_for(values: Sequence[Array], margin: float) -> Scale:
     return fitted(values, not any((part < 0).any() for part in values), margin)
 
 
-def _pixels(axes: Axes, grid: Grid) -> Array:
+def cells_behind(axes: Axes, grid: Grid) -> Array:
     """The cell behind each half of each terminal cell."""
     assert grid.y is not None
     x, y = axes.grid()
     return grid.stand_ins()[grid.y.nearest(y), grid.x.nearest(x)]
 
 
-def _key(cells: Cells, entries: list[tuple[str, int, str]], start: int, palette: Palette) -> None:
+def draw_key(cells: Cells, entries: list[tuple[str, int, str]], start: int, palette: Palette) -> None:
     for glyph, colour, label in entries:
         if start + len(label) + 2 <= cells.width:
             start = cells.write(
@@ -45,7 +45,7 @@ def _key(cells: Cells, entries: list[tuple[str, int, str]], start: int, palette:
             )
 
 
-def _broken_and_slow(
+def paint_outcomes(
     inside: Cells, code: Array, colours: Array, shades: Array, has_value: Array, palette: Palette
 ) -> None:
     is_broken = np.isin(code, (DIVERGED, FAILED))
@@ -71,11 +71,11 @@ def heat_map(grid: Grid, name: str, measure: str, width: int, height: int, palet
     titled(cells, f"{name}: {grid.x.name} across, {grid.y.name} up", palette)
     if not axes.width:
         return Drawn(cells, axes)
-    inside, values, pixels = axes.inside(cells), grid.measured(measure), _pixels(axes, grid)
+    inside, values, pixels = axes.inside(cells), grid.measured(measure), cells_behind(axes, grid)
     scale = _scale_for([values], 0)
     goodness = np.nan_to_num(1 - scale.share(values[pixels])).clip(0, 1)
     shades = np.array([ord(shade) for shade in _SHADES])[(goodness * 3.999).astype(int)]
-    _broken_and_slow(
+    paint_outcomes(
         inside, grid.endings.code[pixels], palette.heat(goodness), shades, ~np.isnan(values[pixels]), palette
     )
     entries = [("╱", palette.bad, "diverged")]
@@ -86,7 +86,7 @@ def heat_map(grid: Grid, name: str, measure: str, width: int, height: int, palet
     if best := best_in_theory(grid):
         axes.mark(inside, best[grid.x.name], best[grid.y.name], "★", palette.bad, arrow_if_outside=False)
         entries.append(("★", palette.bad, "Polyak"))
-    _key(cells, entries, 1, palette)
+    draw_key(cells, entries, 1, palette)
     if not np.isnan(values).all():
         end = cells.write(1, height - 2, f"{MEASURES[measure]}: {number(np.nanmin(values))} ", palette.muted)
         for share in np.linspace(1, 0, max(4, min(24, width - end - 10))):
@@ -123,55 +123,5 @@ def range_curves(
         )
         if not np.isnan(values).all():
             axes.mark(inside, grid.x.values[np.nanargmin(values)], np.nanmin(values), marker(style), colour)
-    _key(cells, [*entries, (marker(styles[0]), palette.muted, "best")], 1, palette)
+    draw_key(cells, [*entries, (marker(styles[0]), palette.muted, "best")], 1, palette)
     return Drawn(cells, axes)
-
-
-def basin_of(ends: Array, minima: Array, reach: float) -> Array:
-    """The index of the minimum that each end lies at, or -1."""
-    found = np.full(len(ends), -1)
-    with np.errstate(invalid="ignore"):
-        for index, minimum in enumerate(minima):
-            found[np.abs(ends[:, : len(minimum)] - minimum).max(axis=1) < reach] = index
-    return found
-
-
-def basin_name(index: int) -> str:
-    return chr(ord("a") + index % 26)
-
-
-def basin_map(grid: Grid, minima: Array, reach: float, width: int, height: int, palette: Palette) -> Drawn:
-    """Each start in the colour of the minimum that it reaches: the brighter, the sooner."""
-    axes = Axes(width, height, axis_scale(grid.x), axis_scale(grid.y) if grid.y else Scale(0, 1), palette, bool(grid.y))
-    cells, endings = axes.base.copy(), grid.endings
-    if not axes.width:
-        return Drawn(cells, axes)
-    inside = axes.inside(cells)
-    pixels = (
-        _pixels(axes, grid)
-        if grid.y
-        else grid.stand_ins()[0, grid.x.nearest(axes.grid()[0])].repeat(2 * axes.height, 0)
-    )
-    basins = np.where(endings.code == DIVERGED, -1, basin_of(endings.position, minima, reach))[pixels]
-    slowness = (np.log1p(endings.steps[pixels]) / np.log1p(grid.plan.budget)).clip(0, 1) ** 3
-    colours = palette.faded(np.array(palette.runs)[basins % len(palette.runs)], 0.9 - 0.6 * slowness)
-    _broken_and_slow(inside, endings.code[pixels], colours, ord("a") + basins % 26, basins >= 0, palette)
-    for index, minimum in enumerate(minima[:26]):
-        axes.mark(
-            inside,
-            minimum[0],
-            minimum[1] if grid.y else 0.5,
-            basin_name(index).upper(),
-            palette.text,
-            arrow_if_outside=False,
-        )
-    return Drawn(cells, axes)
-
-
-def basin_key(cells: Cells, minima: Array, palette: Palette) -> None:
-    entries = [
-        ("█", palette.run(i), f"{basin_name(i).upper()} {point(at.round(4), 2)}") for i, at in enumerate(minima[:6])
-    ]
-    others = [("╱", palette.bad, "diverged"), ("█" if palette.has_colour else "·", palette.frame, "elsewhere")]
-    _key(cells.part(0, 0, cells.width, cells.height - 1), entries, 1, palette)
-    _key(cells, [*others, ("▓", palette.muted, "the stronger the colour, the fewer the steps")], 1, palette)

@@ -9,7 +9,7 @@ from optiviz.arrays import Array
 from optiviz.engine.arithmetic import Arithmetic
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.plan import Plan
-from optiviz.engine.verdicts import quadratic_rates
+from optiviz.engine.rates import quadratic_rates
 from optiviz.engine.workbench import Workbench
 from optiviz.errors import InputError
 from optiviz.formula.printer import show

@@ -10,8 +10,9 @@ from optiviz.engine.plan import Plan
 from optiviz.engine.stopping import FAILED
 from optiviz.engine.workbench import Workbench
 from optiviz.errors import InputError
+from optiviz.scenario.raw import Raw
 from optiviz.scenario.run_text import parse_run
-from optiviz.scenario.scenario import Raw, Scenario
+from optiviz.scenario.scenario import Scenario
 from optiviz.text import counted, number, printable
 
 

@@ -60,11 +60,7 @@ class Plan:
         own = {name: value for name, value in values.items() if not name.startswith("start.")}
         phases = []
         for phase in self.run.phases:
-            own = {
-                name: value
-                for name, value in own.items()
-                if f"@{phase.at} {name}" not in self.run.written or not phase.at
-            }
+            own = {name: value for name, value in own.items() if f"@{phase.at} {name}" not in self.run.written}
             options = {name: value for name, value in own.items() if name in OPTIONS}
             settings = phase.settings | {name: value for name, value in own.items() if name not in OPTIONS}
             phases.append(replace(phase, settings=settings, **options))

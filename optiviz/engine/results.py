@@ -5,10 +5,11 @@ from typing import Any
 
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.plan import Plan
+from optiviz.engine.rates import quadratic_rates
 from optiviz.engine.seeds import agreement
 from optiviz.engine.stopping import CONVERGED
 from optiviz.engine.trace import Trace
-from optiviz.engine.verdicts import quadratic_rates, reason
+from optiviz.engine.verdicts import reason
 from optiviz.scenario.runs import Run
 
 

@@ -12,8 +12,9 @@ from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.optimizers.catalogue import MOMENTUM_SETTINGS
 from optiviz.scenario.loading import forget_lesson
+from optiviz.scenario.raw import Raw
 from optiviz.scenario.runs import settings_text
-from optiviz.scenario.scenario import Raw, Scenario
+from optiviz.scenario.scenario import Scenario
 from optiviz.text import counted
 
 _DECADES = (-5, 1)  # of lr, in the first round; later rounds may leave the range

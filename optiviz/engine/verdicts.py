@@ -1,14 +1,12 @@
 """Why a run ended as it did. A cause is named only where the record and the curvature show it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.engine.plan import Plan
+from optiviz.engine.rates import linear_rule
 from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, STOPPED_EARLY, Stop
 from optiviz.engine.trace import Trace
-from optiviz.optimizers.stability import Linear, linear_form
 from optiviz.problems.minima import find_minima, fitting_view
 from optiviz.text import counted, number, point
 
@@ -55,15 +53,8 @@ def _network_reason(plan: Plan, trace: Trace) -> str:
     return f"used all {counted(plan.budget, 'epoch')}"
 
 
-def _linear(plan: Plan, done: int) -> tuple[Linear | None, float]:
-    """The rule's linear form, if clipping leaves it one, and the curvature that decay adds."""
-    phase = plan.run.phase_after(done)
-    form = None if phase.clip or plan.run.rule is None else linear_form(plan.run.optimizer, phase.settings)
-    return form, phase.l2 + (phase.settings["weight_decay"] if form else 0.0)
-
-
 def _instability(plan: Plan, trace: Trace, done: int) -> str:
-    form, added = _linear(plan, done)
+    form, added = linear_rule(plan, done)
     curvature = plan.surface.curvatures(*trace.path()[:, done])[-1] + added
     product = trace["rate"][done + 1] * curvature
     if form is None or not product >= form.limit * (1 - 1e-12):
@@ -170,41 +161,7 @@ def _unfinished(plan: Plan, trace: Trace) -> str:
     ):
         return f"lingering near a saddle, curvature {number(curvatures[0], 3)}"
     along_flattest = abs(directions[:, 0] @ (tail[:, -1] - tail[:, 0])) > 0.95 * gained
-    if _linear(plan, phase.at)[0] and along_flattest and curvatures[-1] > 9.9 * abs(curvatures[0]):
+    if linear_rule(plan, phase.at)[0] and along_flattest and curvatures[-1] > 9.9 * abs(curvatures[0]):
         along, across = number(curvatures[0], 3), number(curvatures[-1], 3)
         return f"crawling along a flat direction: curvature {along} along it, {across} across"
     return f"{spent}, still descending"
-
-
-class Rates(NamedTuple):
-    """On a quadratic bowl: by what factor the error shrinks at each step."""
-
-    condition_number: float
-    predicted_rate: float  # NaN where theory is silent
-    observed_rate: float
-
-    def __str__(self) -> str:
-        rates = [
-            f"{word} {number(rate)}" for word, rate in zip(("predicted", "observed"), self[1:]) if np.isfinite(rate)
-        ]
-        return f"condition number {number(self.condition_number)}" + ("; rate " + ", ".join(rates)) * bool(rates)
-
-
-def quadratic_rates(plan: Plan, trace: Trace) -> Rates | None:
-    if plan.data or not trace.length or not plan.surface.is_quadratic:
-        return None
-    curvatures, phase = plan.surface.curvatures(*plan.start), plan.run.phase_after(max(0, trace.last - 1))
-    if not curvatures[0] > 0:
-        return None
-    form, added = _linear(plan, phase.at)
-    predicted = observed = np.nan
-    with np.errstate(all="ignore"):
-        if form and not phase.schedule and not phase.noise:
-            predicted = max(
-                form.contraction(phase.settings["lr"], float(curvature + added)) for curvature in curvatures
-            )
-        first = max((phase.at + trace.last) // 2, trace.last - 2000)
-        lengths = np.log(np.linalg.norm(np.diff(trace.path()[:, first:]), axis=0))
-        if not phase.noise and len(lengths) >= 3 and np.isfinite(lengths).all():
-            observed = np.exp(np.polyfit(np.arange(len(lengths)), lengths, 1)[0])
-        return Rates(float(curvatures[-1] / curvatures[0]), float(predicted), float(observed))

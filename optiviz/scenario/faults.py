@@ -55,32 +55,34 @@ def pydantic_faults(error: ValidationError) -> Iterator[Fault]:
             )
 
 
-def _line_of(place: Place, text: str) -> int | None:
-    """The line of the key, or else of the nearest table that holds it."""
+def _lines_by_place(text: str) -> dict[Place, int]:
+    """The line of each table and key. tomllib keeps no positions."""
     table: Place = ()
     counts: dict[Place, int] = {}
-    best, depth = None, 0
+    lines: dict[Place, int] = {}
     for count, line in enumerate(text.split("\n"), 1):
         if header := re.match(r"\s*(\[\[?)\s*([\w.-]+)\s*\]", line):
             table = ()
-            for part in header[2].split("."):
+            for part in header[2].lower().split("."):
                 table = (*table, counts[table], part) if table in counts else (*table, part)
             if header[1] == "[[":
                 counts[table] = counts.get(table, -1) + 1
                 table = (*table, counts[table])
-            here = table
+            lines.setdefault(table, count)
         elif key := re.match(r"\s*([\w-]+)\s*[=.]", line):
-            here = (*table, key[1].lower())
-        else:
-            continue
-        if len(here) > depth and place[: len(here)] == here:
-            best, depth = count, len(here)
-    return best
+            lines.setdefault((*table, key[1].lower()), count)
+    return lines
 
 
 def report(faults: list[Fault], source: str, text: str) -> str:
-    lines = []
-    for line, place, message in sorted(((_line_of(p, text) or 0, p, m) for p, m in faults), key=lambda item: item[0]):
+    known, lines = _lines_by_place(text), []
+
+    def line_of(place: Place) -> int:
+        """That of the key, or else of the nearest table that holds it."""
+        return known.get(place) or (line_of(place[:-1]) if place else 0)
+
+    for place, message in sorted(faults, key=lambda fault: line_of(fault[0])):
+        line = line_of(place)
         where = "".join(f" {key + 1}" if isinstance(key, int) else f", {key}" for key in place).removeprefix(", ")
         lines.append(": ".join(filter(None, [f"line {line}" if line else "", where, message])))
     if not source and len(lines) == 1:

@@ -15,8 +15,9 @@ from optiviz.problems.surface import parse_surface
 from optiviz.problems.table_header import check_target
 from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.library import lesson_names, lesson_path
+from optiviz.scenario.raw import Raw
 from optiviz.scenario.run_text import parse_run
-from optiviz.scenario.scenario import Raw, Scenario
+from optiviz.scenario.scenario import Scenario
 
 
 def parse_toml(text: str, source: str) -> Raw:

@@ -9,8 +9,9 @@ from typing import Any
 from optiviz.errors import InputError
 from optiviz.files import write_atomically
 from optiviz.scenario.code import Attached, Code
+from optiviz.scenario.raw import Raw
 from optiviz.scenario.run_text import format_run
-from optiviz.scenario.scenario import Raw, Scenario
+from optiviz.scenario.scenario import Scenario
 from optiviz.scenario.tables import FORMAT
 from optiviz.text import one_line
 

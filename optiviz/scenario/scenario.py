@@ -4,7 +4,6 @@ import copy
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from optiviz.errors import InputError, unknown
 from optiviz.problems.minima import fitting_view
@@ -12,10 +11,10 @@ from optiviz.problems.named_surfaces import SURFACES, Window
 from optiviz.problems.surface import Surface, parse_surface, surface_for
 from optiviz.scenario.checks import checked
 from optiviz.scenario.code import Attached, Code
+from optiviz.scenario.raw import Raw
 from optiviz.scenario.runs import resolve_run, run_names
 from optiviz.scenario.sizes import check_sizes
 
-Raw = dict[str, Any]
 _DEFAULT_RUNS: list[Raw] = [
     {"optimizer": "sgd", "lr": 0.01},
     {"optimizer": "momentum"},

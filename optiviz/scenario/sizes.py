@@ -16,7 +16,6 @@ def check_network(sizes: list[int], rows: int, copies: int = 1) -> None:
 
 def check_sizes(table: ScenarioTable, budget: int) -> None:
     check_limit("steps or epochs", budget)
-    check_limit("runs", len(table.run))
     check_limit("seeds", table.seeds)
     check_limit("steps x runs x seeds", budget * len(table.run) * table.seeds)
     if table.data:

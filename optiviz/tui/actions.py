@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from optiviz.tui.commands import anywhere, files, looking, moving, problems, runs
+from optiviz.tui.commands import anywhere, files, looking, moving, own_code, problems, runs, trials
 
 if TYPE_CHECKING:
     from optiviz.tui.stage import Stage
@@ -69,9 +69,9 @@ ACTIONS = [
         Action("enter", "Details: verdict, traceback, data and notes", looking.show_details),
         Action("M", "Settings map: which values work", anywhere.open_settings_map, "M map", 7),
         Action("A", "Basin map: where each start leads", anywhere.open_basin_map, scope="surface"),
-        Action("R", "Fair race: tune every run, then race", problems.fair_race, "R race"),
-        Action("S", "Repeat over 12 seeds, or go back to one", problems.toggle_seeds, "S seeds"),
-        Action("#", "Choose the number of seeds", problems.choose_seed_count),
+        Action("R", "Fair race: tune every run, then race", trials.fair_race, "R race"),
+        Action("S", "Repeat over 12 seeds, or go back to one", trials.toggle_seeds, "S seeds"),
+        Action("#", "Choose the number of seeds", trials.choose_seed_count),
     ),
     *_group(
         "Runs", "player",
@@ -116,8 +116,8 @@ ACTIONS = [
         Action("F", "Type a function, or name a surface", problems.edit_formula, scope="surface"),
         Action("W", "Set the budget, the start or the network's shape", problems.edit_setup),
         Action("D", "Train on other data", _replacing_the_experiment(problems.choose_data)),
-        Action("E", "Write an update rule", problems.edit_rule),
-        Action("r", "Reload your Python files", problems.reload_code),
+        Action("E", "Write an update rule", own_code.edit_rule),
+        Action("r", "Reload your Python files", own_code.reload_code),
         Action("ctrl+s", "Save the scenario", files.save_scenario),
         Action("O", "Open a scenario", _replacing_the_experiment(files.open_file)),
         Action("X", "Export a GIF, a picture, a CSV or a script", files.export_file),

@@ -6,8 +6,8 @@ import numpy as np
 from textual.geometry import Region
 
 from optiviz.charts.axes import Axes, titled
+from optiviz.charts.basins import basin_key, basin_map, basin_name, basin_of
 from optiviz.charts.cells import Cells
-from optiviz.charts.maps import basin_key, basin_map, basin_name, basin_of
 from optiviz.charts.palette import marker
 from optiviz.engine.axis import usual_axis
 from optiviz.engine.plan import plan_for

@@ -137,7 +137,7 @@ class Picker(Stage):
     def _preview(self, entry: Entry | None) -> None:
         try:
             if entry and entry.preview:
-                scenario = entry.preview().edited(lambda raw: raw.pop("seeds", None))
+                scenario = Overrides(seeds=1).on(entry.preview())
                 self.board = Board(Session(scenario, experiment=self.board.session.experiment if self.board else None))
         except InputError as error:
             self.say(str(error), is_error=True)

@@ -93,7 +93,7 @@ class Player(Stage):
         before, was_playing = session.cursor, session.playback.playing
         if self.errand and seconds:
             self._continue_errand(seconds)
-        is_busy = session.work(seconds)
+        is_busy = session.work(seconds, holds_still=self.app.screen is not self)
         if was_playing and session.view.stops_at_events:
             stop_at_event(self, before, session.cursor)
         return is_busy or self.errand is not None

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from optiviz.engine.experiment import Experiment
+from optiviz.engine.rates import quadratic_rates
 from optiviz.engine.seeds import agreement
 from optiviz.engine.stopping import spoken
 from optiviz.engine.trace import Trace
-from optiviz.engine.verdicts import quadratic_rates, reason
+from optiviz.engine.verdicts import reason
 from optiviz.problems.named_surfaces import Window
 from optiviz.scenario.loading import forget_lesson
-from optiviz.scenario.scenario import Raw, Scenario
+from optiviz.scenario.raw import Raw
+from optiviz.scenario.scenario import Scenario
 from optiviz.tui.edits import Edits, Version, differs
 from optiviz.tui.playback import Playback
 from optiviz.tui.view import View
@@ -106,14 +108,14 @@ class Session:
             "facts", index, lambda: str((trace.outcome and quadratic_rates(plan, trace)) or trace.description)
         )
 
-    def work(self, seconds: float) -> bool:
+    def work(self, seconds: float, holds_still: bool = False) -> bool:
         experiment = self.experiment
         if experiment.is_busy:
             experiment.work(seconds)
         is_due = time.monotonic() > self._published_at + _SECONDS_BETWEEN_REDRAWS
         if experiment.version != self._published and (is_due or experiment.done or not self.newest):
             self._publish()
-        self.playback.tick(self.speed, self.newest, self.last)
+        self.playback.tick(0 if holds_still else self.speed, self.newest, self.last)
         return experiment.is_busy or self.playback.playing
 
     def _publish(self) -> None:

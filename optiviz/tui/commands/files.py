@@ -97,7 +97,7 @@ def open_file(stage: "Stage", then: Callable[[Scenario], object]) -> None:
 
 def go_back(player: "Player") -> None:
     """Undoes the innermost thing: a mode, a job, a maximised panel, and at last the player itself."""
-    from optiviz.tui.commands.problems import toggle_seeds
+    from optiviz.tui.commands.trials import toggle_seeds
     from optiviz.tui.picker import Picker
 
     session, view = player.session, player.session.view

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.optimizers import catalogue
+from optiviz.scenario.raw import Raw
 from optiviz.scenario.run_text import format_run, parse_run, set_value
-from optiviz.scenario.scenario import Raw
 from optiviz.scenario.tables import RunTable
 from optiviz.text import exact
 from optiviz.tui.dialogs import Choose, Options, Prompt
