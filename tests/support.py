@@ -45,7 +45,9 @@ def network(hidden=(5, 4), data="spirals", activation="tanh", epochs=4, **top):
 
 def cli(*words):
     """In this process. Bad input raises."""
-    return CliRunner().invoke(commands, words, catch_exceptions=False).stdout
+    result = CliRunner().invoke(commands, words, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 def cli_json(*words):

@@ -175,6 +175,16 @@ def test_objects_in_memory_reach_the_pool():
     assert swept["loss"][0, 1] == one(optimizer(Forgetful, lr=0.02), surface="bowl", steps=20).summary["loss"]
 
 
+def test_seeds_on_torch_share_the_cores_and_equal_those_on_numpy():
+    on_torch, on_numpy = (
+        optiviz.run(optiviz.build(network(), runs=["adam"], seeds=7, engine=engine), isolate=True)[0]
+        for engine in ("torch", "numpy")
+    )
+    np.testing.assert_allclose(
+        *([history["loss"] for history in run.seeds] for run in (on_torch, on_numpy)), rtol=1e-12
+    )
+
+
 def test_exceptions_and_hangs_end_only_their_own_run():
     write("mine.py", MINE)
     specs = [word for name in ("Raises", "Hangs", "Deaf", "Exits", "Plain") for word in ("--opt", f"mine.py:{name}")]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
+from itertools import cycle
 from typing import Any, NamedTuple
 
 from optiviz.engine.job import Job
@@ -63,7 +64,9 @@ class Experiment(Job):
         self.workbench.retain(self._keys)
         self.seed_traces = [[trace for plan in group for trace in self._recordings[plan].traces] for group in groups]
         self.traces: list[Trace] = [traces[0] for traces in self.seed_traces]
-        self._waiting = [recording for recording in self._recordings.values() if not recording.finished]
+        unfinished = (recording for recording in self._recordings.values() if not recording.finished)
+        self._waiting = sorted(unfinished, key=lambda recording: recording.plan.lanes[0])
+        self._worker_of = dict(zip(self._waiting, cycle(self.workers)))
         self._asked.clear()
         self._answers.clear()
         self.version += 1
@@ -135,12 +138,10 @@ class Experiment(Job):
         deadline = time.perf_counter() + seconds
         while True:
             self._collect()
-            self._waiting = sorted(
-                (r for r in self._waiting if not r.finished), key=lambda r: (r.plan.lanes[0], r.rows_held)
-            )
-            self._dispatch()
+            front = self._next_in_line()
+            self._dispatch(front)
             left = deadline - time.perf_counter()
-            local = [recording for recording in self._waiting if not self._is_remote(recording.plan)]
+            local = [recording for recording in front if not self._is_remote(recording.plan)]
             if left <= 0 or not (local or self._tasks):
                 return
             if local:
@@ -148,6 +149,13 @@ class Experiment(Job):
                 self._settle(local[0], lambda: self.workbench.record(*self._order(local[0], share)))  # noqa: B023
             elif not wait([task.future for task in self._tasks], left, FIRST_COMPLETED).done:
                 return
+
+    def _next_in_line(self) -> list[Recording]:
+        """Earlier seeds first, and among those whichever is furthest behind."""
+        size = 2 * len(self.plans) * len(self.workers)
+        while any(recording.finished for recording in self._waiting[:size]):
+            self._waiting[:size] = [recording for recording in self._waiting[:size] if not recording.finished]
+        return sorted(self._waiting[:size], key=lambda recording: (recording.plan.lanes[0], recording.rows_held))
 
     def _order(self, recording: Recording, seconds: float) -> tuple[Plan, int, float, bool]:
         return recording.plan, recording.rows_held, seconds, self.interactive and recording.plan.lanes == (0,)
@@ -162,14 +170,13 @@ class Experiment(Job):
                 raise
         self.version += 1
 
-    def _dispatch(self) -> None:
+    def _dispatch(self, front: list[Recording]) -> None:
         first, busy_with = self.workers[0], [task.subject for task in self._tasks]
         if self._asked and not any(isinstance(subject, dict) for subject in busy_with):
             self._send(first, self._asked, Workbench.answer, self._asked, _SECONDS_IN_A_TASK)
             self._asked = {}
-        place = {recording: index for index, recording in enumerate(self._recordings.values())}
-        for recording in self._waiting:
-            worker = self.workers[place[recording] % len(self.workers)]
+        for recording in front:
+            worker = self._worker_of[recording]
             if self._is_remote(recording.plan) and recording not in busy_with:
                 if sum(task.worker is worker for task in self._tasks) >= 2:
                     continue

@@ -1,0 +1,106 @@
+"""Remakes the generated parts of the manual: python -m docs.generate"""
+
+import asyncio
+import re
+from itertools import groupby
+from pathlib import Path
+
+from matplotlib import font_manager
+from PIL import Image, ImageDraw, ImageFont
+
+import optiviz
+from optiviz.charts.cells import BRAILLE, Cells
+from optiviz.charts.palette import DARK
+from optiviz.limits import LIMITS
+from optiviz.optimizers import catalogue
+from optiviz.optimizers.schedules import KINDS
+from optiviz.problems.named_surfaces import SURFACES
+from optiviz.scenario.library import lessons
+from optiviz.scenario.runs import settings_text
+from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS
+from optiviz.text import point
+from optiviz.tui.actions import ACTIONS
+from optiviz.tui.app import OptivizApp
+from optiviz.tui.panels.registry import PANELS
+
+DOCS = Path(__file__).parent
+WIDTH, HEIGHT = 10, 20  # of a cell, in pixels
+WHERE = {"surface": " (surfaces)", "network": " (networks)", "map": " (settings map)", "basins": " (basin map)"}
+
+
+def table(headings: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def keys() -> str:
+    parts = []
+    for group, actions in groupby(ACTIONS, key=lambda action: action.group):
+        rows = [[" ".join(f"`{key}`" for key in a.keys), a.text + WHERE.get(a.scope, "")] for a in actions]
+        parts.append(f"### {group}\n\n" + table(["Key", "Does"], rows))
+    return "\n".join(parts)
+
+
+def tables() -> dict[str, str]:
+    rules = {name: catalogue.built_in(name) for name in catalogue.NAMES}
+    kinds = {"surfaces": SURFACE_PANELS, "networks": NETWORK_PANELS}
+    return {
+        "keys": keys(),
+        "panels": table(
+            ["Panel", "Shows", "On"],
+            [[f"`{n}`", p.about, ", ".join(k for k in kinds if n in kinds[k])] for n, p in PANELS.items()],
+        ),
+        "optimizers": table(
+            ["Name", "What it does", "Settings and defaults", "Source"],
+            [[f"`{n}`", r.summary, f"`{settings_text(r.settings)}`", r.citation] for n, r in rules.items()],
+        ),
+        "schedules": table(
+            ["Kind", "Settings and defaults"],
+            [[f"`{n}`", f"`{settings_text(d).replace('None', 'budget')}`" if d else ""] for n, d in KINDS.items()],
+        ),
+        "surfaces": table(
+            ["Name", "Formula", "Start"], [[f"`{n}`", f"`{s.formula}`", point(s.start)] for n, s in SURFACES.items()]
+        ),
+        "limits": table(["What", "At most"], [[what, f"{most:,}"] for what, most in LIMITS.items()]),
+        "lessons": table(["Lesson", "About"], [[f"`{lesson.name}`", lesson.summary] for lesson in lessons()]),
+    }
+
+
+def with_current_tables(page: str) -> str:
+    current = tables()
+    return re.sub(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", lambda m: m[1] + current[m[2]] + m[3], page, flags=re.S)
+
+
+def painted(cells: Cells) -> Image.Image:
+    """Draws braille and blocks itself, as terminals do."""
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans Mono"), 16)
+    image = Image.new("RGB", (cells.width * WIDTH, cells.height * HEIGHT))
+    pen = ImageDraw.Draw(image)
+    for row in range(cells.height):
+        for column, (code, fg, bg) in enumerate(cells.data[:, row].T.tolist()):
+            x, y, ink = column * WIDTH, row * HEIGHT, f"#{fg & 0xFFFFFF:06x}"
+            pen.rectangle((x, y, x + WIDTH, y + HEIGHT), f"#{bg:06x}")
+            if code >> 8 == BRAILLE >> 8:
+                for bit, (across, down) in enumerate([(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]):
+                    if code >> bit & 1:
+                        pen.circle((x + 2 + 5 * across, y + 2 + 5 * down), 1.5, ink)
+            elif chr(code) in "▀█":
+                pen.rectangle((x, y, x + WIDTH, y + (HEIGHT if chr(code) == "█" else HEIGHT // 2 - 1)), ink)
+            else:
+                pen.text((x, y), chr(code), ink, font)
+    return image
+
+
+async def screenshot() -> None:
+    app = OptivizApp(optiviz.build("momentum"), paused=True)
+    app.palette = DARK  # whatever colours this terminal has
+    async with app.run_test(size=(120, 32)) as pilot:
+        await pilot.press("down", "g", "1", "2", "0", "enter")
+        await pilot.pause(0.2)
+        painted(app.player.canvas.cells).save(DOCS / "screenshot.png", optimize=True)
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        page.write_text(with_current_tables(page.read_text(encoding="utf-8")), encoding="utf-8")
+    asyncio.run(screenshot())
+    optiviz.save("rosenbrock", DOCS / "race.gif")
