@@ -242,6 +242,13 @@ async def test_reloading_picks_up_a_mended_file():
         await user.until("converged at 202")
 
 
+async def test_muon_says_on_screen_what_updates_the_rest_and_its_state_fits():
+    async with opened(network(), runs=["torch.optim.Muon"]) as user:
+        await user.press("end", "i")
+        await user.settle()
+        assert "AdamW" in user.text and "momentum_buffer" in user.text and "…" not in user.text
+
+
 async def test_export_from_the_player():
     async with opened("momentum") as user:
         await user.press("X")

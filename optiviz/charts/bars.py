@@ -55,22 +55,30 @@ def _bar(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:
 
 def draw_bars(inside: Cells, groups: Mapping[str, Sequence[Bar]], top: float, palette: Palette) -> None:
     """Groups go one below the other if there is room, and otherwise side by side."""
-    count = max(map(len, groups.values()), default=0)
-    top = top if 0 < top < math.inf else 1.0
-    if not count:
-        return
-    if len(groups) == 1 or inside.height >= len(groups) * count:
-        gap = min(2, (inside.height - len(groups) * count) // max(1, len(groups) - 1)) if len(groups) > 1 else 0
-        first = max(0, (inside.height - len(groups) * (count + gap) + gap) // 2)
-        indent = min(inside.width // 3, max(len(name) + 1 for name in groups) if len(groups) > 1 else 0)
-        label_width = min(inside.width // 3, max(len(bar.label) for bars in groups.values() for bar in bars))
-        for index, (name, bars) in enumerate(groups.items()):
-            inside.write(0, start := first + index * (count + gap), name, palette.muted, indent - 1)
-            for row, bar in enumerate(bars, start):
-                inside.write(indent, row, f"{marker(bar.style)} {bar.label}", palette.run(bar.style), 2 + label_width)
-                left = indent + 2 + label_width + bool(label_width)
-                _bar(inside.part(left, row, inside.width - left, 1), bar, top, palette)
-        return
+    if count := max(map(len, groups.values()), default=0):
+        stacks = len(groups) == 1 or inside.height >= len(groups) * count
+        (_stacked if stacks else _side_by_side)(inside, groups, count, top if 0 < top < math.inf else 1.0, palette)
+
+
+def _stacked(inside: Cells, groups: Mapping[str, Sequence[Bar]], count: int, top: float, palette: Palette) -> None:
+    pitch = max(1, min(5, (inside.height - len(groups) + 1) // (len(groups) * count)))  # rows for each bar
+    gap = min(2, (inside.height - len(groups) * count * pitch) // (len(groups) - 1)) if len(groups) > 1 else 0
+    first = max(0, (inside.height - len(groups) * (count * pitch + gap) + gap + (pitch > 2)) // 2)
+    indent = min(inside.width // 3, max(len(name) + 1 for name in groups) if len(groups) > 1 else 0)
+    label_width = min(inside.width // 3, max(len(bar.label) for bars in groups.values() for bar in bars))
+    left = indent + 2 + label_width + bool(label_width)
+    for index, (name, bars) in enumerate(groups.items()):
+        inside.write(0, start := first + index * (count * pitch + gap), name, palette.muted, indent - 1)
+        for place, bar in enumerate(bars):
+            row = start + place * pitch
+            inside.write(indent, row, f"{marker(bar.style)} {bar.label}", palette.run(bar.style), 2 + label_width)
+            rows = inside.part(left, row, inside.width - left, pitch - (pitch > 2))
+            _bar(rows.part(0, 0, rows.width, 1), bar, top, palette)
+            is_block = rows.glyph[:1] >> 5 == ord("█") >> 5
+            rows.data[:, 1:] = np.where(is_block, rows.data[:, :1], rows.data[:, 1:]) if rows.height else 0
+
+
+def _side_by_side(inside: Cells, groups: Mapping[str, Sequence[Bar]], _: int, top: float, palette: Palette) -> None:
     left = 2 + max(len(bar.label) + bool(bar.label) for bars in groups.values() for bar in bars)
     shown = list(groups.items())[: max(1, (inside.width - left) // 7)]
     width = (inside.width - left) // len(shown)

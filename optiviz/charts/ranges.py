@@ -10,13 +10,15 @@ from optiviz.engine.stopping import DIVERGED
 from optiviz.engine.trace import Trace
 
 
-def _tamed(values: Sequence[Array], traces: Sequence[Trace]) -> list[Array]:
-    """A diverged run counts only for where it began and how low it got, unless all diverged."""
+def _tamed(values: Sequence[Array], traces: Sequence[Trace], headroom: float = 1) -> list[Array]:
+    """A diverged run counts only up to `headroom` times where it began, unless all diverged."""
     diverged = [trace.outcome is not None and trace.outcome.code == DIVERGED for trace in traces]
     if all(diverged):
         return list(values)
     return [
-        part[(part <= part[0]) & (part >= min(0, 2 * part[0]))] if has and len(part) else part
+        part[(part <= max(part[0], headroom * float(part[0]))) & (part >= min(0, 2 * part[0]))]
+        if has and len(part)
+        else part
         for part, has in zip(values, diverged)
     ]
 
@@ -27,9 +29,9 @@ def run_range(values: Sequence[Array], traces: Sequence[Trace], is_log: bool) ->
 
 def loss_range(values: Sequence[Array], traces: Sequence[Trace], is_log: bool | None) -> tuple[Scale, float]:
     """The scale, and what to subtract first: on a log axis, negative losses are measured from the lowest."""
-    values = _tamed(values, traces)
-    lowest = min((float(part[np.isfinite(part)].min(initial=0)) for part in values), default=0.0)
+    lowest = min((float(part[np.isfinite(part)].min(initial=0)) for part in _tamed(values, traces)), default=0.0)
     is_log = lowest >= 0 if is_log is None else is_log
+    values = _tamed(values, traces, 1000 if is_log else 1)  # a log axis has room to show the climb
     start = max((float(part[0]) for part in values if len(part)), default=0.0)
     with np.errstate(all="ignore"):
         ceiling = start + (start - lowest) * (1000 if is_log else 9)

@@ -36,10 +36,17 @@ class Explanation:
             filter(None, [self.heading, "\n".join(worked), "\n".join(self.table_lines()), self.footnote])
         )
 
-    def table_lines(self) -> list[str]:
+    def table_lines(self, room: int = 120) -> list[str]:
+        """Columns that do not fit go on in another block."""
         label_width = max(len(row[0]) for row in self.table)
-        width = max((len(cell) for row in self.table for cell in row[1:] if len(cell) < 16), default=0)
-        return ["  ".join([row[0].ljust(label_width), *(cell.rjust(width) for cell in row[1:])]) for row in self.table]
+        width = 2 + max(len(cell) for row in self.table for cell in row[1:] if len(cell) < 16 or row is self.table[0])
+        fitting = max(1, (room - label_width) // width)
+        return [
+            row[0].ljust(label_width) + "".join(f" {cell}".rjust(width) for cell in row[first : first + fitting])
+            for first in range(1, len(self.table[0]), fitting)
+            for row in self.table
+            if row[first:]
+        ]
 
 
 def explain(workbench: Workbench, plan: Plan, step: int, index: int, digits: int) -> Explanation:

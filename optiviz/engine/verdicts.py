@@ -25,6 +25,10 @@ def reason(plan: Plan, trace: Trace) -> str:
         return _divergence(plan, trace) if outcome.code == DIVERGED else _unfinished(plan, trace)
 
 
+def budget_spent(plan: Plan) -> str:
+    return f"used all {counted(plan.budget, 'epoch' if plan.data else 'step')}"
+
+
 def _too_large(plan: Plan) -> str:
     return f"the weights' norm passed {number(Stop(plan.stop).limit)}"
 
@@ -50,7 +54,7 @@ def _network_reason(plan: Plan, trace: Trace) -> str:
         return f"overfitting: validation loss was {then} at epoch {best} and is now {now}"
     if loss[-1] > loss[0]:
         return f"the loss ended above where it began ({number(loss[0], 3)})"
-    return f"used all {counted(plan.budget, 'epoch')}"
+    return budget_spent(plan)
 
 
 def _instability(plan: Plan, trace: Trace, done: int) -> str:
@@ -121,7 +125,7 @@ def _period(tail: Array) -> int:
 
 
 def _unfinished(plan: Plan, trace: Trace) -> str:
-    spent = f"used all {counted(plan.budget, 'step')}"
+    spent = budget_spent(plan)
     tail, loss, rate = trace.path()[:, -_TAIL:], trace["loss"][-_TAIL:], trace["rate"][1:]
     phase, moves = plan.run.phase_after(trace.last - 1), np.diff(tail)
     travelled, gained = np.linalg.norm(moves, axis=0).sum(), np.linalg.norm(tail[:, -1] - tail[:, 0])

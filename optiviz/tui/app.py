@@ -73,6 +73,8 @@ class OptivizApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are dealt with strictly in order, so that those typed ahead reach the screen they were meant for."""
+        if isinstance(event, events.InputEvent) and not self.screen_stack:  # it came while the app was closing
+            return
         if isinstance(event, events.Key) and not event.is_forwarded:
             if event.key in ("ctrl+c", "ctrl+q"):
                 await self.action_quit()

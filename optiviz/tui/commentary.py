@@ -2,6 +2,7 @@
 
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import Palette, marker
+from optiviz.engine.verdicts import budget_spent
 from optiviz.tui.run_table import status_colour
 from optiviz.tui.session import Session
 
@@ -16,7 +17,8 @@ def _about_focus(session: Session, palette: Palette) -> tuple[list[str], int]:
     if findings := session.findings(index):
         full = f"against {marker(session.styles[0])}: " + "; ".join(findings)
         return [full, "; ".join(findings[1:]).replace("validation ", "").replace("weight ", "")], palette.text
-    if trace.outcome and session.shows_the_end_of(index):
+    says_little = session.scenario.is_network and session.reason(index) == budget_spent(session.experiment.plans[index])
+    if trace.outcome and session.shows_the_end_of(index) and not says_little:
         reason = session.reason(index) + " (enter: traceback)" * bool(trace.outcome.traceback)
         return [f"{session.status(index)}: {reason}", reason, reason.split("; ")[0]], status_colour(
             session, index, palette

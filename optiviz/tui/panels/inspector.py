@@ -45,7 +45,7 @@ class InspectorPanel(Panel):
             in_sight = len(lines) if index == walked else in_sight
         if walked is None or walked >= len(explanation.equations) - 1:
             lines += [
-                (line, palette.text if row else palette.muted) for row, line in enumerate(explanation.table_lines())
+                (line, palette.muted if line[0] == " " else palette.text) for line in explanation.table_lines(width)
             ]
             lines += [(line, palette.muted) for line in wrapped(explanation.footnote, width)]
         return lines, in_sight
