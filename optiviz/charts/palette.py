@@ -1,7 +1,6 @@
 """Colours as 0xRRGGBB, and the markers that tell runs apart without colour."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -12,6 +11,8 @@ BOLD = 1 << 25
 REVERSE = 1 << 26
 MARKERS = "●■▲◆▼★✚"
 HOLLOW_MARKERS = "○□△◇▽☆✛"
+# Nine stops of viridis (van der Walt and Smith). Loading a colour-map library would take half of a map's first 100 ms.
+_HEAT = np.array([0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725])
 
 
 def blend(start: Value, end: Value, share: Value) -> Value:
@@ -20,13 +21,6 @@ def blend(start: Value, end: Value, share: Value) -> Value:
         low, high = (np.asarray(colour, np.int64) >> shift & 255 for colour in (start, end))
         mixed = mixed + (np.rint(low + (high - low) * share).astype(np.int64) << shift)
     return mixed
-
-
-@cache
-def _viridis() -> Array:
-    from cmap import Colormap
-
-    return np.rint(Colormap("viridis").lut(256)[:256, :3] * 255).astype(np.int64) @ [1 << 16, 1 << 8, 1]
 
 
 @dataclass(frozen=True)
@@ -62,7 +56,9 @@ class Palette:
         return blend(self.low_ground, self.high_ground, height)
 
     def heat(self, goodness: Array) -> Array:
-        return _viridis()[np.rint(np.nan_to_num(goodness).clip(0, 1) * 255).astype(int)]
+        place = np.rint(np.nan_to_num(goodness).clip(0, 1) * 64) / 64 * (len(_HEAT) - 1)
+        below = np.minimum(place.astype(int), len(_HEAT) - 2)
+        return blend(_HEAT[below], _HEAT[below + 1], place - below)
 
 
 def marker(style: int, hollow: bool = False) -> str:

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 from contextlib import suppress
+from importlib import import_module
 
 from rich.color import ColorSystem
 from textual import events
@@ -64,10 +65,11 @@ class OptivizApp(App[None], inherit_bindings=False):
             # Not every system has these signals, and only the main thread may handle them.
             with suppress(AttributeError, NotImplementedError, RuntimeError):
                 asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self._end_on_signal, name)
-        self.call_after_refresh(self._settle_memory)
+        self.call_after_refresh(self._finish_starting)
 
-    def _settle_memory(self) -> None:
+    def _finish_starting(self) -> None:
         """Keeps what start-up made out of collections, and collections short enough for a frame."""
+        import_module("numpy.ma")  # NumPy would load it in the middle of some later key
         gc.freeze()
         gc.set_threshold(5000)
 

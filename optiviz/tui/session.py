@@ -20,7 +20,7 @@ from optiviz.tui.view import View
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_REDRAWS = 0.15  # of whole charts, while rows stream in
-_SECONDS_FOR_AN_EDIT = 0.02
+_SECONDS_FOR_AN_EDIT = 0.012
 
 
 class Ghost(NamedTuple):

@@ -38,7 +38,7 @@ def commands():
         ("numpy", "run rosenbrock", "--steps 30000"),
         ("numpy", "run minibatch-momentum --seeds 64", "--seeds 640"),
         ("torch", "run weight-decay-is-l2", "--epochs 3000"),
-        ("numpy", "explain rosenbrock --step 3000", "--steps 30000 --step 30000"),
+        ("numpy", "explain rosenbrock --opt sgd --step 3000", "--steps 30000 --step 30000"),
         ("numpy", sweep.format(100), sweep.format(316).partition("--json ")[2]),
         ("numpy", "sweep minibatch-momentum --json --x lr=0.01:0.3:100:log", "--y momentum=0:0.9:10"),
         ("numpy", "tune momentum", "--trials 6000"),

@@ -108,11 +108,9 @@ class PathsPanel(Panel):
 
     def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
         self._follow()
+        deadline = time.perf_counter() + _SECONDS_FOR_TRAILS * len(runs) / len(self.session.visible)
         session, palette, scene = self.session, self.palette, self._scene(width, height)
-        cells, deadline = (
-            scene.base.copy(),
-            time.perf_counter() + _SECONDS_FOR_TRAILS * len(runs) / len(session.visible),
-        )
+        cells = scene.base.copy()
         inside, ghost = scene.inside(cells), session.ghost
         alive = {trace.identity for trace in (*session.traces, *([ghost.trace] if ghost else []))}
         scene.trails = {identity: held for identity, held in scene.trails.items() if identity in alive}
