@@ -11,7 +11,6 @@ from optiviz.errors import InputError, unknown
 from optiviz.formula.typed import read_number
 from optiviz.limits import check_limit
 from optiviz.optimizers.catalogue import FRACTIONS
-from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS
 from optiviz.scenario.scenario import Scenario
 
 
@@ -66,8 +65,9 @@ class Axis:
 def sweepable(scenario: Scenario, index: int) -> list[str]:
     settings = scenario.runs[index].phases[0].settings
     numeric = [name for name, value in settings.items() if type(value) in (int, float)]
-    options = [name for name in OPTIONS if scenario.is_network or name not in NETWORK_ONLY]
-    return list(dict.fromkeys(["lr", *numeric, *options, *(f"start.{axis}" for axis, _ in zip("xy", scenario.start))]))
+    return list(
+        dict.fromkeys(["lr", *numeric, *scenario.options, *(f"start.{axis}" for axis, _ in zip("xy", scenario.start))])
+    )
 
 
 def usual_axis(scenario: Scenario, index: int, name: str, count: int) -> Axis:

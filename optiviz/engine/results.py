@@ -16,9 +16,8 @@ from optiviz.scenario.runs import Run
 def settings_of(run: Run) -> dict[str, Any]:
     """The settings that the scenario gives, with the rate even if it is the default."""
     first = run.phases[0].settings
-    return {name: first.get(name, value) for name, value in ({"lr": 0} if "lr" in first else {}).items()} | {
-        name: first.get(name, value) for name, value in run.written.items()
-    }
+    rate = {"lr": first["lr"]} if "lr" in first else {}
+    return rate | {name: first.get(name, value) for name, value in run.written.items()}
 
 
 def run_result(plan: Plan, trace: Trace, name: str) -> dict[str, Any]:

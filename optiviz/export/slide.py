@@ -106,9 +106,8 @@ class Slide:
                 drawn.append((index, column, steps, band(seeds, column, steps)))
         values = [edge for *_, spread in drawn for edge in spread]
         traces = [experiment.traces[index] for index, *_, spread in drawn for _ in spread]
-        asked = scenario.table.loss_axis
         scale, offset = (
-            loss_range(values, traces, asked == "log" if asked else None)
+            loss_range(values, traces, scenario.log_loss)
             if label == "loss"
             else (run_range(values, traces, False), 0.0)
         )

@@ -12,7 +12,7 @@ from optiviz.problems.surface import Surface, parse_surface, surface_for
 from optiviz.scenario.checks import checked
 from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.raw import Raw
-from optiviz.scenario.runs import resolve_run, run_names
+from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS, resolve_run, run_names
 from optiviz.scenario.sizes import check_sizes
 
 _DEFAULT_RUNS: list[Raw] = [
@@ -50,6 +50,16 @@ class Scenario:
         if data:
             return self.table.title or data.name or Path(data.file or "arrays").name
         return self.table.title or (surface and surface.name) or " ".join(self.formula.split())
+
+    @property
+    def options(self) -> list[str]:
+        """The numbers that any run of this problem may set, beside its optimizer's own."""
+        return [name for name in OPTIONS if self.is_network or name not in NETWORK_ONLY]
+
+    @property
+    def log_loss(self) -> bool | None:
+        """None if the losses are to decide."""
+        return self.table.loss_axis == "log" if self.table.loss_axis else None
 
     @property
     def surface(self) -> Surface:

@@ -31,5 +31,4 @@ class View:
     def for_scenario(cls, scenario: Scenario) -> "View":
         usual = ["loss", "predictions", "norms"] if scenario.is_network else ["paths", "loss", "norms"]
         usual += ["rate"] * any(phase.schedule for run in scenario.runs for phase in run.phases)
-        axis = scenario.table.loss_axis
-        return cls(list(dict.fromkeys(scenario.table.panels)) or usual, log_loss=axis == "log" if axis else None)
+        return cls(list(dict.fromkeys(scenario.table.panels)) or usual, log_loss=scenario.log_loss)

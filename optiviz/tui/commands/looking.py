@@ -16,6 +16,8 @@ from optiviz.tui.panels.registry import PANELS
 if TYPE_CHECKING:
     from optiviz.tui.player import Player
 
+_USUAL_ANGLES = (-30, 35)
+
 
 def arrow_key(player: "Player", across: int, up: int) -> None:
     session, view = player.session, player.session.view
@@ -51,13 +53,13 @@ def zoom(player: "Player", factor: float) -> None:
 
 def reset_view(player: "Player") -> None:
     view = player.session.view
-    view.window, view.follows, view.angles = None, False, view.angles and (-30, 35)
+    view.window, view.follows, view.angles = None, False, view.angles and _USUAL_ANGLES
 
 
 def toggle_relief(player: "Player") -> None:
     if len(player.session.scenario.start) < 2:
         raise InputError("the 3-D view needs a function of x and y")
-    player.session.view.angles = None if player.session.view.angles else (-30, 35)
+    player.session.view.angles = None if player.session.view.angles else _USUAL_ANGLES
 
 
 def toggle(player: "Player", option: str) -> None:

@@ -14,7 +14,7 @@ from optiviz.scenario.run_text import format_run, parse_run, set_value
 from optiviz.scenario.tables import RunTable
 from optiviz.text import exact
 from optiviz.tui.dialogs import Choose, Options, Prompt
-from optiviz.tui.knobs import knobs, turned
+from optiviz.tui.knobs import knobs, marked_knob, turned
 from optiviz.tui.session import Session
 
 if TYPE_CHECKING:
@@ -42,15 +42,15 @@ def pick_knob(player: "Player", direction: int) -> None:
 
 def nudge(player: "Player", direction: int, is_coarse: bool = False) -> None:
     """On a branch, it is the last change that is turned."""
-    session, values = player.session, knobs(player.session)
-    name = session.view.knob = session.view.knob if session.view.knob in values else next(iter(values))
-    value = turned(name, values[name], direction, is_coarse)
+    session = player.session
+    name, old = marked_knob(session)
+    session.view.knob, value = name, turned(name, old, direction, is_coarse)
 
     def change(raw: Raw) -> None:
         run = raw["run"][session.focus]
         _put(run, max(run.get("change", [])[::-1], key=lambda stage: int(stage["at"]), default=run), name, value)
 
-    if value != values[name]:
+    if value != old:
         session.edit(change)
 
 
@@ -127,7 +127,7 @@ def remove_run(player: "Player") -> None:
 
 
 def branch(player: "Player") -> None:
-    session, values = player.session, knobs(player.session)
+    session = player.session
     session.seek(at := session.cursor)
     if session.traces[session.focus].has_ended_by(at):
         raise InputError("this run has ended by now; go back to a step before its end to branch")
@@ -151,11 +151,9 @@ def branch(player: "Player") -> None:
         run["change"].append(change)
         return _adding(session, run)
 
-    knob = session.view.knob if session.view.knob in values else next(iter(values))
+    knob, now = marked_knob(session)
     hint = "The branch keeps the optimizer's state, and the original stays in view."
-    player.app.push_screen(
-        Prompt(f"Branch after {session.scenario.unit} {at}", f"{knob}={exact(values[knob])}", check, hint)
-    )
+    player.app.push_screen(Prompt(f"Branch after {session.scenario.unit} {at}", f"{knob}={exact(now)}", check, hint))
 
 
 def move_start(session: Session, at: Sequence[float] | Array) -> None:
