@@ -189,6 +189,13 @@ async def test_a_rule_copied_in_the_editor_runs_as_its_original():
         np.testing.assert_array_equal(*(trace["x"] for trace in user.session.traces))
 
 
+async def test_a_copied_rule_keeps_the_batch_size_of_its_run():
+    async with opened("minibatch-momentum", runs=["sgd lr=0.05 batch_size=40"], epochs=2) as user:
+        await user.press("E", "enter", "ctrl+s")
+        await user.settle()
+        np.testing.assert_array_equal(*(trace["loss"] for trace in user.session.traces))
+
+
 async def test_a_cell_of_the_settings_map_becomes_a_run():
     async with opened("stability-map") as user:
         await user.press("M", "left", "up", "z")

@@ -30,12 +30,9 @@ def edit_rule(player: "Player") -> None:
         edited = session.edited(lambda raw: raw.setdefault("rule", {}).update({name: table}))
         if any(run.optimizer == name for run in edited.runs):
             return partial(session.commit, edited)
-        inherited = {key: value for key, value in focused_run(session).items() if key in ("lr", "batch_size")}
-        return partial(
-            session.add_run,
-            {"optimizer": name} | ({} if "lr" in table.get("settings", {}) else inherited),
-            {name: table},
-        )
+        shared = ("batch_size",) if "lr" in table.get("settings", {}) else ("lr", "batch_size")
+        inherited = {key: value for key, value in focused_run(session).items() if key in shared}
+        return partial(session.add_run, {"optimizer": name} | inherited, {name: table})
 
     def open_editor(name: str) -> None:
         table = session.scenario.raw.get("rule", {}).get(name)
