@@ -20,7 +20,8 @@ from optiviz.export.formats import export
 from optiviz.export.report import results_text
 from optiviz.problems.datasets import checked_arrays
 from optiviz.scenario.code import Attached
-from optiviz.scenario.loading import Overrides, load
+from optiviz.scenario.loading import load
+from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.run_text import read_optimizer
 from optiviz.scenario.scenario import Scenario
 

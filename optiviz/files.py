@@ -18,17 +18,26 @@ def check_readable(path: Path, limit: str) -> None:
     check_limit(limit, size)
 
 
-def read_text(path: Path, limit: str) -> str:
-    from charset_normalizer import from_path
-
+def read_bytes(path: Path, limit: str) -> bytes:
     check_readable(path, limit)
     try:
-        decoded = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if decoded is None or "\0" in str(decoded):
-        raise InputError(f"cannot read {path}: it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decoded(content: bytes, path: Path) -> str:
+    """By a byte-order mark, or else as UTF-8, or else as Windows-1252. Every line ends in a line feed."""
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(f"cannot read {path}: it is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: str) -> str:
+    return decoded(read_bytes(path, limit), path)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -12,11 +12,12 @@ from optiviz.errors import InputError
 from optiviz.formula.compiler import evaluate, for_floats
 from optiviz.formula.parser import parse
 from optiviz.formula.printer import show
+from optiviz.formula.reading import read_formula
 from optiviz.formula.tokens import FormulaError
 from optiviz.formula.typed import read_number, read_numbers
 from optiviz.problems.minima import find_minima
 from optiviz.problems.named_surfaces import SURFACES
-from optiviz.problems.surface import Surface, parse_surface
+from optiviz.problems.surface import surface_for
 
 
 @pytest.mark.parametrize(
@@ -47,14 +48,14 @@ def test_reads_maths_as_people_write_it(text, expected):
 )  # fmt: skip
 def test_refuses_what_is_unclear_and_points_at_it(text, position, cause):
     with pytest.raises(FormulaError) as caught:
-        parse_surface(text)
+        read_formula(text)
     assert caught.value.position == position
     assert cause in caught.value.cause
 
 
 @pytest.mark.parametrize(("text", "dimensions"), [("f(x,y) = x^2", 2), ("F(x)=x^2", 1), ("y = x^2", 1), ("z = y", 2)])
 def test_a_heading_is_understood(text, dimensions):
-    assert parse_surface(text)[1] == dimensions
+    assert len(read_formula(text).names) == dimensions
 
 
 def test_typed_numbers():
@@ -79,7 +80,7 @@ def random_formula(rng, depth):
 def test_values_and_derivatives_agree_with_sympy(seed):
     rng = random.Random(seed)
     text, at = random_formula(rng, 3) + " + x*y", (rng.uniform(-1, 1), rng.uniform(-1, 1))
-    surface, symbols = Surface(text, 2), sympy.symbols("x y")
+    surface, symbols = surface_for(text, 2), sympy.symbols("x y")
     exact = sympy.sympify(text)
     expected = [exact, *(exact.diff(s) for s in symbols), *(exact.diff(s, t) for s in symbols for t in symbols)]
     ours = [surface.loss(*at), *surface.gradient(*at), *surface.hessian(*at).ravel()]
@@ -89,7 +90,7 @@ def test_values_and_derivatives_agree_with_sympy(seed):
 
 
 def test_pieces_have_the_slope_of_the_piece_in_force():
-    surface = Surface("where(x > 0, sqrt(x), x^2) + abs(y) + max(x, y) + log2(y^2)", 2)
+    surface = surface_for("where(x > 0, sqrt(x), x^2) + abs(y) + max(x, y) + log2(y^2)", 2)
     assert surface.gradient(-1.0, -2.0) == pytest.approx([-2 + 1, -1 - 1 / math.log(2)])
 
 
@@ -100,16 +101,16 @@ def test_pieces_have_the_slope_of_the_piece_in_force():
 )
 def test_any_text_is_either_refused_or_usable(text):
     with suppress(InputError), np.errstate(all="ignore"):
-        surface = Surface(text, 2)
+        surface = surface_for(text, 2)
         as_floats = for_floats("xy", [surface.tree, *surface.gradient_trees])(0.0, -1.5)
         np.testing.assert_array_equal(as_floats, [surface.loss(0.0, -1.5), *surface.gradient(0.0, -1.5)])
 
 
 def test_the_longest_formula_has_second_derivatives():
-    surface = Surface("*".join(["x"] * 999), 1)
+    surface = surface_for("*".join(["x"] * 999), 1)
     assert surface.hessian(1.0) == 999 * 998
     with pytest.raises(InputError, match="characters in a formula"):
-        Surface("x+" * 1000 + "x", 1)
+        surface_for("x+" * 1000 + "x", 1)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_the_longest_formula_has_second_derivatives():
     ],
 )  # fmt: skip
 def test_finds_the_known_minima(name, lowest, count):
-    surface = Surface(SURFACES[name].formula, len(lowest))
+    surface = surface_for(SURFACES[name].formula, len(lowest))
     minima = find_minima(surface, SURFACES[name].view)
     best = minima[np.isclose(surface.loss(*minima.T), surface.loss(*lowest), atol=1e-5)]
     assert len(best) == count

@@ -43,7 +43,8 @@ class Chosen:
 
     def load(self, **replaced: Any) -> "Scenario":
         from optiviz.formula.typed import read_numbers
-        from optiviz.scenario.loading import Overrides, load
+        from optiviz.scenario.loading import load
+        from optiviz.scenario.overrides import Overrides
 
         options = self.options | replaced
         for name in ("start", "hidden"):

@@ -1,39 +1,22 @@
 """The data, the network and the initial weights that a plan asks for."""
 
 import copy
-from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
 from optiviz.arrays import Array
+from optiviz.engine.data_source import prepared_data
 from optiviz.engine.plan import Plan
 from optiviz.errors import InputError
-from optiviz.problems.datasets import Dataset, Table, bundled_table, prepare
+from optiviz.problems.datasets import Dataset
 from optiviz.problems.losses import Loss
 from optiviz.problems.mlp import Mlp
 from optiviz.scenario.sizes import check_network
-from optiviz.scenario.tables import DataTable
-
-
-@lru_cache(maxsize=2)
-def _dataset(data: DataTable, version: int, dtype: str) -> Dataset:
-    if data.arrays:
-        table = Table(*data.arrays.resolve())
-    elif data.file:
-        from optiviz.problems.table_file import read_table
-
-        table = read_table(Path(data.file), data.target or "", data.decimal)
-    else:
-        table = bundled_table(data.name or "", data.samples, data.noise, data.seed)
-    if data.task:
-        table.has_classes = data.task == "classification"
-    return prepare(table, data.validation, data.stratify, data.standardise, data.seed, dtype)
 
 
 def dataset_for(plan: Plan) -> Dataset:
     assert plan.data is not None
-    return _dataset(plan.data, plan.data_version, plan.network.dtype)
+    return prepared_data(plan.data, plan.data_version, plan.network.dtype)
 
 
 def loss_for(plan: Plan) -> Loss:

@@ -11,8 +11,7 @@ from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.optimizers.catalogue import MOMENTUM_SETTINGS
-from optiviz.scenario.loading import forget_lesson
-from optiviz.scenario.raw import Raw
+from optiviz.scenario.raw import Raw, forget_lesson
 from optiviz.scenario.runs import settings_text
 from optiviz.scenario.scenario import Scenario
 from optiviz.text import counted

@@ -1,6 +1,5 @@
 """A loss surface in x and y, or in x alone, with exact derivatives."""
 
-import re
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -8,29 +7,15 @@ import numpy as np
 from optiviz.arrays import Array, Value
 from optiviz.formula.calculus import derivative
 from optiviz.formula.compiler import Compiled, for_arrays
-from optiviz.formula.parser import parse
-from optiviz.formula.tokens import FormulaError, plain
+from optiviz.formula.reading import read_formula
 from optiviz.formula.tree import Node, names_in, walk
-
-_HEADING = re.compile(r"\s*([a-z]+)\s*(\(\s*x\s*(,\s*y\s*)?\))?\s*:?=(?!=)")
-
-
-def parse_surface(text: str) -> tuple[Node, int]:
-    """The formula's tree, and how many coordinates it needs."""
-    heading = _HEADING.match(plain(text))
-    tree = parse(text, ("x", "y"), heading.end() if heading else 0)
-    used = names_in(tree)
-    if heading and heading[1] in used:
-        raise FormulaError(f"{heading[1]} is on both sides; give a function, not an equation", text, heading.end() - 1)
-    if not used:
-        raise FormulaError("the formula uses neither x nor y", text, 0)
-    return tree, 2 if "y" in used or (heading and heading[3]) else 1
 
 
 class Surface:
-    def __init__(self, formula: str, dimensions: int) -> None:
-        self.tree, _ = parse_surface(formula)
-        self.axes = ("x", "y")[:dimensions]
+    def __init__(self, tree: Node, names: tuple[str, ...]) -> None:
+        self.tree = tree
+        self.names = names  # of the coordinates, as they are shown
+        self.axes = ("x", "y")[: len(names)]  # the same, as the tree and the record know them
         self.gradient_trees = [derivative(self.tree, axis) for axis in self.axes]
 
     @cached_property
@@ -69,4 +54,7 @@ class Surface:
 
 @lru_cache(maxsize=32)
 def surface_for(formula: str, dimensions: int) -> Surface:
-    return Surface(formula, dimensions)
+    """A formula in one variable may be given a second coordinate, on which it does not depend."""
+    tree, names = read_formula(formula)
+    spare = "x" if "y" in names else "y"
+    return Surface(tree, (*names, spare)[:dimensions])

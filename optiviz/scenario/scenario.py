@@ -6,9 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from optiviz.errors import InputError, unknown
+from optiviz.formula.reading import read_formula
 from optiviz.problems.minima import fitting_view
 from optiviz.problems.named_surfaces import SURFACES, Window
-from optiviz.problems.surface import Surface, parse_surface, surface_for
+from optiviz.problems.surface import Surface, surface_for
 from optiviz.scenario.checks import checked
 from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.raw import Raw
@@ -40,7 +41,7 @@ class Scenario:
         if table.surface:
             named = SURFACES.get(table.surface.name or "")
             self.formula = named.formula if named else table.surface.formula or ""
-            usual = named.start if named else (1,) * parse_surface(self.formula)[1]
+            usual = named.start if named else (1,) * len(read_formula(self.formula).names)
             self.start = tuple(map(float, table.surface.start or usual))
         check_sizes(table, self.budget)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from optiviz.tui.commands import anywhere, files, looking, moving, own_code, problems, runs, trials
+from optiviz.tui.commands import anywhere, data, files, looking, moving, own_code, problems, runs, trials
 
 if TYPE_CHECKING:
     from optiviz.tui.stage import Stage
@@ -115,7 +115,7 @@ ACTIONS = [
         Action("s", "Move the start by keys or click", partial(looking.give_arrows_to, what="start"), scope="surface"),
         Action("F", "Type a function, or name a surface", problems.edit_formula, scope="surface"),
         Action("W", "Set the budget, the start or the network's shape", problems.edit_setup),
-        Action("D", "Train on other data", _replacing_the_experiment(problems.choose_data)),
+        Action("D", "Train on other data", _replacing_the_experiment(data.choose_data)),
         Action("E", "Write an update rule", own_code.edit_rule),
         Action("r", "Reload your Python files", own_code.reload_code),
         Action("ctrl+s", "Save the scenario", files.save_scenario),

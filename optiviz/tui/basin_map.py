@@ -13,7 +13,7 @@ from optiviz.engine.axis import usual_axis
 from optiviz.engine.plan import plan_for
 from optiviz.engine.stopping import STATUSES, spoken
 from optiviz.problems.minima import marked_minima
-from optiviz.scenario.loading import Overrides
+from optiviz.scenario.overrides import Overrides
 from optiviz.text import point
 from optiviz.tui.edits import Version
 from optiviz.tui.layout import panes

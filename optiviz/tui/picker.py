@@ -13,12 +13,13 @@ from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import BOLD, marker
 from optiviz.errors import InputError
 from optiviz.scenario.library import lessons
-from optiviz.scenario.loading import Overrides, load
+from optiviz.scenario.loading import load
+from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui import recovery
 from optiviz.tui.board import Board
 from optiviz.tui.chrome import computing, draw_header
-from optiviz.tui.commands import files, problems
+from optiviz.tui.commands import data, files, problems
 from optiviz.tui.player import Player
 from optiviz.tui.session import Session
 from optiviz.tui.stage import Stage, Target
@@ -56,7 +57,7 @@ class Picker(Stage):
                 "Your own data",
                 "Train a network on a CSV file of yours, or on a bundled data set.",
                 None,
-                partial(problems.choose_data, self, self._play),
+                partial(data.choose_data, self, self._play),
             ),
             Entry(
                 " + open a file",

@@ -11,8 +11,7 @@ from optiviz.engine.stopping import spoken
 from optiviz.engine.trace import Trace
 from optiviz.engine.verdicts import reason
 from optiviz.problems.named_surfaces import Window
-from optiviz.scenario.loading import forget_lesson
-from optiviz.scenario.raw import Raw
+from optiviz.scenario.raw import Raw, forget_lesson
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui.edits import Edits, Version, differs
 from optiviz.tui.playback import Playback

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from optiviz.engine.tuning import Tuning
 from optiviz.errors import InputError
 from optiviz.formula.typed import read_number
-from optiviz.scenario.loading import Overrides
+from optiviz.scenario.overrides import Overrides
 from optiviz.tui.dialogs import Prompt, Reader
 
 if TYPE_CHECKING:
