@@ -25,7 +25,7 @@ beta = 0.3
 def test_one_message_has_every_mistake_with_its_place():
     text = """stepz = 5
 [surface]
-formula = "x^2 + z"
+formula = "x^2 + sqr(y)"
 [[run]]
 optimizer = "adamm"
 [[run]]
@@ -40,7 +40,7 @@ schedule = { kind = "cosin" }
     for expected in [
         "bad.toml has 7 mistakes",
         "line 1: stepz: unknown key 'stepz'; did you mean 'steps'?",
-        "line 3: surface, formula: unknown name 'z'",
+        "line 3: surface, formula: unknown name 'sqr'",
         "line 5: run 1, optimizer: unknown optimizer 'adamm'; did you mean 'adam'?",
         "line 8: run 2, lr: must not be negative",
         "line 9: run 2, beta: unknown setting 'beta'; did you mean 'beta",

@@ -1,13 +1,19 @@
-"""Reads the formula of a surface, and finds its variables."""
+"""Reads the formula of a surface, however it was written, and finds its variables."""
 
-import re
+from functools import lru_cache
 from typing import NamedTuple
 
-from optiviz.formula.parser import parse
-from optiviz.formula.tokens import FormulaError, plain
-from optiviz.formula.tree import Node, names_in
+from optiviz.formula.coordinates import coordinates
+from optiviz.formula.latex import check_backslashes, is_latex, without_latex
+from optiviz.formula.parser import parse_tokens
+from optiviz.formula.spelling import same_name
+from optiviz.formula.statements import Function, read_function
+from optiviz.formula.tokens import FormulaError, Source, Token, tokenize, with_subscripts_joined
+from optiviz.formula.tree import Node, names_in, substitute, variable
+from optiviz.formula.variables import Variables
+from optiviz.limits import check_limit
 
-_HEADING = re.compile(r"\s*([a-z]+)\s*(\(\s*x\s*(,\s*y\s*)?\))?\s*:?=(?!=)")
+_AXES = ("x", "y")
 
 
 class Formula(NamedTuple):
@@ -15,12 +21,51 @@ class Formula(NamedTuple):
     names: tuple[str, ...]  # what the writer called each coordinate that the formula needs
 
 
+@lru_cache(maxsize=32)
 def read_formula(text: str) -> Formula:
-    heading = _HEADING.match(plain(text))
-    tree = parse(text, ("x", "y"), heading.end() if heading else 0)
-    used = names_in(tree)
-    if heading and heading[1] in used:
-        raise FormulaError(f"{heading[1]} is on both sides; give a function, not an equation", text, heading.end() - 1)
-    if not used:
-        raise FormulaError("the formula uses neither x nor y", text, 0)
-    return Formula(tree, ("x", "y") if "y" in used or (heading and heading[3]) else ("x",))
+    check_limit("characters in a formula", len(text))
+    check_backslashes(text)
+    tokens = [token for token in tokenize(text) if token.kind != "comment"]
+    source = Source(text, is_latex(tokens))
+    function = read_function(source, with_subscripts_joined(without_latex(source, tokens)))
+    values = [token for assignment in function.assignments for value in assignment.values for token in value]
+    variables = Variables(source, function.parameters, [*values, *function.result])
+    tree = _result(source, function, variables)
+    if not names_in(tree):
+        raise FormulaError("the formula has no variable, such as x", text, 0)
+    names = coordinates(source, function.parameters, variables.found)
+    tree = substitute(tree, {name: variable(axis) for name, axis in zip(names, _AXES)})
+    are_usual = tuple(name.lower() for name in names) == _AXES[: len(names)]
+    return Formula(tree, _AXES[: len(names)] if are_usual else tuple(names))
+
+
+def _result(source: Source, function: Function, variables: Variables) -> Node:
+    """The tree of the last statement, with every assignment before it put in."""
+    assigned: dict[str, Node] = {}
+    unused: dict[str, Token] = {}
+
+    def read(tokens: list[Token]) -> Node:
+        tree = parse_tokens(source, variables.look_up(tokens, assigned))
+        for name in names_in(tree):
+            unused.pop(name, None)
+        return substitute(tree, assigned)
+
+    def check_is_no_variable(target: Token) -> None:
+        if variables.first_use(target.text) and not same_name(target.text, assigned):
+            raise source.error(f"{target.text} is on both sides; give a function, not an equation", target)
+
+    for assignment in function.assignments:
+        trees = [read(value) for value in assignment.values]
+        for target, tree in zip(assignment.targets, trees):
+            if not function.parameters:
+                check_is_no_variable(target)
+            name = same_name(target.text, assigned) or target.text
+            assigned[name] = tree
+            if len(trees) == 1 and not assignment.is_default:
+                unused[name] = target
+    tree = read(function.result)
+    if function.result_name:
+        check_is_no_variable(function.result_name)
+    for target in unused.values():
+        raise source.error(f"'{target.text}' is given a value that is never used; remove it, or use it", target)
+    return tree

@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from optiviz.errors import InputError, unknown
-from optiviz.formula.functions import ALIASES, CONSTANTS, FUNCTIONS, RESERVED
+from optiviz.errors import InputError
 from optiviz.text import printable
 
 
@@ -20,75 +19,142 @@ class FormulaError(InputError):
 
 
 class Token(NamedTuple):
-    kind: str  # "number", "name", "function", "end", or the sign itself
+    """A "word" becomes a "name", a "constant" or a "function" once it has been looked up."""
+
+    kind: str  # the name of a group in _TOKEN, or the sign itself
     text: str
     start: int
     end: int
+    library: str = ""  # the np of np.sin
+
+    def as_kind(self, kind: str, text: str | None = None) -> "Token":
+        return self._replace(kind=kind, text=self.text if text is None else text)
 
 
-_SIGNS = {"−": "-", "–": "-", "‐": "-", "‑": "-", "×": "*", "·": "*", "⋅": "*", "∙": "*", "∗": "*", "÷": "/", "∕": "/"}
-_WORDS = {"π": "pi", "√": "sqrt", "≤": "<=", "≥": ">=", "≠": "!=", "**": "^"}
+class Source(NamedTuple):
+    """What was typed, and what sort of text it is."""
+
+    text: str
+    is_latex: bool = False
+    is_rule: bool = False
+
+    def error(self, cause: str, token: Token) -> FormulaError:
+        return FormulaError(cause, self.text, token.start)
+
+    def vector_error(self, what: str, token: Token) -> FormulaError:
+        if self.is_rule:
+            return self.error(f"{what} needs a whole vector, but equations work on each weight separately", token)
+        way_out = "write out each coordinate, as in x[0]^2 + x[1]^2"
+        return self.error(f"{what} needs a vector, and its length is not known; {way_out}", token)
+
+
+OPENERS = ("(", "[", "{")
+CLOSERS = (")", "]", "}")
+
+_LOOK_ALIKES = {
+    "−": "-", "–": "-", "‐": "-", "‑": "-", "×": "*", "·": "*", "⋅": "*", "∙": "*", "∗": "*", "÷": "/", "∕": "/",
+}  # fmt: skip
+_SAME_SIGNS = {
+    "≤": "<=", "≥": ">=", "≠": "!=", "**": "^", ".^": "^", ".*": "*", "./": "/",
+    ":=": "=", "<-": "=", "=>": "->", "↦": "->",
+}  # fmt: skip
 _RAISED = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ˣʸ⁽⁾", "0123456789+-xy()"))
+_LIBRARIES = "np|numpy|jnp|jax|torch|F|nn|tf|tensorflow|math|Math|sp|sym|sympy|scipy"
 _TOKEN = re.compile(
-    r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?)|(?P<word>[a-z_][a-z0-9_]*|[π√])"
-    rf"|(?P<raised>[{''.join(_RAISED)}]+)|(?P<fraction>[¼-¾⅐-⅞])|(?P<sign>\*\*|[<>=!]=|[-+*/^<>≤≥≠(),|\[\]{{}}])"
+    rf"""
+    (?P<comment> \#.* | \"\"\"(?s:.*?)\"\"\" | '''(?s:.*?)''' | (?m:^)[ \t]*(?:import|from)[ ][^;\n]* )
+    | (?P<newline> \n )
+    | (?P<space> \s | \\[ \t\r]*(?:\n|\Z) )
+    | (?P<number> (?:[0-9]+\.?[0-9]*|\.[0-9]+) (?:[eE][+-]?[0-9]+)? )
+    | (?P<library> (?:{_LIBRARIES}) (?:\.[A-Za-z][A-Za-z0-9_]*)+ )
+    | (?P<method> \.[a-z][a-z0-9_]*(?=\() )
+    | (?P<word> (?:[A-Za-z]|__) (?:_*[A-Za-z0-9])* | [Α-Ωα-ω][0-9]* )
+    | (?P<subscript> [₀-₉]+ | _\s*(?:[0-9]+|[A-Za-z]+|\{{\s*[A-Za-z0-9]+\s*\}}) )
+    | (?P<command> \\(?:[A-Za-z]+|.) )
+    | (?P<raised> [{"".join(_RAISED)}]+ )
+    | (?P<fraction> [¼-¾⅐-⅞] )
+    | (?P<sign> \*\* | // | \.\.\. | \.[*/^] | [<>=!:]= | [-=]> | (?<=\s)<-(?=\s) | . )
+    """,
+    re.VERBOSE,
 )
 
 
 def plain(text: str) -> str:
-    """Lower case with plain signs, character for character. NFKC alone would turn x² into x2."""
+    """Plain letters and signs, character for character. NFKC alone would turn x² into x2."""
 
     def convert(char: str) -> str:
         if unicodedata.category(char) == "Cf":
             return " "
         is_off_the_line = unicodedata.decomposition(char).startswith(("<super>", "<sub>"))
-        usual = char if is_off_the_line else unicodedata.normalize("NFKC", char).lower()
-        return _SIGNS.get(usual, usual) if len(usual) == 1 else char
+        usual = char if is_off_the_line else unicodedata.normalize("NFKC", char)
+        return _LOOK_ALIKES.get(usual, usual) if len(usual) == 1 else char
 
-    return "".join(map(convert, text))
+    return text if text.isascii() else "".join(map(convert, text))
 
 
-def tokenize(text: str, names: Collection[str], start: int = 0) -> list[Token]:
-    tokens: list[Token] = []
-    source, position = plain(text), start
-    while position < len(source):
-        if source[position].isspace():
-            position += 1
-            continue
-        match = _TOKEN.match(source, position)
-        if match is None:
-            raise FormulaError(f"'{printable(text[position])}' has no meaning in a formula", text, position)
-        found, place = _WORDS.get(match[0], match[0]), match.span()
-        if match.lastgroup == "word":
-            tokens += _words(found, names, text, position) if found == match[0] else [_word(found, *place)]
-        elif match.lastgroup == "raised":
-            lowered = text[:position] + "".join(_RAISED[char] for char in found)
-            inside = tokenize(lowered, names, position)[:-1]
-            tokens += [Token("^", "^", *place), Token("(", "(", *place), *inside, Token(")", ")", *place)]
-        elif match.lastgroup == "fraction":
-            tokens.append(Token("number", repr(unicodedata.numeric(found)), *place))
+def tokenize(text: str, start: int = 0) -> list[Token]:
+    """Refuses nothing: a character with no meaning is a token of its own kind."""
+    return [token for match in _TOKEN.finditer(plain(text), start) for token in _tokens_for(match)]
+
+
+def _tokens_for(match: re.Match[str]) -> Iterator[Token]:
+    token = Token(str(match.lastgroup), match[0], *match.span())
+    if token.kind == "raised":
+        lowered = " " * token.start + "".join(_RAISED[char] for char in token.text)
+        yield token.as_kind("^", "^")
+        yield token.as_kind("(", "(")
+        yield from tokenize(lowered, token.start)
+        yield token.as_kind(")", ")")
+    elif token.kind == "fraction":
+        yield token.as_kind("number", repr(unicodedata.numeric(token.text)))
+    elif token.kind == "library":
+        path = token.text.split(".")
+        yield Token("word", path[-1], token.start, token.end, library=path[0])
+    elif token.kind == "subscript":
+        yield token.as_kind("subscript", re.sub(r"[\s{}]", "", token.text))
+    elif token.text == "√":
+        yield token.as_kind("function", "sqrt")
+    elif token.kind == "sign":
+        yield token.as_kind(_SAME_SIGNS.get(token.text, token.text))
+    elif token.kind != "space":
+        yield token
+
+
+def kinds(tokens: Sequence[Token]) -> list[str]:
+    return [token.kind for token in tokens]
+
+
+def with_subscripts_joined(tokens: Sequence[Token]) -> list[Token]:
+    """Makes one word of x₁ or x_{1}. In x^2_1, too, the subscript is the x's."""
+    joined: list[Token] = []
+    for token in tokens:
+        owner = _owner_of_subscript(joined) if token.kind == "subscript" else None
+        if owner is None:
+            joined.append(token)
         else:
-            tokens.append(Token("number" if match.lastgroup == "number" else found, found, *place))
-        position = match.end()
-    return [*tokens, Token("end", "", len(text), len(text))]
+            joined[owner] = joined[owner]._replace(text=joined[owner].text + token.text, end=token.end)
+    return joined
 
 
-def _word(word: str, start: int, end: int) -> Token:
-    word = ALIASES.get(word, word)
-    return Token("function" if word in FUNCTIONS else "name", word, start, end)
+def _owner_of_subscript(before: Sequence[Token]) -> int | None:
+    for ending in (["word"], ["word", "^", "number"], ["word", "^", "{", "number", "}"]):
+        if kinds(before[-len(ending) :]) == ending:
+            return len(before) - len(ending)
+    return None
 
 
-def _words(word: str, names: Collection[str], text: str, start: int) -> Iterator[Token]:
-    """One known word, or on a surface several written together, as in xy or xsin."""
-    known = [*names, *RESERVED]
-    may_split = set(names) <= {"x", "y"}
-    pieces = re.findall("|".join(sorted(known, key=len, reverse=True)), word) if may_split else [word]
-    if "".join(pieces) != word or pieces[0] not in known:
-        if (digits := re.fullmatch(r"([xy])([0-9]+)", word)) and digits[1] in names:
-            hint = f"write {digits[1]}^{digits[2]} or {digits[2]}{digits[1]}"
-            raise FormulaError(f"'{word}' is unclear; {hint} (the variables are x and y)", text, start)
-        choices = [*sorted(names), *CONSTANTS, *FUNCTIONS]
-        raise FormulaError(unknown("name", word, choices), text, start)
-    for piece in pieces:
-        yield _word(piece, start, start + len(piece))
-        start += len(piece)
+def nesting(token: Token) -> int:
+    """How the token changes the number of open brackets."""
+    return (token.kind in OPENERS) - (token.kind in CLOSERS)
+
+
+def bracket_at(tokens: Sequence[Token], index: int) -> list[Token]:
+    """The tokens from the bracket at `index` to the one that closes it. Empty if no bracket opens there."""
+    if index >= len(tokens) or tokens[index].kind not in OPENERS:
+        return []
+    depth = 0
+    for last in range(index, len(tokens)):
+        depth += nesting(tokens[last])
+        if not depth:
+            return list(tokens[index : last + 1])
+    return []

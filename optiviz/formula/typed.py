@@ -9,7 +9,7 @@ from optiviz.formula.tokens import FormulaError, plain
 
 def read_number(text: str) -> int | float:
     """Reads 5, 0.05, 0,05, 1e-3 and arithmetic such as 1/9."""
-    spelled = plain(text).strip()
+    spelled = plain(text).lower().strip()
     if re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}", spelled):
         raise InputError(f"'{text}' is unclear; write {spelled.replace(',', '')} or {spelled.replace(',', '.')}")
     if re.fullmatch(r"[-+]?[0-9]*,[0-9]+(e[-+]?[0-9]+)?", spelled):

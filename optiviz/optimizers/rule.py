@@ -4,28 +4,24 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from optiviz.arrays import Array, Value
-from optiviz.errors import InputError, naming, unknown
+from optiviz.errors import InputError, unknown
 from optiviz.formula.calculus import folded
 from optiviz.formula.compiler import Compiled, evaluate, for_arrays
 from optiviz.formula.functions import RESERVED
 from optiviz.formula.parser import parse
 from optiviz.formula.printer import show
 from optiviz.formula.tree import Node, constant, names_in, substitute, variable
-from optiviz.limits import check_limit
+from optiviz.optimizers.equations import GIVEN, Equation, EquationReader
 
-GIVEN = ("w", "g", "t")
+__all__ = ["Equation", "Rule", "Switches", "array_update"]
+
 # The settings whose value removes terms or picks branches: those that are zero, and the switches.
 Switches = tuple[tuple[str, float], ...]
-
-
-class Equation(NamedTuple):
-    target: str
-    tree: Node
 
 
 @dataclass(eq=False)
@@ -49,31 +45,12 @@ class Rule:
         if self.momentum_state and self.momentum_state not in self.state:
             raise InputError("momentum_state: " + unknown("state", self.momentum_state, self.state))
         self.initial = {name: parse(str(value), self.settings) for name, value in self.state.items()}
-        self.lines = self._parse_equations()
-        known = {*GIVEN, *self.settings, *self.state, *(line.target for line in self.lines)}
-        self.rate_tree = parse(self.effective_rate, known) if self.effective_rate else None
+        reader = EquationReader(self.settings, self.state)
+        self.lines = reader.equations(self.equations)
+        self.rate_tree = reader.formula(self.effective_rate) if self.effective_rate else None
 
     def __deepcopy__(self, memo: object) -> "Rule":
         return self  # it never changes, and its trees are known by identity
-
-    def _parse_equations(self) -> list[Equation]:
-        known = {*GIVEN, *self.settings, *self.state}
-        texts = [text for line in self.equations.splitlines() if (text := line.partition("#")[0].strip())]
-        check_limit("equations in a rule", len(texts))
-        lines = []
-        for count, text in enumerate(texts, 1):
-            start = re.match(r"([A-Za-z][A-Za-z0-9_]*)\s*=(?!=)", text)
-            if start is None:
-                raise InputError(f"equation {count}, '{text}', must have the form: name = formula")
-            target = start[1].lower()
-            if target in ("t", *self.settings, *RESERVED):
-                raise InputError(f"equation {count} assigns to '{target}', which cannot change; pick another name")
-            with naming(f"equation {count}"):
-                lines.append(Equation(target, parse(text, known, start.end())))
-            known.add(target)
-        if not any(line.target == "w" for line in lines):
-            raise InputError("no equation assigns to w, so the rule would never move")
-        return lines
 
     def switches(self, settings: Mapping[str, Value]) -> Switches:
         return tuple(
