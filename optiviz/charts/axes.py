@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from optiviz.arrays import Array, Value
-from optiviz.charts.cells import Cells, wrapped
+from optiviz.charts.cells import Cells, shortened, wrapped
 from optiviz.charts.frame import frame_glyphs
 from optiviz.charts.palette import BOLD, Palette
 from optiviz.charts.scales import Scale
@@ -67,6 +67,17 @@ class Axes:
 
     def inside(self, cells: Cells) -> Cells:
         return cells.part(self.left, 1, self.width, self.height)
+
+    def name(self, cells: Cells, variables: tuple[str, ...]) -> None:
+        """Writes the variables' names on the bottom edge, unless they are x and y as everyone expects."""
+        if not self.width or variables in (("x",), ("x", "y")):
+            return
+        row = self.height + 1
+        room = max(1, self.width // 2 - len(" ↑  "))
+        across, *others = (shortened(name, room) for name in variables)
+        cells.write_right(self.left + self.width, row, f" {across} → ", self.palette.text)
+        for up in others:
+            cells.write(self.left, row, f" ↑ {up} ", self.palette.text)
 
     def trail(self, x: Value = (), y: Value = (), steps: Array | int = 0, dashed: bool = False) -> Trail:
         return Trail(self.width, self.height).add(self.x.share(x), self.y.share(y), steps, dashed)

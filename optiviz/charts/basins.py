@@ -10,7 +10,7 @@ from optiviz.charts.palette import Palette
 from optiviz.charts.scales import Scale
 from optiviz.engine.stopping import DIVERGED
 from optiviz.engine.sweep import Grid
-from optiviz.text import point
+from optiviz.formula.printer import named_point
 
 
 def basin_of(ends: Array, minima: Array, reach: float) -> Array:
@@ -51,12 +51,14 @@ def basin_map(grid: Grid, minima: Array, reach: float, width: int, height: int, 
             palette.text,
             arrow_if_outside=False,
         )
+    axes.name(cells, grid.plan.surface.names)
     return Drawn(cells, axes)
 
 
-def basin_key(cells: Cells, minima: Array, palette: Palette) -> None:
+def basin_key(cells: Cells, minima: Array, names: tuple[str, ...], palette: Palette) -> None:
     entries = [
-        ("█", palette.run(i), f"{basin_name(i).upper()} {point(at.round(4), 2)}") for i, at in enumerate(minima[:6])
+        ("█", palette.run(i), f"{basin_name(i).upper()} {named_point(names, at.round(4), 2)}")
+        for i, at in enumerate(minima[:6])
     ]
     others = [("╱", palette.bad, "diverged"), ("█" if palette.has_colour else "·", palette.frame, "elsewhere")]
     draw_key(cells.part(0, 0, cells.width, cells.height - 1), entries, 1, palette)

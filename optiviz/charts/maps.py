@@ -79,7 +79,8 @@ def heat_map(grid: Grid, name: str, measure: str, width: int, height: int, palet
         inside, grid.endings.code[pixels], palette.heat(goodness), shades, ~np.isnan(values[pixels]), palette
     )
     entries = [("╱", palette.bad, "diverged")]
-    entries += [("█" if palette.has_colour else "·", palette.frame, "out of steps")] * (measure == "steps")
+    if measure == "steps":
+        entries.append(("█" if palette.has_colour else "·", palette.frame, "out of steps"))
     if limit := stability_limit(grid):
         inside.dots(axes.trail(limit[grid.x.name], limit[grid.y.name]).bits(), palette.text)
         entries.append(("⠔", palette.text, "limit"))

@@ -49,16 +49,24 @@ class Explanation:
         ]
 
 
+def shown_layers(plan: Plan, layers: dict[str, slice]) -> dict[str, slice]:
+    """A surface's coordinates go by the formula's names for them."""
+    return layers if plan.data else dict(zip(plan.surface.names, layers.values()))
+
+
 def explain(workbench: Workbench, plan: Plan, step: int, index: int, digits: int) -> Explanation:
     """Step 1 is the first update. On a network `step` is an epoch, and `index` picks one of its updates."""
     runner, rule = workbench.runner(plan), plan.run.rule
     update = runner.update_of(step, index)
     stepper = runner.at(step)
-    layers, count = stepper.layers, stepper.updates_in_step(step - 1)
+    layers = shown_layers(plan, stepper.layers)
+    count = stepper.updates_in_step(step - 1)
     moved = update.new_weights.astype(float) - update.weights
     heading = f"epoch {step}, update {index % count + 1} of {count} (t = {update.t})" if plan.data else f"step {step}"
-    heading += "" if update.lr is None else f", rate used {number(float(update.lr), digits)}"
-    heading += f", gradient clipped to {number(update.clip_scale, 3)} of its length" * (update.clip_scale < 1)
+    if update.lr is not None:
+        heading += f", rate used {number(float(update.lr), digits)}"
+    if update.clip_scale < 1:
+        heading += f", gradient clipped to {number(update.clip_scale, 3)} of its length"
     result = Explanation(step, heading, count)
     rows: dict[str, Any] = {"w before": update.weights, "gradient": update.gradient}
     if update.phase.l2 or update.phase.noise or update.phase.clip:
@@ -95,7 +103,8 @@ def explain(workbench: Workbench, plan: Plan, step: int, index: int, digits: int
             result.table.append([name, value if isinstance(value, str) else number(float(value), digits)])
     if plan.data:
         result.footnote = "Table: norms by layer; the effective rate is a median."
-        result.footnote += " Equations: the weight that moved most in each layer." * bool(rule)
+        if rule:
+            result.footnote += " Equations: the weight that moved most in each layer."
     else:
         result.origin, result.arrows = update.weights, pulls | {"step": moved}
     return result
@@ -111,7 +120,8 @@ def _worked(arithmetic: Arithmetic, picked: dict[str, int], digits: int) -> list
                 return number(float(value[index] if np.ndim(value) else value), digits)
 
             filled = show(tree, {variable(name): text(before[name]) for name in names_in(tree)})
-            lines.append(f"{label}: " * bool(label) + " = ".join(dict.fromkeys([filled, text(after[target])])))
+            line = " = ".join(dict.fromkeys([filled, text(after[target])]))
+            lines.append(f"{label}: {line}" if label else line)
         worked.append((f"{target} = {show(tree)}", lines))
     return worked
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optiviz.engine.experiment import Experiment
+from optiviz.engine.explain import shown_layers
 from optiviz.engine.plan import Plan
 from optiviz.engine.stopping import FAILED
 from optiviz.engine.workbench import Workbench
@@ -33,7 +34,8 @@ def first_parting(
         floor = 1e-3 * tolerance * np.abs(np.nan_to_num(reference)).max()
         if (apart := ~np.isclose(ours, reference, tolerance, floor, equal_nan=True)).any():
             index = int(apart.argmax())
-            name, part = next((name, part) for name, part in steppers[0].layers.items() if index < part.stop)
+            layers = shown_layers(plans[0], steppers[0].layers)
+            name, part = next((name, part) for name, part in layers.items() if index < part.stop)
             place = f"{name}, weight {index - part.start + 1}" if plans[0].data else name
             yield Parting(step, place, float(ours[index]), float(reference[index]))
             return

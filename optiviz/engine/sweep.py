@@ -3,7 +3,7 @@
 import numpy as np
 
 from optiviz.arrays import Array
-from optiviz.engine.axis import Axis, check_axes
+from optiviz.engine.axis import Axis, as_plan_values, check_axes, with_own_name
 from optiviz.engine.cells import run_cells
 from optiviz.engine.endings import Endings
 from optiviz.engine.job import PooledJob, Steps
@@ -18,7 +18,10 @@ class Grid:
     """One run's map. Cells are numbered along x first."""
 
     def __init__(self, scenario: Scenario, index: int, x: Axis, y: Axis | None) -> None:
-        self.scenario, self.index, self.x, self.y = scenario, index, x, y
+        self.scenario = scenario
+        self.index = index
+        self.x = x = with_own_name(scenario, x)
+        self.y = y = with_own_name(scenario, y) if y else None
         self.plan = plan_for(scenario, index)
         self.shape = (y.count if y else 1, x.count)
         count = self.shape[0] * self.shape[1]
@@ -35,7 +38,7 @@ class Grid:
     def measures(self) -> list[str]:
         """What the map can show, the most telling first."""
         if self.plan.data:
-            return ["val_loss", "loss"][not self.plan.data.validation :]
+            return ["val_loss", "loss"] if self.plan.data.validation else ["loss"]
         none_converged = RUNNING not in self.endings.code and CONVERGED not in self.endings.code
         return ["loss", "steps"] if none_converged else ["steps", "loss"]
 
@@ -93,4 +96,5 @@ class Sweep(PooledJob):
             for grid in self.grids:
                 cells = np.unique(grid.anchors(stride))
                 cells = cells[grid.endings.code[cells] == RUNNING]
-                yield from run_cells(grid.plan, grid.values, cells, grid.endings, self.workers)
+                values = as_plan_values(grid.scenario, grid.values)
+                yield from run_cells(grid.plan, values, cells, grid.endings, self.workers)

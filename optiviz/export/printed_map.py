@@ -25,8 +25,11 @@ def printed_map(grid: Grid, name: str) -> str:
     with console.capture() as capture:
         for row in range(cells.height):
             console.print(Text.assemble(*((text, style_of(fg, bg)) for text, fg, bg in cells.stretches(row))))
-    picture = capture.get() if is_unicode else capture.get().translate(_IN_ASCII)
-    return picture + _best_cell(grid, measure)
+    text = capture.get() + _best_cell(grid, measure)
+    # A variable may have a Greek name, which the terminal's encoding may lack.
+    return (
+        text if is_unicode else text.translate(_IN_ASCII).encode(console.encoding, "replace").decode(console.encoding)
+    )
 
 
 def _best_cell(grid: Grid, measure: str) -> str:

@@ -1,10 +1,10 @@
 """Prints trees, as maths or as Python."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from optiviz.formula.functions import FUNCTIONS
 from optiviz.formula.tree import COMPARISONS, Node, walk
-from optiviz.text import exact
+from optiviz.text import exact, number, point
 
 _ATOM, _SIGN = 6, 3
 _BINDING = {**dict.fromkeys(COMPARISONS, 0), "+": 1, "-": 1, "*": 2, "/": 2, "^": 4}
@@ -35,3 +35,9 @@ def show(root: Node, instead: Mapping[Node, str] | None = None, python: bool = F
             name = f"np.{FUNCTIONS[node.op].numpy_name}" if python else node.op
             printed[node] = f"{name}({', '.join(printed[arg][0] for arg in node.args)})", _ATOM
     return printed[root][0]
+
+
+def named_point(names: Sequence[str], coordinates: Iterable[float], digits: int = 4) -> str:
+    """(1, 2) for two coordinates, and θ = 1 for one."""
+    values = list(coordinates)
+    return f"{names[0]} = {number(values[0], digits)}" if len(values) == 1 else point(values, digits)

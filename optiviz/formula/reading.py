@@ -7,7 +7,7 @@ from optiviz.formula.coordinates import coordinates
 from optiviz.formula.latex import check_backslashes, is_latex, without_latex
 from optiviz.formula.parser import parse_tokens
 from optiviz.formula.spelling import same_name
-from optiviz.formula.statements import Function, read_function
+from optiviz.formula.statements import Function, read_function, statements_in
 from optiviz.formula.tokens import FormulaError, Source, Token, tokenize, with_subscripts_joined
 from optiviz.formula.tree import Node, names_in, substitute, variable
 from optiviz.formula.variables import Variables
@@ -37,6 +37,28 @@ def read_formula(text: str) -> Formula:
     tree = substitute(tree, {name: variable(axis) for name, axis in zip(names, _AXES)})
     are_usual = tuple(name.lower() for name in names) == _AXES[: len(names)]
     return Formula(tree, _AXES[: len(names)] if are_usual else tuple(names))
+
+
+def on_one_line(text: str) -> str:
+    """The same formula, for a field that holds one line: without comments, and with a ; between statements."""
+    if text.isprintable():
+        return text
+    tokens = [token for token in tokenize(text) if token.kind != "comment"]
+    if is_latex(tokens):
+        return _as_typed(text, [token for token in tokens if token.kind != "newline"])
+    return "; ".join(_as_typed(text, statement) for statement in statements_in(tokens)).replace(":;", ":")
+
+
+def _as_typed(text: str, tokens: list[Token]) -> str:
+    """The tokens' own characters, with one space for whatever lay between them."""
+    typed = ""
+    end = tokens[0].start if tokens else 0
+    for token in tokens:
+        if token.start > end:
+            typed += " "
+        typed += text[max(end, token.start) : token.end]
+        end = max(end, token.end)
+    return typed
 
 
 def _result(source: Source, function: Function, variables: Variables) -> Node:

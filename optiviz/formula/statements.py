@@ -34,7 +34,7 @@ class _Heading(NamedTuple):
 
 def read_function(source: Source, tokens: Sequence[Token]) -> Function:
     function = Function()
-    statements = list(_statements(tokens))
+    statements = list(statements_in(tokens))
     for statement in statements:
         if _starts_with(statement, "def") and statement[-1].kind == ":":
             _read_parameters(source, function, bracket_at(statement, 2)[1:-1], statement[0])
@@ -52,7 +52,7 @@ def _starts_with(tokens: Sequence[Token], word: str) -> bool:
     return bool(tokens) and tokens[0].text == word
 
 
-def _statements(tokens: Sequence[Token]) -> Iterator[list[Token]]:
+def statements_in(tokens: Sequence[Token]) -> Iterator[list[Token]]:
     statement: list[Token] = []
     depth = 0
     for place, token in enumerate(tokens):

@@ -62,9 +62,9 @@ _RAISED = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ˣʸ⁽⁾", "0123456789+-x
 _LIBRARIES = "np|numpy|jnp|jax|torch|F|nn|tf|tensorflow|math|Math|sp|sym|sympy|scipy"
 _TOKEN = re.compile(
     rf"""
-    (?P<comment> \#.* | \"\"\"(?s:.*?)\"\"\" | '''(?s:.*?)''' | (?m:^)[ \t]*(?:import|from)[ ][^;\n]* )
-    | (?P<newline> \n )
-    | (?P<space> \s | \\[ \t\r]*(?:\n|\Z) )
+    (?P<comment> \#[^\r\n]* | \"\"\"(?s:.*?)\"\"\" | '''(?s:.*?)''' | (?<![^\r\n])[ \t]*(?:import|from)[ ][^;\r\n]* )
+    | (?P<newline> [\r\n] )
+    | (?P<space> \s | \\[ \t]*(?:\r\n?|\n|\Z) )
     | (?P<number> (?:[0-9]+\.?[0-9]*|\.[0-9]+) (?:[eE][+-]?[0-9]+)? )
     | (?P<library> (?:{_LIBRARIES}) (?:\.[A-Za-z][A-Za-z0-9_]*)+ )
     | (?P<method> \.[a-z][a-z0-9_]*(?=\() )

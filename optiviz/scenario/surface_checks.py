@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from optiviz.errors import InputError, unknown
+from optiviz.formula.printer import named_point
 from optiviz.formula.reading import read_formula
 from optiviz.problems.named_surfaces import SURFACES
 from optiviz.problems.surface import surface_for
@@ -13,7 +14,7 @@ from optiviz.scenario import tables
 from optiviz.scenario.faults import Fault
 from optiviz.scenario.raw import Raw
 from optiviz.scenario.tables import tidy_name
-from optiviz.text import point
+from optiviz.text import counted
 
 
 def surface_faults(surface: Raw) -> Iterator[Fault]:
@@ -22,23 +23,27 @@ def surface_faults(surface: Raw) -> Iterator[Fault]:
         yield ("surface",), "needs either a formula or a name, and not both"
     if isinstance(name, str) and name not in SURFACES:
         yield ("surface", "name"), unknown("surface", name, SURFACES)
+    if isinstance(formula, str) and tidy_name(formula) in SURFACES:
+        yield ("surface", "formula"), f"'{formula}' is a surface's name; give it as --surface, or as name in a file"
+        return
     named = SURFACES.get(name) if isinstance(name, str) else None
     formula = named.formula if named else formula
     if not isinstance(formula, str):
         return
     try:
-        needed = len(read_formula(formula).names)
+        names = read_formula(formula).names
         table = tables.SurfaceTable.model_validate(surface)
     except InputError as error:
         yield ("surface", "formula"), str(error)
         return
     except ValidationError:
         return
-    start = table.start if table.start is not None else list(named.start if named else [1.0] * needed)
-    if not needed <= len(start) <= 2:
-        yield ("surface", "start"), f"needs {('1 coordinate', '2 coordinates')[needed - 1]}, not {len(start)}"
+    start = table.start if table.start is not None else list(named.start if named else [1.0] * len(names))
+    if not len(names) <= len(start) <= 2:
+        yield ("surface", "start"), f"needs {counted(len(names), 'coordinate')}, not {len(start)}"
     elif not math.isfinite(surface_for(formula, len(start)).loss(*start)):
-        yield ("surface", "start"), f"the formula has no finite value at {point(start)}; start somewhere else"
+        place = named_point(names, start)
+        yield ("surface", "start"), f"the formula has no finite value at {place}; start somewhere else"
     spans_fit = all(len(span) == 2 and 0 < span[1] - span[0] < math.inf for span in table.view or ())
     if table.view and (len(table.view) != len(start) or not spans_fit):
         yield ("surface", "view"), "needs one [low, high] pair for each coordinate"

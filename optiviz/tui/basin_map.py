@@ -9,12 +9,12 @@ from optiviz.charts.axes import Axes, titled
 from optiviz.charts.basins import basin_key, basin_map, basin_name, basin_of
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
-from optiviz.engine.axis import usual_axis
+from optiviz.engine.axis import start_axes, usual_axis
 from optiviz.engine.plan import plan_for
 from optiviz.engine.stopping import STATUSES, spoken
+from optiviz.formula.printer import named_point
 from optiviz.problems.minima import marked_minima
 from optiviz.scenario.overrides import Overrides
-from optiviz.text import point
 from optiviz.tui.edits import Version
 from optiviz.tui.layout import panes
 from optiviz.tui.map_screen import MapScreen
@@ -33,12 +33,9 @@ class BasinMap(MapScreen):
         pane = panes(len(runs), Region(0, 0, player.size.width, player.size.height - 3 - _KEY_ROWS))[0]
         is_light = all(plan_for(scenario, index).is_light for index in runs)
         counts = (max(8, pane.width - 4), max(8, 2 * (pane.height - 3))) if is_light else (12, 12)
-        x, y, *_ = [
-            *(usual_axis(scenario, 0, f"start.{a}", count) for a, count in zip(scenario.surface.axes, counts)),
-            None,
-        ]
-        assert x is not None
-        self.survey(runs, x, y, dict(zip(("start.x", "start.y"), scenario.start)))
+        names = start_axes(scenario)
+        axes = [usual_axis(scenario, 0, name, count) for name, count in zip(names, counts)]
+        self.survey(runs, axes[0], axes[1] if len(axes) > 1 else None, dict(zip(names, scenario.start)))
 
     def scopes(self) -> set[str]:
         return {"all", "maps", "basins"}
@@ -67,13 +64,14 @@ class BasinMap(MapScreen):
             )
             cells.paste(drawn.cells, region.x, region.y)
             self.panes.append((region, drawn.axes))
-        basin_key(cells, self.minima, self.palette)
+        basin_key(cells, self.minima, self.scenario.surface.names, self.palette)
         return cells
 
     def draw(self, cells: Cells) -> bool:
         palette, row = self.palette, cells.height - 2
         picture = self.picture(cells.width, max(0, cells.height - 3))
-        x = cells.write(1, row, f"from {point(self.values.values(), 3)}: ", palette.text)
+        start = named_point(self.scenario.surface.names, self.values.values(), 3)
+        x = cells.write(1, row, f"from {start}: ", palette.text)
         for grid, (region, axes) in zip(self.grids, self.panes):
             pane = picture.part(*region)
             if self.preview and self.y and (path := self.preview.session.traces[grid.index].path()[:, :3000]).size:

@@ -33,8 +33,11 @@ class MapScreen(Stage):
         grids = [Grid(self.scenario, index, x, y) for index in runs]
         if self.sweep:
             self.sweep.close()
-        self.grids, self.x, self.y, self.sweep = grids, x, y, Sweep(grids, interactive=True)
-        self.cursor = [int(axis.nearest(around.get(axis.name, axis.low))) if axis else 0 for axis in (x, y)]
+        self.grids = grids
+        self.x = grids[0].x
+        self.y = grids[0].y
+        self.sweep = Sweep(grids, interactive=True)
+        self.cursor = [int(axis.nearest(around.get(axis.name, axis.low))) if axis else 0 for axis in (self.x, self.y)]
 
     @property
     def cell(self) -> int:

@@ -8,7 +8,7 @@ from optiviz.charts.axes import Axes
 from optiviz.charts.cells import Cells
 from optiviz.charts.maps import heat_map, range_curves
 from optiviz.charts.palette import BOLD, marker
-from optiviz.engine.axis import Axis, sweepable, usual_axis
+from optiviz.engine.axis import START, Axis, sweepable, usual_axis
 from optiviz.engine.plan import plan_for
 from optiviz.optimizers.catalogue import MOMENTUM_SETTINGS
 from optiviz.text import number
@@ -36,7 +36,7 @@ class SettingsMap(MapScreen):
         return {"all", "maps", "map"}
 
     def _choices(self, index: int) -> list[str]:
-        return [name for name in sweepable(self.scenario, index) if not name.startswith("start.")]
+        return [name for name in sweepable(self.scenario, index) if not name.startswith(START)]
 
     def use_axes(self, x: str | Axis, y: str | Axis | None) -> None:
         """With one setting there is a curve for each run that has it; with two, a map of the focused run."""

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from optiviz.errors import InputError, unknown
+from optiviz.formula.reading import on_one_line
 from optiviz.problems.named_surfaces import SURFACES
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.raw import Raw
@@ -17,15 +18,24 @@ if TYPE_CHECKING:
     from optiviz.tui.player import Player
 
 
+class _FormulaPrompt(Prompt):
+    def pasted(self, text: str) -> str:
+        return on_one_line(text)
+
+
 def edit_formula(player: "Player") -> None:
     session = player.session
     before = session.edits.current.scenario
 
+    shown = on_one_line(before.formula)
+
     def scenario_for(text: str) -> Scenario:
+        if text == shown != before.formula:
+            text = before.formula  # keeps its lines and comments
         return (Overrides(surface=text) if text.strip().lower() in SURFACES else Overrides(formula=text)).on(before)
 
     def preview(text: str) -> None:
-        if text != before.formula or session.scenario is not before:
+        if text != shown or session.scenario is not before:
             session.switch_to(Version(scenario_for(text), session.styles, session.focus))
             player.wake()
 
@@ -34,10 +44,10 @@ def edit_formula(player: "Player") -> None:
             session.switch_to(Version(before, session.styles, session.focus))
 
     session.seek(session.cursor)
-    hint = "Such as x^2 + 10y^2 or sin(x)cos(y), or a name: " + ", ".join(SURFACES)
-    prompt = Prompt(
-        "Function of x and y",
-        before.formula,
+    hint = "Such as x^2 + 10y^2 or (2w + b)^2, as maths, code or LaTeX. Or a name: " + ", ".join(SURFACES)
+    prompt = _FormulaPrompt(
+        "Function of one or two variables",
+        shown,
         lambda text: partial(session.commit, scenario_for(text)),
         hint,
         preview,
@@ -64,7 +74,8 @@ def edit_setup(player: "Player") -> None:
 
     def check(text: str) -> Callable[[], None]:
         typed = {name: value for name, value in parse_run(f"setup {text}").items() if name != "optimizer"}
-        for name in typed.keys() - {*now, *["model"] * scenario.is_network}:
+        allowed = {*now, "model"} if scenario.is_network else set(now)
+        for name in typed.keys() - allowed:
             raise InputError(unknown("setting", name, now))
         typed |= {
             name: [value]

@@ -46,12 +46,10 @@ class PathsPanel(Panel):
         return self.cached("scene", key, lambda: self._build(width, height))
 
     def _build(self, width: int, height: int) -> Scene:
-        surface, window, angles, palette = (
-            self.session.scenario.surface,
-            self.session.window,
-            self.session.view.angles,
-            self.palette,
-        )
+        surface = self.session.scenario.surface
+        window = self.session.window
+        angles = self.session.view.angles
+        palette = self.palette
         if angles and len(window) == 2:
             base, inside = boxed(width, height, "", palette)
             relief = Relief(surface, window, *angles, samples=min(280, 40 + 2 * max(width, 2 * height)))
@@ -76,6 +74,7 @@ class PathsPanel(Panel):
             across, up = axes.grid()
             axes.inside(axes.base).bg[up[::2] <= surface.loss(across)] = palette.bar
             axes.inside(axes.base).dots(axes.trail(x, surface.loss(x)).bits(), palette.muted)
+        axes.name(axes.base, surface.names)
         return Scene(
             axes.base,
             axes.inside,
@@ -139,7 +138,7 @@ class PathsPanel(Panel):
                 marker(style),
                 palette.run(style),
             )
-        return self.heading(cells, has_title, hint, self.title + " in 3-D" * (scene.axes is None))
+        return self.heading(cells, has_title, hint, self.title if scene.axes else f"{self.title} in 3-D")
 
     def _landmarks(self, scene: Scene, inside: Cells) -> None:
         scenario, palette = self.session.scenario, self.palette
