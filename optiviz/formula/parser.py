@@ -270,7 +270,8 @@ class _Parser:
             argument = self.typeset_argument() if self.source.is_latex else self.atom()
             goes_on = self.factor_follows() or self.next.kind in ("^", "/")
             if self.next.kind == "*" and not names_in(argument):  # cos 2*pi*x
-                goes_on = self.source.is_latex or self.next.start == self.last.end
+                is_usual_factor = function.text.startswith(("sqrt", "log"))  # √2*x, ln 2*x
+                goes_on = not is_usual_factor and (self.source.is_latex or self.next.start == self.last.end)
             if self.next.kind == "function" or not goes_on:
                 return argument
         raise self.error(f"put brackets round the argument: {function.text}(...)", function)

@@ -30,6 +30,8 @@ _OTHER_MEANINGS = {
 _LETTER = re.compile(r"[^\W\d_](_[a-hlmo-su-zA-Z])?")  # as a subscript, i, j, k, n or t runs over many values
 _NUMBERED_LETTER = re.compile(r"[A-Za-z]_?[0-9₀-₉]+")
 _LONG_NAME = re.compile(r"[A-Za-z]{4,}(_[A-Za-z]+)*|[^\W\d_]{1,3}(_[A-Za-z]{3,})+")  # shorter ones may be products
+_BUILT_IN_WORD = re.compile("|".join(sorted((word for word in BUILT_IN if word != "e"), key=len, reverse=True)))
+_MOST_LETTERS_IN_A_PRODUCT = 3  # two variables and e
 _LIKENESS_OF_A_SLIP = 0.8  # by difflib's ratio: one wrong letter in five
 
 
@@ -156,6 +158,8 @@ class Variables:
 
     def _check_letter(self, word: Token, before: Sequence[Token]) -> None:
         name = Name.of(word.text)
+        if name.stem.lower() in ("e", "π"):
+            raise self._unclear(word, "can be a constant beside a number")
         if word.text == "T" and "^" in kinds(before[-2:]):
             raise self.source.vector_error("a transpose", word)
         if name.stem in _OTHER_MEANINGS:
@@ -176,9 +180,8 @@ class Variables:
         is_a_slip = get_close_matches(stem, [*BUILT_IN, *others], cutoff=_LIKENESS_OF_A_SLIP)
         if is_a_slip or stem in OF_VECTORS:
             raise self._unknown(word)
-        is_taken = keyword.iskeyword(stem) or stem in ("true", "false", "none", "infinity")
         is_beside_a_word = kinds(after[:1]) in (["word"], ["number"]) or kinds(before[-1:]) in (["word"], [")"])
-        if is_taken or is_beside_a_word or self._is_prose or self._uses_x_or_y or not _LONG_NAME.fullmatch(stem):
+        if is_beside_a_word or self._is_prose or self._uses_x_or_y or not _is_a_plain_word(stem):
             way_out = f"if it is a variable, say so in a heading: f({word.text}, ...) = ..."
             raise self.source.error(f"unknown name '{word.text}'; {way_out}", word)
 
@@ -200,6 +203,14 @@ class Variables:
 def _is_a_letter(written: str) -> bool:
     """One Latin or Greek letter, perhaps with a subscript."""
     return bool(_LETTER.fullmatch(Name.of(written).stem))
+
+
+def _is_a_plain_word(stem: str) -> bool:
+    """Whether it reads as one name, like `weight`, and not as Python or as a function with letters, like `sinab`."""
+    if keyword.iskeyword(stem) or stem in ("true", "false", "none", "infinity"):
+        return False
+    rest = _BUILT_IN_WORD.sub("", stem)
+    return bool(_LONG_NAME.fullmatch(stem)) and (rest == stem or len(rest) > _MOST_LETTERS_IN_A_PRODUCT)
 
 
 def _letters_in(word: str) -> list[str]:

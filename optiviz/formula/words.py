@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from optiviz.errors import unknown
 from optiviz.formula.functions import ALIASES, BUILT_IN, CONSTANTS, FUNCTIONS, OF_VECTORS, SHORTHANDS
 from optiviz.formula.spelling import Name, same_name
-from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at
+from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, kinds
 from optiviz.text import printable
 
 _GRAMMAR = {
@@ -70,9 +70,8 @@ def written_together(word: Token, names: Iterable[str], following: Sequence[Toke
     matches = list(re.finditer("|".join(map(re.escape, longest_first)), word.text, re.IGNORECASE))
     if len(matches) < 2 or "".join(match[0] for match in matches) != word.text:
         return []
-    ends_in_e = matches[-1][0].lower() == "e" and len(matches[-2][0]) > 1
-    if ends_in_e and not (following and following[0].kind == "^"):
-        return []  # pie and sine are slips
+    if word.text.lower().endswith(("pie", "sine")) and kinds(following[:1]) != ["^"]:
+        return []  # more likely a slip than π·e
     return [Token("word", match[0], word.start + match.start(), word.start + match.end()) for match in matches]
 
 
