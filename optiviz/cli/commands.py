@@ -10,6 +10,7 @@ from optiviz.errors import InputError
 
 scenario_argument = click.argument("scenario", required=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+force_option = click.option("--force", is_flag=True, help="Replace a file that is not a picture or a history.")
 run_option = click.option("--run", "run_name", metavar="NAME", help="Which run; by default the first.")
 markers_option = click.option(
     "--markers",
@@ -66,17 +67,19 @@ def play(chosen: Chosen, paused: bool, speed: float | None, markers: str, theme:
 @scenario_argument
 @json_option
 @click.option("--history", type=Path, metavar="FILE.csv", help="Write every step's figures.")
+@force_option
 @takes_a_scenario
-def run(chosen: Chosen, as_json: bool, history: Path | None) -> None:
+def run(chosen: Chosen, as_json: bool, history: Path | None, force: bool) -> None:
     """Run a scenario with no TUI, and print the results."""
     from optiviz.engine.experiment import Experiment
     from optiviz.engine.results import results
+    from optiviz.export.destinations import check_destination
     from optiviz.export.history import history_csv
     from optiviz.files import write_atomically
 
     scenario = chosen.load()
     if history:
-        scenario.protect_sources(history)
+        check_destination(scenario, history, ".csv", force, "--force")
     with progress("running") as report:
         experiment = Experiment(scenario).finish(report)
     try:
@@ -168,16 +171,21 @@ def check(chosen: Chosen, optimizer: str, against: str, tolerance: float) -> int
 @optiviz.command()
 @click.argument("names", nargs=-1, required=True, metavar="[SCENARIO] FILE.{gif,png,svg,csv,toml,py}")
 @click.option("--step", type=int, metavar="N", help="The step to picture, or to animate up to.")
+@force_option
 @takes_a_scenario
-def export(chosen: Chosen, names: tuple[str, ...], step: int | None) -> None:
+def export(chosen: Chosen, names: tuple[str, ...], step: int | None, force: bool) -> None:
     """Write an animation, a picture, the history, the scenario or a script."""
     from optiviz.engine.experiment import Experiment
     from optiviz.export import formats
+    from optiviz.export.destinations import check_destination
 
     if len(names) > 2 or (len(names) == 1 and not chosen.names_a_problem):
         raise InputError("export takes a scenario and one file to write, as in: optiviz export momentum race.gif")
     chosen.source = names[0] if len(names) == 2 else None
-    with Experiment(chosen.load()) as experiment, progress("running") as report:
-        advice = formats.export(experiment, Path(names[-1]), step, report)
+    scenario = chosen.load()
+    path = Path(names[-1])
+    check_destination(scenario, path, formats.format_of(path, step), force, "--force")
+    with Experiment(scenario) as experiment, progress("running") as report:
+        advice = formats.export(experiment, path, step, report, overwrite=force)
     if advice:
         click.echo(advice, err=True)

@@ -8,34 +8,37 @@ from optiviz.engine.experiment import Experiment
 from optiviz.engine.job import PooledJob, Steps
 from optiviz.engine.workbench import Workbench
 from optiviz.errors import InputError, unknown
+from optiviz.export.destinations import PICTURES, check_destination
 from optiviz.export.history import history_csv
 from optiviz.files import write_atomically
+from optiviz.scenario.saving import save
 from optiviz.scenario.scenario import Scenario
 
-FORMATS = (".gif", ".png", ".svg", ".csv", ".toml", ".py")
+FORMATS = (*PICTURES, ".csv", ".toml", ".py")
 
 
-def check_destination(path: Path, step: int | None = None) -> str:
-    """Returns the format. Called before the work, so that none is wasted."""
+def format_of(path: Path, step: int | None = None) -> str:
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"{path}: {unknown('file ending', suffix, FORMATS)}")
-    if step is not None and suffix not in FORMATS[:3]:
+    if step is not None and suffix not in PICTURES:
         raise InputError("--step applies only to pictures and animations")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     return suffix
 
 
 def export(
-    experiment: Experiment, path: Path, step: int | None = None, report: Callable[[float], None] | None = None
+    experiment: Experiment,
+    path: Path,
+    step: int | None = None,
+    report: Callable[[float], None] | None = None,
+    *,
+    overwrite: bool = False,
 ) -> str:
     """Returns advice that goes with the file, or ""."""
-    suffix, scenario = check_destination(path, step), experiment.scenario
-    scenario.protect_sources(path, may_replace_itself=suffix == ".toml")
+    scenario = experiment.scenario
+    suffix = format_of(path, step)
+    check_destination(scenario, path, suffix, overwrite)
     if suffix == ".toml":
-        from optiviz.scenario.saving import save
-
         return save(scenario, path)
     if suffix == ".py":
         from optiviz.export.script import write_script
@@ -54,21 +57,22 @@ def export(
     return ""
 
 
-def _export_in_worker(_: Workbench, scenario: Scenario, path: Path, step: int | None) -> str:
-    return export(Experiment(scenario, isolate=False), path, step)
+def _export_in_worker(_: Workbench, scenario: Scenario, path: Path, step: int | None, overwrite: bool) -> str:
+    return export(Experiment(scenario, isolate=False), path, step, overwrite=overwrite)
 
 
 class BackgroundExport(PooledJob):
-    def __init__(self, scenario: Scenario, path: Path, step: int | None) -> None:
+    def __init__(self, scenario: Scenario, path: Path, step: int | None, overwrite: bool) -> None:
         super().__init__(scenario, silent=True)
-        self.order, self.advice = (scenario, path, step), ""
+        self.arguments = (scenario, path, step, overwrite)
+        self.advice = ""
 
     @property
     def progress(self) -> float:
         return float(self.done)
 
     def steps(self) -> Steps:
-        future = self.workers[0].submit(_export_in_worker, *self.order)
+        future = self.workers[0].submit(_export_in_worker, *self.arguments)
         while not future.done():
             yield [future]
         if isinstance(future.exception(), BrokenProcessPool):

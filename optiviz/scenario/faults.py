@@ -8,9 +8,10 @@ from pydantic import BaseModel, ValidationError
 
 from optiviz.errors import did_you_mean, unknown
 from optiviz.scenario.tables import ScenarioTable
+from optiviz.scenario.toml_pieces import Place as Place
+from optiviz.scenario.toml_pieces import lower_case, pieces_of
 from optiviz.text import counted
 
-Place = tuple[str | int, ...]
 Fault = tuple[Place, str]
 _WORDING = {
     "missing": "is missing",
@@ -57,20 +58,12 @@ def pydantic_faults(error: ValidationError) -> Iterator[Fault]:
 
 def _lines_by_place(text: str) -> dict[Place, int]:
     """The line of each table and key. tomllib keeps no positions."""
-    table: Place = ()
-    counts: dict[Place, int] = {}
     lines: dict[Place, int] = {}
-    for count, line in enumerate(text.split("\n"), 1):
-        if header := re.match(r"\s*(\[\[?)\s*([\w.-]+)\s*\]", line):
-            table = ()
-            for part in header[2].lower().split("."):
-                table = (*table, counts[table], part) if table in counts else (*table, part)
-            if header[1] == "[[":
-                counts[table] = counts.get(table, -1) + 1
-                table = (*table, counts[table])
-            lines.setdefault(table, count)
-        elif key := re.match(r"\s*([\w-]+)\s*[=.]", line):
-            lines.setdefault((*table, key[1].lower()), count)
+    line = 1
+    for piece in pieces_of(text):
+        if piece.kind in ("header", "key"):
+            lines.setdefault(lower_case(piece.place), line)
+        line += piece.text.count("\n")
     return lines
 
 

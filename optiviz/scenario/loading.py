@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from optiviz.errors import InputError, unknown
-from optiviz.files import read_text
+from optiviz.files import decoded, read_bytes
 from optiviz.scenario.data_checks import check_data_file
 from optiviz.scenario.library import lesson_names, lesson_path
 from optiviz.scenario.overrides import Overrides
-from optiviz.scenario.raw import Raw
+from optiviz.scenario.raw import Raw, table_in
 from optiviz.scenario.scenario import Scenario
+from optiviz.scenario.source import Source
+
+# Lets a file that was saved without its data be checked, before the data that is given takes its place.
+_STAND_IN_DATA = "moons"
 
 
 def parse_toml(text: str, source: str) -> Raw:
@@ -31,7 +35,8 @@ def parse_toml(text: str, source: str) -> Raw:
             r'".*\\': "for a backslash, use single quotes",
         }
         hint = next((f"\n  {hint}" for pattern, hint in hints.items() if re.search(pattern, line)), "")
-        raise InputError(f"{source}: {error}" + f"\n  {line[:200]}" * bool(line) + hint) from None
+        quoted = f"\n  {line[:200]}" if line else ""
+        raise InputError(f"{source}: {error}{quoted}{hint}") from None
 
 
 def _with_lower_case_keys(value: Any, source: str) -> Any:
@@ -48,7 +53,7 @@ def _with_lower_case_keys(value: Any, source: str) -> Any:
 def load(source: str | Path | None = None, overrides: Overrides | None = None) -> Scenario:
     overrides = overrides or Overrides()
     if source is not None:
-        scenario = overrides.on(_read(source))
+        scenario = _read(source, overrides)
     elif (overrides.formula, overrides.surface, overrides.data) == (None, None, None):
         raise InputError("name a scenario (see: optiviz list), or give --formula, --surface or --data")
     else:
@@ -59,14 +64,19 @@ def load(source: str | Path | None = None, overrides: Overrides | None = None) -
     return scenario
 
 
-def _read(source: str | Path) -> Scenario:
+def _read(source: str | Path, overrides: Overrides) -> Scenario:
     if (name := str(source).lower()) in lesson_names():
-        return Scenario(tomllib.loads(lesson_path(name).read_text(encoding="utf-8")), name)
+        text = lesson_path(name).read_text(encoding="utf-8")
+        return overrides.on(Scenario(tomllib.loads(text), name, source=Source(text, is_lesson=True)))
     path = Path(source).expanduser()
     if re.fullmatch(r"[\w-]{1,200}", str(source)) and not path.exists():
         raise InputError(unknown("scenario", str(source), lesson_names()))
-    text = read_text(path, "bytes in a scenario file")
+    content = read_bytes(path, "bytes in a scenario file")
+    text = decoded(content, path)
     raw = parse_toml(text, str(path))
-    if isinstance(data := raw.get("data"), dict) and isinstance(data.get("file"), str):
+    data = table_in(raw, "data")
+    if isinstance(data.get("file"), str):
         data["file"] = str(path.parent / data["file"])
-    return Scenario(raw, path.stem, path, text)
+    if overrides.data is not None and isinstance(raw.get("data"), dict) and not data.keys() & {"name", "file"}:
+        data["name"] = _STAND_IN_DATA
+    return overrides.on(Scenario(raw, path.stem, path, Source(text, content)))

@@ -1,8 +1,16 @@
 """A scenario's content before it is checked, when any key may hold anything."""
 
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 Raw = dict[str, Any]
+
+
+class TypedTable(dict[str, Any]):
+    """A table that keeps the TOML it was typed as, so that saving can keep the comments."""
+
+    text = ""
 
 
 def table_in(raw: Raw, key: str) -> Raw:
@@ -14,7 +22,24 @@ def items_in(raw: Raw, key: str) -> list[tuple[int, Any]]:
 
 
 def forget_lesson(raw: Raw) -> None:
-    """Drops a bundled lesson's prose, which an edit makes untrue. Users' own prose is theirs to keep."""
-    if raw.pop("order", None):
-        raw.pop("note", None)
-        raw.pop("summary", None)
+    """Marks a bundled lesson as edited. Its notes may be untrue now, so they are saved but no longer shown."""
+    raw.pop("order", None)
+
+
+def _agree_on(key: str) -> Callable[[Raw, Raw], bool]:
+    return lambda one, other: key in one and one[key] == other.get(key)
+
+
+def origins_in(old: Sequence[Raw], new: Sequence[Raw]) -> list[int | None]:
+    """For each new table, the index of the old one that it most likely is, or None."""
+    likenesses = [operator.is_, operator.eq, *map(_agree_on, ("name", "optimizer", "at")), lambda *_: True]
+    origins: list[int | None] = [None] * len(new)
+    unclaimed = list(range(len(old)))
+    for are_alike in likenesses:
+        for index, table in enumerate(new):
+            if origins[index] is None:
+                origin = next((each for each in unclaimed if are_alike(old[each], table)), None)
+                if origin is not None:
+                    origins[index] = origin
+                    unclaimed.remove(origin)
+    return origins

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,8 +16,10 @@ from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.raw import Raw
 from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS, resolve_run, run_names
 from optiviz.scenario.sizes import check_sizes
+from optiviz.scenario.source import Source
+from optiviz.scenario.tables import NoteTable
 
-_DEFAULT_RUNS: list[Raw] = [
+DEFAULT_RUNS: list[Raw] = [
     {"optimizer": "sgd", "lr": 0.01},
     {"optimizer": "momentum"},
     {"optimizer": "adam", "lr": 0.01},
@@ -26,16 +29,20 @@ _DEFAULT_RUNS: list[Raw] = [
 class Scenario:
     """Immutable. `raw` is the content as a file would hold it, and `table` the same once checked."""
 
-    def __init__(self, raw: Raw, name: str = "custom", path: Path | None = None, text: str = "") -> None:
-        self.raw: Raw = raw if raw.get("run") else raw | {"run": copy.deepcopy(_DEFAULT_RUNS)}
-        self.name, self.path = name, path
-        self.table = table = checked(self.raw, str(path or ""), text)
+    def __init__(self, raw: Raw, name: str = "custom", path: Path | None = None, source: Source | None = None) -> None:
+        self.raw: Raw = raw if raw.get("run") else raw | {"run": copy.deepcopy(DEFAULT_RUNS)}
+        self.name = name
+        self.path = path
+        source = source or Source()
+        self.table = table = checked(self.raw, str(path or ""), source.text)
+        has_written_runs = bool(source.text and raw.get("run"))
+        origins = tuple(index if has_written_runs else None for index in range(len(table.run)))
+        self.source = replace(source, run_origins=origins)
         self.is_network = table.data is not None
         self.unit = "epoch" if self.is_network else "step"
         self.budget = (table.epochs or 100) if self.is_network else (table.steps or 1000)
         self.runs = [resolve_run(run, table, self.budget) for run in table.run]
         self.names = run_names(table.run, self.runs)
-        self.notes = sorted(table.note, key=lambda note: note.at)
         self.formula = ""
         self.start: tuple[float, ...] = ()
         if table.surface:
@@ -51,6 +58,13 @@ class Scenario:
         if data:
             return self.table.title or data.name or Path(data.file or "arrays").name
         return self.table.title or (surface and surface.name) or " ".join(self.formula.split())
+
+    @property
+    def notes(self) -> list[NoteTable]:
+        """Those to show. An edit may have made a bundled lesson's untrue; a user's own are theirs to judge."""
+        if self.source.is_lesson and not self.table.order:
+            return []
+        return sorted(self.table.note, key=lambda note: note.at)
 
     @property
     def options(self) -> list[str]:
@@ -99,14 +113,6 @@ class Scenario:
                 return matches[0]
         raise InputError(unknown("run", name, self.names))
 
-    def protect_sources(self, destination: Path, may_replace_itself: bool = False) -> None:
-        """Refuses to write over a file that the experiment is made from."""
-
-        sources = [None if may_replace_itself else self.path, self.table.data.file if self.table.data else None]
-        for source in filter(None, [*sources, *(part.place for part in self.python if isinstance(part, Code))]):
-            if Path(source).resolve() == destination.resolve():
-                raise InputError(f"{destination} is an input of this experiment; choose another name")
-
     def with_only(self, index: int) -> "Scenario":
         """One run of the scenario, with one seed."""
         return self.edited(lambda raw: raw.update(run=[raw["run"][index]], seeds=1))
@@ -114,7 +120,9 @@ class Scenario:
     def edited(self, edit: Callable[[Raw], object]) -> "Scenario":
         """A new scenario, after `edit` has changed a copy of the content in place."""
         raw = copy.deepcopy(self.raw)
+        runs_before = list(raw["run"])
         edit(raw)
         edited = Scenario(raw, self.name)
         edited.path = self.path
+        edited.source = self.source.after_edit(runs_before, edited.raw["run"])
         return edited

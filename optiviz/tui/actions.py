@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from optiviz.tui.commands import anywhere, data, files, looking, moving, own_code, problems, runs, trials
+from optiviz.tui.commands import anywhere, data, files, leaving, looking, moving, own_code, problems, runs, trials
 
 if TYPE_CHECKING:
     from optiviz.tui.stage import Stage
@@ -38,7 +38,7 @@ def _group(name: str, scope: str, *actions: Action) -> list[Action]:
 
 
 def _replacing_the_experiment(choose: Callable[..., object]) -> Callable[[Any], None]:
-    return lambda player: files.after_saving_edits(player, partial(choose, player, player.open))
+    return lambda player: leaving.before_leaving(player, partial(choose, player, player.open))
 
 
 ACTIONS = [
@@ -91,7 +91,7 @@ ACTIONS = [
         Action("x delete", "Remove the run", runs.remove_run),
         Action("h", "Hide or show the run", looking.hide_run),
         Action("u ctrl+z", "Undo", runs.undo),
-        Action("U ctrl+y", "Redo", partial(runs.undo, is_redo=True)),
+        Action("U ctrl+y", "Redo", runs.redo),
     ),
     *_group(
         "View", "player",
@@ -121,7 +121,7 @@ ACTIONS = [
         Action("ctrl+s", "Save the scenario", files.save_scenario),
         Action("O", "Open a scenario", _replacing_the_experiment(files.open_file)),
         Action("X", "Export a GIF, a picture, a CSV or a script", files.export_file),
-        Action("escape", "Cancel, or go back to the lessons", files.go_back),
+        Action("escape", "Cancel, or go back to the lessons", leaving.go_back),
     ),
     *_group(
         "Maps", "maps",
@@ -157,7 +157,7 @@ ACTIONS = [
         Action("?", "Help", lambda stage: anywhere.show_help(stage, actions_for(stage)), "? help"),
         Action("ctrl+p", "Command palette", lambda stage: anywhere.show_palette(stage, actions_for(stage))),
         Action("ctrl+t t", "Dark or light theme", anywhere.switch_theme),
-        Action("q", "Quit", lambda stage: files.after_saving_edits(stage.app.player, stage.app.exit), "q quit"),
+        Action("q", "Quit", lambda stage: leaving.before_leaving(stage.app.player, stage.app.exit), "q quit"),
     ),
 ]  # fmt: skip
 

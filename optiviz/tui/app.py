@@ -1,10 +1,7 @@
 """The application: themes, the way out, and the line to the terminal."""
 
-import asyncio
 import gc
-import os
 import signal
-from contextlib import suppress
 from importlib import import_module
 
 from rich.color import ColorSystem
@@ -15,11 +12,12 @@ from textual.theme import Theme
 
 from optiviz.charts.palette import DARK, LIGHT, Palette, choose_palette
 from optiviz.scenario.scenario import Scenario
-from optiviz.tui import recovery
-from optiviz.tui.commands.files import after_saving_edits
-from optiviz.tui.dialogs import Dialog
+from optiviz.tui import mouse
+from optiviz.tui.commands.leaving import before_leaving
+from optiviz.tui.dialogs import Dialog, Question
 from optiviz.tui.picker import Picker
 from optiviz.tui.player import Player
+from optiviz.tui.recovery import UnsavedWork
 from optiviz.tui.stage import Stage
 
 _COLOUR_SYSTEMS = {"truecolor": ColorSystem.TRUECOLOR, "256": ColorSystem.EIGHT_BIT, "windows": ColorSystem.WINDOWS}
@@ -47,7 +45,11 @@ class OptivizApp(App[None], inherit_bindings=False):
         super().__init__()
         self.first_scenario, self.paused, self.speed, self.markers = scenario, paused, speed, markers
         self.stages: list[Stage] = []
-        self.last_words = ""  # printed once the terminal is restored
+        # These two outlast the screens, which are gone by the time that a crash is known.
+        self.last_player: Player | None = None
+        self.open_dialogs: list[Dialog] = []
+        self._mouse_reports_cells = False
+        mouse.guard_mouse_parser()
         self.colour_system = _COLOUR_SYSTEMS.get(self.console.color_system or "", ColorSystem.STANDARD)
         self.register_theme(_theme("dark", DARK))
         self.register_theme(_theme("light", LIGHT))
@@ -61,10 +63,6 @@ class OptivizApp(App[None], inherit_bindings=False):
         return Player.for_scenario(self.first_scenario, self.paused, self.speed) if self.first_scenario else Picker()
 
     def on_mount(self) -> None:
-        for name in ("SIGTERM", "SIGINT", "SIGHUP"):
-            # Not every system has these signals, and only the main thread may handle them.
-            with suppress(AttributeError, NotImplementedError, RuntimeError):
-                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self._end_on_signal, name)
         self.call_after_refresh(self._finish_starting)
 
     def _finish_starting(self) -> None:
@@ -75,7 +73,7 @@ class OptivizApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are dealt with strictly in order, so that those typed ahead reach the screen they were meant for."""
-        if isinstance(event, events.InputEvent) and not self.screen_stack:  # it came while the app was closing
+        if isinstance(event, events.InputEvent | events.Paste) and not self.screen_stack:  # the app is closing
             return
         if isinstance(event, events.Key) and not event.is_forwarded:
             if event.key in ("ctrl+c", "ctrl+q"):
@@ -86,7 +84,16 @@ class OptivizApp(App[None], inherit_bindings=False):
                 return
             if isinstance(self.screen, Dialog):
                 await self.screen.is_ready.wait()
+        if isinstance(event, events.Paste) and not event.is_forwarded and isinstance(self.screen, Dialog):
+            event.text = self.screen.pasted(event.text)
+            await self.screen.is_ready.wait()
         await super().on_event(event)
+
+    def on_resize(self, event: events.Resize) -> None:
+        """A place in pixels means nothing without the size in pixels."""
+        if event.pixel_size is not None and (event.pixel_size.area == 0) != self._mouse_reports_cells:
+            self._mouse_reports_cells = not self._mouse_reports_cells
+            self.send(mouse.REPORT_CELLS if self._mouse_reports_cells else mouse.REPORT_PIXELS)
 
     @property
     def stage(self) -> Stage | None:
@@ -97,19 +104,24 @@ class OptivizApp(App[None], inherit_bindings=False):
     def player(self) -> Player | None:
         return next((stage for stage in reversed(self.stages) if isinstance(stage, Player)), None)
 
-    def _end_on_signal(self, name: str) -> None:
-        if self.player and self.player.session.has_unsaved_edits:
-            self.last_words = recovery.keep(self.player.session.edits.current.scenario)
-        if name == "SIGHUP":  # there is no terminal left to restore
-            self.close_jobs()
-            os._exit(128 + signal.Signals[name])
-        self.exit(return_code=128 + signal.Signals[name])
+    @property
+    def dialog_with_draft(self) -> Dialog | None:
+        return next((dialog for dialog in self.open_dialogs if dialog.draft and dialog in self.screen_stack), None)
+
+    @property
+    def unsaved_work(self) -> UnsavedWork | None:
+        """Only reads, since the guard's thread asks. The scenario is the one on screen, which may be a preview."""
+        if self.last_player is None:
+            return None
+        session = self.last_player.session
+        draft = "\n".join(filter(None, [dialog.draft for dialog in tuple(self.open_dialogs)]))
+        return UnsavedWork(session.scenario, draft) if draft or session.has_unsaved_edits else None
 
     async def action_quit(self) -> None:
-        if self.screen.id == "unsaved":
-            self._end_on_signal("SIGINT")
+        if isinstance(self.screen, Question):
+            self.exit(return_code=128 + signal.SIGINT)
         else:
-            after_saving_edits(self.player, self.exit)
+            before_leaving(self.player, self.exit)
 
     def send(self, text: str) -> None:
         """Writes straight to the terminal. Textual's own partial updates send whole rows."""

@@ -1,7 +1,10 @@
 """Ways of asking: a line of text, a choice, a page to read, and a text to edit."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -16,7 +19,20 @@ from textual.widgets import Input, OptionList, Static
 from optiviz.errors import InputError
 from optiviz.text import printable
 
+if TYPE_CHECKING:
+    from optiviz.tui.app import OptivizApp
+
 Options = dict[str, Callable[[], object]]
+_QUOTED_OR_COMMENT = re.compile(r'("[^"]*")|#.*')
+
+
+def joined_lines(text: str) -> str:
+    """Several lines as one, without their comments, which would swallow the next line, or their continuation marks."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    if len(lines) < 2:
+        return "".join(lines) or text.strip("\r\n")
+    bare = (_QUOTED_OR_COMMENT.sub(r"\1", line).strip().removesuffix("\\").rstrip() for line in lines)
+    return " ".join(filter(None, bare))
 
 
 class Dialog(ModalScreen[None]):
@@ -25,17 +41,27 @@ class Dialog(ModalScreen[None]):
     AUTO_FOCUS = ""
     KEYS = "enter: accept · esc: cancel"
 
-    def __init__(
-        self, title: str, hint: str = "", on_close: Callable[[], object] | None = None, id: str | None = None
-    ) -> None:
-        super().__init__(id=id)
+    def __init__(self, title: str, hint: str = "", on_close: Callable[[], object] | None = None) -> None:
+        super().__init__()
         self.heading, self.hint, self._on_close = title, hint, on_close
         self.status = Static(Text(printable(hint)), classes="hint")
         self.status.display = bool(hint)
         self.is_ready = asyncio.Event()  # for keys
 
+    @property
+    def optiviz(self) -> "OptivizApp":
+        return cast("OptivizApp", self.app)
+
     def body(self) -> list[Widget]:
         raise NotImplementedError
+
+    @property
+    def draft(self) -> str:
+        """Text that took some writing, and has not been applied."""
+        return ""
+
+    def pasted(self, text: str) -> str:
+        return joined_lines(text)
 
     def compose(self) -> ComposeResult:
         box = Vertical(*self.body(), self.status)
@@ -44,6 +70,7 @@ class Dialog(ModalScreen[None]):
 
     def on_mount(self) -> None:
         self.set_focus(next((widget for widget in self.query(Widget) if widget.can_focus and widget.display), None))
+        self.optiviz.open_dialogs.append(self)
         self.is_ready.set()
 
     def tried(self, command: Callable[[], object]) -> bool:
@@ -59,17 +86,34 @@ class Dialog(ModalScreen[None]):
         return not error
 
     def close(self, then: Callable[[], object] | None = None) -> None:
-        if self.app.screen is self:
-            self.app.pop_screen()
-            for command in filter(None, (self._on_close, then)):
-                self.app.stage.attempt(command)  # type: ignore[attr-defined]
+        if self.app.screen is not self:
+            return
+        self.app.pop_screen()
+        stage = self.optiviz.stage
+        assert stage is not None
+        for command in filter(None, (self._on_close, then)):
+            stage.attempt(command)
+        if self in self.optiviz.open_dialogs:  # last, so that its draft outlives a crash in applying it
+            self.optiviz.open_dialogs.remove(self)
+
+    def cancel(self) -> None:
+        self.close()
+
+    def ask_to_discard(self, then: Callable[[], object] | None = None) -> None:
+        options: Options = {"Keep editing": lambda: None, "Discard the text": partial(self._discard, then)}
+        self.app.push_screen(Question("The text has not been applied", options))
+
+    def _discard(self, then: Callable[[], object] | None) -> None:
+        while isinstance(above := self.app.screen, Dialog) and above is not self:
+            above.close()
+        self.close(then)
 
     def pressed(self, key: str) -> bool:
         return False
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "escape":
-            self.close()
+            self.cancel()
         elif not self.pressed(event.key):
             return
         event.stop()
@@ -90,11 +134,16 @@ class Prompt(Dialog):
     ) -> None:
         super().__init__(title, hint, on_close)
         self.check, self.preview = check, preview
-        self.input = Input(initial, select_on_focus=len(initial.split()) < 2)
+        self.initial = joined_lines(initial)
+        self.input = Input(self.initial, select_on_focus=len(initial.split()) < 2)
         self.input.cursor_blink = False
 
     def body(self) -> list[Widget]:
         return [self.input]
+
+    @property
+    def draft(self) -> str:
+        return self.input.value.strip() if self.preview and self.input.value != self.initial else ""
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if (
@@ -120,9 +169,8 @@ class Choose(Dialog):
         options: Mapping[str, Callable[[], object]],
         hint: str = "",
         searches: bool = True,
-        id: str | None = None,
     ) -> None:
-        super().__init__(title, hint, id=id)
+        super().__init__(title, hint)
         self.options, self.shown = options, list(options)
         self.input, self.list = Input(placeholder="type to search"), OptionList()
         self.input.cursor_blink, self.input.display, self.list.can_focus = False, searches, not searches
@@ -160,6 +208,13 @@ class Choose(Dialog):
             self.close(self.options[self.shown[event.option_index]])
 
 
+class Question(Choose):
+    """About work that is about to be lost. Ctrl-C here keeps it in a recovery file, and exits."""
+
+    def __init__(self, title: str, options: Options) -> None:
+        super().__init__(title, options, searches=False)
+
+
 class Reader(Dialog):
     KEYS = "↑↓ scroll · esc: close"
 
@@ -194,12 +249,18 @@ class TextEditor(Dialog):
     def body(self) -> list[Widget]:
         return [self.area]
 
-    def close(self, then: Callable[[], object] | None = None) -> None:
-        if then or self.area.text == self.initial:
-            super().close(then)
+    @property
+    def draft(self) -> str:
+        return "" if self.area.text == self.initial else self.area.text
+
+    def pasted(self, text: str) -> str:
+        return text
+
+    def cancel(self) -> None:
+        if self.draft:
+            self.ask_to_discard()
         else:
-            options = {"Keep editing": lambda: None, "Discard the text": super().close}
-            self.app.push_screen(Choose("The text has not been applied", options, searches=False))
+            self.close()
 
     def pressed(self, key: str) -> bool:
         accepted: list[Callable[[], object]] = []

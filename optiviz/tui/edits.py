@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from optiviz.errors import InputError
+from optiviz.scenario.raw import TypedTable, table_in
 from optiviz.scenario.scenario import Scenario
 
 _DEPTH = 500
@@ -24,14 +26,26 @@ class Edits:
         self.past = [*self.past[-_DEPTH:], self.current]
         self.current, self.future = version, []
 
-    def travel(self, source: list[Version], destination: list[Version]) -> bool:
-        if not source:
-            return False
-        destination.append(self.current)
-        self.current = source.pop()
-        return True
+    def undo(self) -> Version:
+        if not self.past:
+            raise InputError("there is nothing to undo")
+        self.future.append(self.current)
+        self.current = self.past.pop()
+        return self.current
+
+    def redo(self) -> Version:
+        if not self.future:
+            raise InputError("there is nothing to redo")
+        self.past.append(self.current)
+        self.current = self.future.pop()
+        return self.current
+
+
+def _typed_rules(scenario: Scenario) -> list[str]:
+    return [table.text for table in table_in(scenario.raw, "rule").values() if isinstance(table, TypedTable)]
 
 
 def differs(one: Scenario, other: Scenario) -> bool:
-    """More seeds are another look at the same experiment, not an edit of it."""
-    return any(one.raw.get(key) != other.raw.get(key) for key in {*one.raw, *other.raw} - {"seeds", "engine"})
+    """More seeds are another look at the same experiment, not an edit of it. A comment in a rule is an edit."""
+    keys = {*one.raw, *other.raw} - {"seeds", "engine", "order"}
+    return any(one.raw.get(key) != other.raw.get(key) for key in keys) or _typed_rules(one) != _typed_rules(other)

@@ -25,13 +25,7 @@ def launch(
         raise InputError("--speed must be a number above 0")
     scenario = load() if load else None
     from optiviz.tui.app import OptivizApp
+    from optiviz.tui.guard import run_guarded
 
-    app = OptivizApp(scenario, paused, speed, markers, theme)
-    try:
-        app.run()
-    finally:
-        app.close_jobs()
-        if app.last_words:
-            print(app.last_words, file=sys.stderr)
-    if app.return_code:
-        sys.exit(app.return_code)
+    if status := run_guarded(OptivizApp(scenario, paused, speed, markers, theme)):
+        sys.exit(status)

@@ -68,7 +68,7 @@ class Picker(Stage):
             ),
         ]
         for path in recovery.newest():
-            summary = f"Edits that were unsaved when optiviz was ended from outside, kept in {path}"
+            summary = f"Edits that were not saved. Text that was still being typed is at the end of their file, {path}"
             self.entries.append(Entry(f" ! recovered {path.stem[5:10]}", path.stem, summary, partial(load, path)))
         self.board: Board | None = None
         self._previewed: Entry | None = None

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from optiviz.tui.chrome import (
 )
 from optiviz.tui.commands.moving import stop_at_event
 from optiviz.tui.commentary import draw_commentary, note_rows
+from optiviz.tui.dialogs import Options, Question
 from optiviz.tui.playback import Playback
 from optiviz.tui.run_table import RunTable
 from optiviz.tui.session import Session
@@ -40,6 +42,11 @@ class Errand(NamedTuple):
     label: str
     job: PooledJob
     then: Callable[[], object]
+    writes: Path | None = None
+
+    @property
+    def heading(self) -> str:
+        return f"Still {self.label} {self.writes or ''}".rstrip()
 
 
 class Player(Stage):
@@ -54,12 +61,14 @@ class Player(Stage):
     ) -> "Player":
         return cls(Session(scenario, Playback(not paused, speed or scenario.table.speed), experiment))
 
+    def on_mount(self) -> None:
+        self.optiviz.last_player = self
+
     def scopes(self) -> set[str]:
         return {"all", "player", "network" if self.session.scenario.is_network else "surface"}
 
     def show(self, session: Session) -> None:
         self.session, self.board, self.table = session, Board(session), RunTable(session)
-
         self.saved_as: Path | None = None
 
     def open(self, scenario: Scenario) -> None:
@@ -67,8 +76,27 @@ class Player(Stage):
         self.show(Session(scenario, Playback(True, scenario.table.speed), self.session.experiment))
 
     def start_errand(self, errand: Errand) -> None:
-        self.cancel_errand()
-        self.errand = errand
+        if self.errand:
+            self.after_errand(partial(self.start_errand, errand))
+        else:
+            self.errand = errand
+
+    def after_errand(self, then: Callable[[], object]) -> None:
+        """Asks whether to wait for the errand or to cancel it. It may finish while the question is open."""
+        assert self.errand is not None
+
+        def wait() -> None:
+            if errand := self.errand:
+                self.errand = errand._replace(then=lambda: (errand.then(), then()))
+            else:
+                then()
+
+        def cancel() -> None:
+            self.cancel_errand()
+            then()
+
+        options: Options = {"Wait for it, then go on": wait, "Cancel it": cancel, "Go back": lambda: None}
+        self.app.push_screen(Question(self.errand.heading, options))
 
     def cancel_errand(self) -> None:
         if self.errand:
@@ -87,6 +115,11 @@ class Player(Stage):
         except InputError as error:
             errand.job.close()
             self.say(str(error), is_error=True)
+
+    def work_out_of_sight(self, seconds: float) -> bool:
+        if self.errand and self.errand.writes and seconds:
+            self._continue_errand(seconds)
+        return bool(self.errand and self.errand.writes)
 
     def work(self, seconds: float) -> bool:
         session = self.session

@@ -75,6 +75,10 @@ class Stage(Screen[None], inherit_bindings=False):
         """Moves time and computing on. Returns whether more frames are needed."""
         raise NotImplementedError
 
+    def work_out_of_sight(self, seconds: float) -> bool:
+        """The same, while another stage covers this one."""
+        return False
+
     def draw(self, cells: Cells) -> bool:
         """Returns whether the picture is still incomplete."""
         raise NotImplementedError
@@ -113,7 +117,8 @@ class Stage(Screen[None], inherit_bindings=False):
             return
 
         if app.stage is not self:
-            self._clock.pause()
+            if not self.work_out_of_sight(seconds):
+                self._clock.pause()
             return
         is_busy = self.work(seconds)
         self.targets, cells, before = [], Cells.blank(*app.size, self.palette), self.canvas.cells

@@ -1,4 +1,4 @@
-"""Saving, exporting, opening and leaving, with a question wherever work could be lost."""
+"""Saving, exporting and opening, with a question before any file is replaced."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from optiviz.errors import InputError
-from optiviz.export.formats import FORMATS, BackgroundExport, check_destination
+from optiviz.export.destinations import check_destination
+from optiviz.export.formats import FORMATS, BackgroundExport, format_of
+from optiviz.files import holds_something, read_start
 from optiviz.scenario.loading import load
 from optiviz.scenario.saving import save
 from optiviz.scenario.scenario import Scenario
@@ -17,21 +19,33 @@ if TYPE_CHECKING:
     from optiviz.tui.stage import Stage
 
 
-def _ask_path(player: "Player", title: str, initial: Path, hint: str, write: Callable[[Path], object]) -> None:
+def _has_changed_on_disk(player: "Player", path: Path) -> bool:
+    """Whether this is the scenario's own file, and something else has written to it since it was opened."""
+    scenario = player.session.scenario
+    opened = scenario.source.content
+    return path == scenario.path and path != player.saved_as and read_start(path, len(opened) + 1) != opened
+
+
+def _ask_path(player: "Player", title: str, initial: Path, hint: str, write: Callable[[Path, bool], object]) -> None:
+    """`write` is given the path, and whether the user agreed to replace a file there."""
+
     def check(text: str) -> Callable[[], object]:
         path = Path(text).expanduser()
         if not path.name:
             raise InputError("give a file name")
         path = path if path.suffix else path.with_suffix(initial.suffix)
-        if check_destination(path) != ".toml" and initial.suffix == ".toml":
+        ending = format_of(path)
+        if ending != ".toml" and initial.suffix == ".toml":
             raise InputError("a scenario file ends in .toml; X exports to other formats")
-        if not path.exists():
-            return partial(write, path)
+        check_destination(player.session.scenario, path, ending, overwrite=True)
+        if not holds_something(path):
+            return partial(write, path, False)
         options: Options = {
             "Choose another name": partial(_ask_path, player, title, path, hint, write),
-            "Replace it": partial(write, path),
+            "Replace it": partial(write, path, True),
         }
-        return lambda: player.app.push_screen(Choose(f"{path} exists", options, searches=False))
+        warning = "It has been changed since you opened it." if _has_changed_on_disk(player, path) else ""
+        return lambda: player.app.push_screen(Choose(f"{path} exists", options, warning, searches=False))
 
     player.app.push_screen(Prompt(title, str(initial), check, hint))
 
@@ -39,17 +53,14 @@ def _ask_path(player: "Player", title: str, initial: Path, hint: str, write: Cal
 def save_scenario(player: "Player", then: Callable[[], object] | None = None) -> None:
     session = player.session
 
-    def write(path: Path) -> None:
-        advice = save(session.scenario, path)
+    def write(path: Path, _: bool) -> None:
+        advice = save(session.scenario, path, may_leave_data_out=True)
         session.edits.saved = session.scenario
         player.saved_as = path
         player.say(f"saved {path}")
         if advice:
-            player.app.push_screen(
-                Reader(
-                    "Saved, without your Python", f"A scenario file holds no code. To restore it all:\n\n{advice}", then
-                )
-            )
+            page = f"A scenario file holds no code, and no data. To restore it all:\n\n{advice}"
+            player.app.push_screen(Reader("Saved, without your Python", page, then))
         elif then:
             then()
 
@@ -62,26 +73,13 @@ def export_file(player: "Player") -> None:
 
     session = player.session
 
-    def write(path: Path) -> None:
-        job = BackgroundExport(
-            session.scenario, path, session.cursor if path.suffix.lower() in (".png", ".svg") else None
-        )
-        player.start_errand(Errand("exporting", job, lambda: player.say(f"wrote {path}. {job.advice}")))
+    def write(path: Path, overwrite: bool) -> None:
+        step = session.cursor if path.suffix.lower() in (".png", ".svg") else None
+        job = BackgroundExport(session.scenario, path, step, overwrite)
+        player.start_errand(Errand("exporting", job, lambda: player.say(f"wrote {path}. {job.advice}"), path))
 
     hint = f"The ending picks the format: {' '.join(FORMATS)}. A picture shows the step at the cursor."
     _ask_path(player, "Export as", Path(f"{session.scenario.name}.gif"), hint, write)
-
-
-def after_saving_edits(player: "Player | None", then: Callable[[], object]) -> None:
-    if player is None or not player.session.has_unsaved_edits:
-        then()
-        return
-    options: Options = {
-        "Save them": partial(save_scenario, player, then),
-        "Discard them": then,
-        "Go back": lambda: None,
-    }
-    player.app.push_screen(Choose("There are unsaved edits", options, searches=False, id="unsaved"))
 
 
 def open_file(stage: "Stage", then: Callable[[Scenario], object]) -> None:
@@ -93,32 +91,3 @@ def open_file(stage: "Stage", then: Callable[[Scenario], object]) -> None:
             "The path of a .toml file, or a lesson's name.",
         )
     )
-
-
-def go_back(player: "Player") -> None:
-    """Undoes the innermost thing: a mode, a job, a maximised panel, and at last the player itself."""
-    from optiviz.tui.commands.trials import toggle_seeds
-    from optiviz.tui.picker import Picker
-
-    session, view = player.session, player.session.view
-
-    def leave() -> None:
-        player.close_jobs()
-        session.edits.saved = session.scenario
-        if len(player.app.screen_stack) > 1:
-            player.app.pop_screen()
-        else:
-            player.app.push_screen(Picker())
-
-    if view.arrows_move or view.equation is not None:
-        view.arrows_move, view.equation = "", None
-    elif player.errand:
-        player.cancel_errand()
-        player.say("cancelled")
-    elif session.scenario.table.seeds > 1 and not session.experiment.done:
-        toggle_seeds(player)
-        player.say("cancelled the seeds")
-    elif view.is_maximised:
-        view.is_maximised = False
-    else:
-        after_saving_edits(player, leave)

@@ -162,8 +162,9 @@ def move_start(session: Session, at: Sequence[float] | Array) -> None:
     session.edit(lambda raw: raw["surface"].update(start=start))
 
 
-def undo(player: "Player", is_redo: bool = False) -> None:
-    edits = player.session.edits
-    if not edits.travel(*(edits.past, edits.future)[:: -1 if is_redo else 1]):
-        raise InputError(f"there is nothing to {'redo' if is_redo else 'undo'}")
-    player.session.switch_to(edits.current)
+def undo(player: "Player") -> None:
+    player.session.switch_to(player.session.edits.undo())
+
+
+def redo(player: "Player") -> None:
+    player.session.switch_to(player.session.edits.redo())
