@@ -59,7 +59,7 @@ def _decoding(content: bytes) -> _Decoding | None:
     expected = [marked_as] if marked_as else _UNMARKED_ENCODINGS
     if text is None or encoding is None or encoding not in expected or found.contains_replacement_characters:
         return None
-    return None if "\0" in text else _Decoding(text, encoding, content[: len(content) - len(found.markup)])
+    return None if "\0" in text else _Decoding(text, encoding, content[: len(content) - len(found.detector.markup)])
 
 
 def _with_line_feeds(text: str) -> str:

@@ -55,6 +55,8 @@ async def test_a_file_that_changed_on_disk_is_said_to_have():
         write("mine.toml", MINE + "# written meanwhile\n")
         await user.press("]", "ctrl+s", "enter")
         assert "changed since" in user.app.screen.hint
+        await user.press("down", "enter", "]", "ctrl+s", "enter")
+        assert user.app.screen.hint == ""
 
 
 async def edit_rule(user, name, text=None):

@@ -1,5 +1,6 @@
 """Writes a scenario as a file that replays exactly, and keeps whatever its author wrote around the values."""
 
+import json
 import os
 import re
 import shlex
@@ -65,7 +66,7 @@ def why_data_is_left_out(scenario: Scenario, path: Path) -> str:
     data = _data_table(scenario, path, {})
     if "arrays" in data:
         return "the data is held in memory; save it as CSV and give that file, to save the scenario"
-    if _plain(data) != {key: value for key, value in data.items() if value is not None}:
+    if _SURROGATES.search(json.dumps(data, ensure_ascii=False)):
         return "the name of the data file or of a column is not valid Unicode; rename it, to save the scenario"
     return ""
 

@@ -10,7 +10,7 @@ _parse_mouse_code = XTermParser.parse_mouse_code
 
 
 def _parse_in_cells_if_need_be(parser: XTermParser, code: str) -> Message | None:
-    if 0 in (*(parser.terminal_pixel_size or ()), *(parser.terminal_size or ())):
+    if not (parser.terminal_pixel_size and parser.terminal_size):  # a Size is false if either side is 0
         parser.mouse_pixels = False
     return _parse_mouse_code(parser, code)
 

@@ -10,7 +10,7 @@ from optiviz.export.destinations import check_destination
 from optiviz.export.formats import FORMATS, BackgroundExport, format_of
 from optiviz.files import holds_something, read_start
 from optiviz.scenario.loading import load
-from optiviz.scenario.saving import save
+from optiviz.scenario.saving import save, scenario_bytes
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui.dialogs import Choose, Options, Prompt, Reader
 
@@ -20,10 +20,9 @@ if TYPE_CHECKING:
 
 
 def _has_changed_on_disk(player: "Player", path: Path) -> bool:
-    """Whether this is the scenario's own file, and something else has written to it since it was opened."""
-    scenario = player.session.scenario
-    opened = scenario.source.content
-    return path == scenario.path and path != player.saved_as and read_start(path, len(opened) + 1) != opened
+    """Whether this is the scenario's own file, and something else wrote to it since it was opened or saved."""
+    is_own_file = path == (player.saved_as or player.session.scenario.path)
+    return is_own_file and read_start(path, len(player.saved_content) + 1) != player.saved_content
 
 
 def _ask_path(player: "Player", title: str, initial: Path, hint: str, write: Callable[[Path, bool], object]) -> None:
@@ -44,7 +43,7 @@ def _ask_path(player: "Player", title: str, initial: Path, hint: str, write: Cal
             "Choose another name": partial(_ask_path, player, title, path, hint, write),
             "Replace it": partial(write, path, True),
         }
-        warning = "It has been changed since you opened it." if _has_changed_on_disk(player, path) else ""
+        warning = "It has been changed since you opened or saved it." if _has_changed_on_disk(player, path) else ""
         return lambda: player.app.push_screen(Choose(f"{path} exists", options, warning, searches=False))
 
     player.app.push_screen(Prompt(title, str(initial), check, hint))
@@ -57,6 +56,7 @@ def save_scenario(player: "Player", then: Callable[[], object] | None = None) ->
         advice = save(session.scenario, path, may_leave_data_out=True)
         session.edits.saved = session.scenario
         player.saved_as = path
+        player.saved_content = scenario_bytes(session.scenario, path)
         player.say(f"saved {path}")
         if advice:
             page = f"A scenario file holds no code, and no data. To restore it all:\n\n{advice}"
