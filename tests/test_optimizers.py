@@ -111,7 +111,7 @@ def test_sign_rules_match_their_definitions(name, engine):
     w, m, path = np.array(START), 0, [START]
     for _ in range(50):
         g = torch.func.grad(loss_of)(torch.tensor(w)).numpy()
-        direction = np.sign(0.9 * m + 0.1 * g) + 0.1 * w if name == "lion" else np.sign(g + 0.1 * w)
+        direction = np.sign(0.9 * m + 0.1 * g if name == "lion" else g) + 0.1 * w
         w, m = w - 0.03 * direction, 0.99 * m + 0.01 * g
         path.append(w)
     np.testing.assert_allclose(our_path(name, 50, engine, lr=0.03, weight_decay=0.1), path, rtol=1e-12)

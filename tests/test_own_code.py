@@ -167,7 +167,8 @@ def test_a_module_is_copied_and_not_trained_in_place():
     inputs, before = np.random.default_rng(0).normal(size=(60, 2, 2)), model[1].weight.clone()
     result = one("sgd lr=0.1", data=(inputs, inputs.sum(axis=(1, 2))), model=model, epochs=30, seeds=2)
     assert result.summary["val_loss"] < 1e-3 and torch.equal(before, model[1].weight)
-    assert result.seeds[0]["loss"][0] != result.seeds[1]["loss"][0]
+    first, second = (history["loss"] for history in result.seeds)
+    assert first[0] == second[0] and first[1] != second[1]
 
 
 def test_objects_in_memory_reach_the_pool():

@@ -63,7 +63,8 @@ class Plan:
             own = {name: value for name, value in own.items() if f"@{phase.at} {name}" not in self.run.written}
             options = {name: value for name, value in own.items() if name in OPTIONS}
             settings = phase.settings | {name: value for name, value in own.items() if name not in OPTIONS}
-            phases.append(replace(phase, settings=settings, **options))
+            sets_dropout = phase.sets_dropout or "dropout" in options
+            phases.append(replace(phase, settings=settings, sets_dropout=sets_dropout, **options))
         start = tuple(values.get(f"start.{axis}", value) for axis, value in zip("xy", self.start))
         return replace(self, run=replace(self.run, phases=tuple(phases)), start=start)
 

@@ -38,9 +38,9 @@ def _new_stepper(plan: Plan) -> tuple[Stepper, Array]:
         from optiviz.engine.torch_network import TorchNetworkStepper
         from optiviz.engine.torch_surface import TorchSurfaceStepper
 
+        if plan.has_user_code and plan.stop.hung_after:
+            watchdog.allow(max(plan.stop.hung_after, watchdog.LOADING_SECONDS))
         stepper = TorchNetworkStepper(plan) if plan.data else TorchSurfaceStepper(plan)
-    if plan.has_user_code and plan.stop.hung_after:
-        watchdog.allow(max(plan.stop.hung_after, watchdog.LOADING_SECONDS))
     with stepper.active():
         return stepper, stepper.begin()
 

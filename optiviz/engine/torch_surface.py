@@ -10,8 +10,9 @@ from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import Snapshot
 from optiviz.engine.surface_kernel import MEASURES, noise_draws
 from optiviz.engine.surface_stepper import OnSurface
-from optiviz.engine.torch_driver import Driver, GlobalRandomness, checkpoint, deep_copy, optimizer_source
+from optiviz.engine.torch_driver import Driver, checkpoint, optimizer_source, restored, surroundings
 from optiviz.optimizers.torch_adapter import takes_only_matrices
+from optiviz.optimizers.torch_state import GlobalRandomness
 
 
 class TorchSurfaceStepper(OnSurface):
@@ -20,7 +21,7 @@ class TorchSurfaceStepper(OnSurface):
         self.randomness = GlobalRandomness(plan.seed + plan.lanes[0])
 
     def active(self) -> AbstractContextManager[None]:
-        return self.randomness.active()
+        return surroundings(self.plan, self.randomness)
 
     def begin(self) -> Array:
         source = optimizer_source(self.plan)
@@ -35,21 +36,26 @@ class TorchSurfaceStepper(OnSurface):
         return np.array([[[*measured[: -len(self.plan.start)], rate, self.driver.evaluations]]], float)
 
     def advance(self, until: int, watch: int | None = None) -> Array:
-        phase, (position,) = self.plan.run.phase_after(self.done), self.driver.params
+        phase = self.plan.run.phase_after(self.done)
+        (position,) = self.driver.params
 
-        def evaluate() -> torch.Tensor:
+        def backward() -> torch.Tensor:
             w = self.weights()
             loss, weight_norm, *rest = self.measure(0.0, *w.tolist())
             gradient = np.array(rest[-len(w) :])
             if phase.l2:
                 gradient, loss = gradient + phase.l2 * w, loss + 0.5 * phase.l2 * weight_norm * weight_norm
-            position.grad = torch.from_numpy(gradient.reshape(position.shape))
+            added = torch.from_numpy(gradient.reshape(position.shape))
+            position.grad = added if position.grad is None else position.grad + added
             return torch.from_numpy(np.array(loss))
 
         draws = noise_draws(self.plan, self.done) if phase.noise else None
-        rate, self.watched = self.driver.update(self.done + 1, self.done, phase, evaluate, draws, watch is not None)
+        rate, self.watched = self.driver.update(self.done + 1, self.done, phase, backward, draws, watch is not None)
+        self.driver.rest()
         self.done += 1
-        return self._row(phase.l2, rate)
+        row = self._row(phase.l2, rate)
+        self.driver.conclude(self.outcomes[0])
+        return row
 
     def weights(self) -> Array:
         return self.driver.params[0].detach().numpy().flatten()
@@ -58,5 +64,5 @@ class TorchSurfaceStepper(OnSurface):
         return checkpoint(self.driver, self.done)
 
     def restore(self, snapshot: Snapshot) -> None:
-        self.driver, self.randomness.states, self.done = deep_copy(*snapshot.content).content
+        self.driver, self.randomness.states, self.done = restored(snapshot)
         self.outcomes = [None]

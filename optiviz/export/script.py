@@ -3,15 +3,23 @@
 Text from a scenario enters it only as a Python literal, and formulas only as printed trees.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
-from optiviz.engine.plan import plan_for
+from optiviz.engine.plan import Plan, plan_for
 from optiviz.errors import InputError
 from optiviz.export import script_parts as parts
-from optiviz.export.script_network import network_source
 from optiviz.files import write_atomically
 from optiviz.scenario.scenario import Scenario
 
+_RULE_ON_A_SURFACE = """
+def by_rule(rule):
+    def make(_):
+        state = {}
+        return lambda w, evaluate, done, phase: rule(w, evaluate(w)[1], done + 1, state, **settings_after(phase, done))
+
+    return make
+"""
 _SURFACE_LOOP = """
 def descend(name, make_optimizer, phases):
     w, step, status = np.array(START), 0, "out_of_steps"
@@ -29,7 +37,7 @@ def descend(name, make_optimizer, phases):
             loss, g = loss_and_gradient(*w)
             return loss + 0.5 * phase.get("l2", 0) * (w @ w), treated(g + phase.get("l2", 0) * w, phase, draws)
 
-        w = update(w, evaluate, step + 1, settings_after(phase, step))
+        w = update(w, evaluate, step, phase)
         step += 1
         loss, g = loss_and_gradient(*w)
         if not (np.linalg.norm(w) <= DIVERGED_ABOVE and np.isfinite(loss)) or np.isnan(g).any():
@@ -42,33 +50,52 @@ np.seterr(all="ignore")
 """
 
 
+def _is_by_torch(plan: Plan) -> bool:
+    """On a network, the script uses torch.optim wherever that has the rule."""
+    return plan.run.rule is None or bool(plan.data and plan.run.rule.twin)
+
+
+def _call(name: str, plan: Plan) -> str:
+    if _is_by_torch(plan):
+        from optiviz.export.script_torch import torch_run
+
+        maker, phases = torch_run(replace(plan, on_torch=True))
+    else:
+        maker, phases = parts.rule_maker(plan), parts.rule_phases(plan)
+    arguments = [ascii(name), maker, repr(parts.with_options(plan, phases))]
+    if plan.run.patience:
+        arguments.append(f"patience={plan.run.patience}")
+    if plan.network.model and plan.run.rule:
+        arguments.append("is_rule=True")
+    return f"{'train' if plan.data else 'descend'}({', '.join(arguments)})"
+
+
 def write_script(scenario: Scenario, path: Path) -> str:
     plans = [plan_for(scenario, index) for index in range(len(scenario.runs))]
     if scenario.table.seeds > 1:
         raise InputError("a script runs one seed; export it with --seeds 1")
-    rules = {run.label: run.rule for run in scenario.runs if run.rule}
-    uses_torch = scenario.is_network or any(plan.run.rule is None for plan in plans)
+    calls = [_call(name, plan) for name, plan in zip(scenario.names, plans)]  # may refuse, so before any file
+    uses_torch = scenario.is_network or any(map(_is_by_torch, plans))
     pieces = [f"# Exported by optiviz.\nTITLE = {scenario.title!r}\n\n" + parts.imports(uses_torch, plans)]
     pieces += parts.helpers(plans)
-    calls, advice = [], ""
-    if scenario.is_network:
-        source, advice = network_source(plans[0], path)
-        pieces.append(source)
-        rules = {plan.run.label: plan.run.rule for plan in plans if plan.run.rule and not parts.has_twin(plan)}
-    else:
-        pieces.append(parts.surface_source(plans[0]))
+    if uses_torch:
+        from optiviz.export.script_torch import LOADER, driver_source
+
+        pieces += driver_source(scenario.is_network)
+        if any(plan.has_user_code for plan in plans):
+            pieces.append(LOADER)
+    rules = {plan.run.label: plan.run.rule for plan in plans if plan.run.rule and not _is_by_torch(plan)}
     pieces += [parts.rule_source(name, rule) for name, rule in rules.items()]
-    pieces += [parts.RULE_DRIVER] * bool(rules) + [parts.TORCH_DRIVER] * any(
-        parts.has_twin(p) or not p.run.rule for p in plans
-    )
-    pieces += [] if scenario.is_network else [_SURFACE_LOOP]
-    for name, plan in zip(scenario.names, plans):
-        extra = f", patience={plan.run.patience}" if plan.run.patience else ""
-        calls.append(
-            f"{'train' if plan.data else 'descend'}({name!a}, {parts.maker(plan)}, {parts.phases(plan)!r}{extra})"
-        )
-    write_atomically(
-        path,
-        "\n\n\n".join(piece.strip() for piece in [*pieces, "\n".join(["print(ascii(TITLE)[1:-1])", *calls])]) + "\n",
-    )
+    advice = ""
+    if scenario.is_network:
+        from optiviz.export.script_network import RULE_ON_A_NETWORK, network_source
+
+        source, advice = network_source(plans[0], path)
+        pieces += [RULE_ON_A_NETWORK, source] if rules else [source]
+    else:
+        pieces += [parts.surface_source(plans[0]), _SURFACE_LOOP]
+        if rules:
+            pieces.append(_RULE_ON_A_SURFACE)
+    pieces.append("\n".join(["print(ascii(TITLE)[1:-1])", *calls]))
+    write_atomically(path, "\n\n\n".join(piece.strip() for piece in pieces) + "\n")
     return advice

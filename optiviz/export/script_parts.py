@@ -3,19 +3,16 @@
 import inspect
 import keyword
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from optiviz.engine.plan import Plan
 from optiviz.engine.stopping import Stop
-from optiviz.errors import InputError
 from optiviz.formula.compiler import with_products_for_powers
 from optiviz.formula.printer import show
 from optiviz.formula.tree import Node, variable, walk
 from optiviz.optimizers.rule import Rule
 from optiviz.optimizers.schedules import scheduled_rate
-from optiviz.scenario.code import Attached, Code
 
 _HELPERS = """
 def treated(g, phase, draws):
@@ -30,72 +27,31 @@ def settings_after(phase, done):
         return settings
     return settings | {"lr": scheduled_rate(settings["lr"], done, phase["schedule"])}
 """
-RULE_DRIVER = """
-def by_rule(rule):
-    def make(_):
-        state = {}
-        return lambda w, evaluate, t, settings: rule(w, evaluate(w)[1], t, state, **settings)
-
-    return make
-"""
-TORCH_DRIVER = """
-def by_torch(factory, **options):
-    def make(params):
-        on_surface = isinstance(params, np.ndarray)
-        if on_surface:
-            params = [torch.tensor(params[None] if factory is torch.optim.Muon else params, requires_grad=True)]
-        others = [p for p in params if p.ndim != 2] if factory is torch.optim.Muon else []
-        optimizers = [factory([p for p in params if p.ndim == 2] if others else params, **options)]
-        if others:
-            shared = {key: optimizers[0].defaults[key] for key in ("lr", "weight_decay")}
-            optimizers.append(torch.optim.AdamW(others, **shared))
-
-        def update(w, evaluate, t, settings):
-            def closure():
-                loss, g = evaluate(params[0].detach().numpy().flatten() if on_surface else None)
-                for p, part in zip(params, torch.from_numpy(g).split([p.numel() for p in params])):
-                    p.grad = part.view(p.shape)
-                return torch.as_tensor(loss)
-
-            closure()
-            for optimizer in optimizers:
-                for group in optimizer.param_groups:
-                    group.update({key: value for key, value in settings.items() if key in group})
-                takes_closure = optimizer is optimizers[0] and inspect.signature(optimizer.step).parameters
-                optimizer.step(closure) if takes_closure else optimizer.step()
-            return params[0].detach().numpy().flatten() if on_surface else None
-
-        return update
-
-    return make
-"""
-
-
-def has_twin(plan: Plan) -> bool:
-    """On a network, the script uses torch.optim wherever that has the rule."""
-    return bool(plan.data and plan.run.rule and plan.run.rule.twin)
 
 
 def imports(uses_torch: bool, plans: Sequence[Plan]) -> str:
-    modules = ["importlib", "runpy"] * any(plan.has_user_code for plan in plans) + ["inspect"] * uses_torch
-    has_schedule = any(phase.schedule for plan in plans for phase in plan.run.phases)
-    lines = [f"import {name}" for name in sorted(modules + ["math"] * has_schedule)]
-    lines += ["from typing import Any"] * (has_schedule or plans[0].data is not None)
-    return "\n".join([*lines, "import numpy as np", *["import torch"] * uses_torch])
+    modules: set[str] = set()
+    names: list[str] = []
+    if uses_torch:
+        modules.add("random")
+        names.append("from collections.abc import Mapping, Sequence")
+    if any(plan.has_user_code for plan in plans):
+        modules |= {"copy", "importlib", "runpy", "sys"}
+        names.append("from pathlib import Path")
+    if _has_schedule(plans):
+        modules.add("math")
+    if uses_torch or _has_schedule(plans):
+        names.append("from typing import Any")
+    libraries = ["import numpy as np", "import torch"] if uses_torch else ["import numpy as np"]
+    return "\n".join([*(f"import {name}" for name in sorted(modules)), *names, *libraries])
+
+
+def _has_schedule(plans: Sequence[Plan]) -> bool:
+    return any(phase.schedule for plan in plans for phase in plan.run.phases)
 
 
 def helpers(plans: Sequence[Plan]) -> list[str]:
-    has_schedule = any(phase.schedule for plan in plans for phase in plan.run.phases)
-    return [inspect.getsource(scheduled_rate)] * has_schedule + [_HELPERS]
-
-
-def reference(code: Code | Attached) -> str:
-    if isinstance(code, Attached):
-        raise InputError(f"{code} lives in memory, where a script cannot reach it; give it as FILE.py:name")
-    if code.version:
-        first, *inner = code.name.split(".")
-        return ".".join([f"runpy.run_path({str(Path(code.place).resolve())!r})[{first!r}]", *inner])
-    return f"importlib.import_module({code.place!r}).{code.name}"
+    return [inspect.getsource(scheduled_rate), _HELPERS] if _has_schedule(plans) else [_HELPERS]
 
 
 def _assignments(results: list[Node], names: dict[Node, str], prefix: str) -> tuple[list[str], list[str]]:
@@ -149,42 +105,25 @@ def rule_source(label: str, rule: Rule) -> str:
     return "\n    ".join([*body, "return w"])
 
 
-def _factory(plan: Plan) -> Any:
-    from optiviz.optimizers.torch_adapter import torch_class
-
-    if isinstance(plan.run.optimizer, str):
-        return torch_class(plan.run.rule.twin["name"] if plan.run.rule else plan.run.label)
-    try:
-        return plan.run.optimizer.resolve()
-    except Exception as error:  # loading runs users' code
-        raise InputError(f"cannot load {plan.run.optimizer}: {error}") from None
+def rule_maker(plan: Plan) -> str:
+    function = _function_name(plan.run.label)
+    return f"lambda params: ByRule(params, {function})" if plan.data else f"by_rule({function})"
 
 
-def _options(plan: Plan, settings: dict[str, Any]) -> dict[str, Any]:
-    rule = plan.run.rule
-    if rule and not has_twin(plan):
-        return {_safe(name): value for name, value in settings.items()}
-    from optiviz.optimizers.torch_adapter import torch_options, twin_options
-
-    return twin_options(rule, settings) if rule else torch_options(_factory(plan), settings)
+def rule_phases(plan: Plan) -> dict[int, dict[str, Any]]:
+    return {
+        phase.at: {"settings": {_safe(name): value for name, value in phase.settings.items()}}
+        for phase in plan.run.phases
+    }
 
 
-def maker(plan: Plan) -> str:
-    optimizer = plan.run.optimizer
-    if plan.run.rule and not has_twin(plan):
-        return f"by_rule({_function_name(plan.run.label)})"
-    factory = f"torch.optim.{_factory(plan).__name__}" if isinstance(optimizer, str) else reference(optimizer)
-    return f"by_torch({factory}, **{_options(plan, plan.run.phases[0].settings)!r})"
-
-
-def phases(plan: Plan) -> dict[int, dict[str, Any]]:
-    """By the step from which each holds; options that are off are left out."""
-    found = {}
+def with_options(plan: Plan, of_the_optimizer: Mapping[int, dict[str, Any]]) -> dict[int, dict[str, Any]]:
+    """The phases, by the step from which each holds; options that are off are left out."""
+    names = ["schedule", "l2", "clip", "noise", "batch_size"] if plan.data else ["schedule", "l2", "clip", "noise"]
+    phases = {}
     for phase in plan.run.phases:
-        if phase.schedule and "lr" not in phase.settings:
-            raise InputError(f"give {plan.run.label} an lr, so that the script can schedule it")
-        names = ["schedule", "l2", "clip", "noise", *["batch_size", "dropout"] * bool(plan.data)]
-        found[phase.at] = {"settings": _options(plan, phase.settings)} | {
-            n: getattr(phase, n) for n in names if getattr(phase, n)
-        }
-    return found
+        options = {name: getattr(phase, name) for name in names if getattr(phase, name)}
+        if plan.data and phase.sets_dropout:
+            options["dropout"] = phase.dropout
+        phases[phase.at] = of_the_optimizer[phase.at] | options
+    return phases

@@ -1,7 +1,7 @@
 """The built-in rules, and the values that their settings may take."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,24 @@ NAMES = tuple(_TABLES)
 # Settings that say how much of the past is kept. They lie between 0 and 1, and are tuned on that scale.
 MOMENTUM_SETTINGS = ("beta", "beta1", "momentum")
 FRACTIONS = (*MOMENTUM_SETTINGS, "beta2", "alpha", "rho", "dampening", "eta_minus", "dropout")
+# torch's tuples, and our names for their members. Some optimizers have a third beta, or more.
+PAIRS = {
+    "betas": tuple(f"beta{place}" for place in range(1, 10)),
+    "etas": ("eta_minus", "eta_plus"),
+    "step_sizes": ("step_min", "step_max"),
+}
+
+
+def with_pairs_split(settings: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """Tuples as their members, where `known` has just those. A member that is given by name wins."""
+    split = dict(settings)
+    for pair, names in PAIRS.items():
+        members = [name for name in names if name in known]
+        values = settings.get(pair)
+        if pair not in known and isinstance(values, list | tuple) and members and len(values) == len(members):
+            del split[pair]
+            split |= {name: value for name, value in zip(members, values) if name not in settings}
+    return split
 
 
 def table(name: str) -> dict[str, Any]:

@@ -1,70 +1,38 @@
 """Builds torch optimizers, ours and other people's, and reads and changes them in one way."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from optiviz.arrays import Array
-from optiviz.errors import InputError, unknown
+from optiviz.errors import InputError
+from optiviz.optimizers.catalogue import PAIRS
 from optiviz.optimizers.rule import Rule, array_update
-
-PAIRS = {"betas": ("beta1", "beta2"), "etas": ("eta_minus", "eta_plus"), "step_sizes": ("step_min", "step_max")}
-Parameters = Sequence[torch.Tensor]
+from optiviz.optimizers.torch_groups import Group, GroupSettings, groups_of, write_groups
+from optiviz.optimizers.torch_settings import Constructor, Factory, Parameters, twin_class, twin_options
+from optiviz.optimizers.torch_state import reachable
+from optiviz.optimizers.torch_watch import Watch
 
 
 def flat(tensors: Sequence[torch.Tensor]) -> Array:
-    return np.concatenate([tensor.detach().numpy().ravel() for tensor in tensors])
-
-
-def torch_class(name: str) -> type[Any]:
-    classes = {
-        key: value
-        for key, value in vars(torch.optim).items()
-        if isinstance(value, type) and issubclass(value, torch.optim.Optimizer) and key != "Optimizer"
-    }
-    if name not in classes:
-        raise InputError(unknown("torch.optim class", name, classes))
-    if name == "SparseAdam":
-        raise InputError("torch.optim.SparseAdam needs sparse gradients, and these are dense; use adam")
-    return classes[name]
+    return np.concatenate([tensor.detach().to_dense().numpy().ravel() for tensor in tensors])
 
 
 def takes_only_matrices(source: object) -> bool:
-    return isinstance(source, type) and issubclass(source, torch.optim.Muon)
+    return isinstance(source, type) and issubclass(source, getattr(torch.optim, "Muon", ()))
 
 
-def torch_options(factory: Callable[..., Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings as the class spells them: pairs joined, and whole numbers as floats where it wants floats."""
-    accepted = dict(list(inspect.signature(factory).parameters.items())[1:])
-    options: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()
-    }
+def default_settings(source: Factory, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The numbers that a sweep could set, with the constructor's defaults filled in and `betas` as beta1 and beta2."""
+    constructor = Constructor(source)
+    found = constructor.defaults(settings) | constructor.options(settings)
     for pair, names in PAIRS.items():
-        if pair in accepted and (pair in options or options.keys() & set(names)):
-            usual = options.get(pair, accepted[pair].default)
-            if isinstance(usual, tuple) and len(usual) == 2:
-                options[pair] = tuple(float(options.pop(name, value)) for name, value in zip(names, usual))
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
-    for name, value in options.items():
-        if name not in accepted and not takes_any:
-            raise InputError(f"{getattr(factory, '__name__', 'optimizer')}: {unknown('setting', name, accepted)}")
-        if name in accepted and type(value) is int and isinstance(accepted[name].default, float):
-            options[name] = float(value)
-    if factory is torch.optim.LBFGS and options.get("line_search_fn"):
-        # With torch's own allowance, a line search inside one iteration never moves.
-        options.setdefault("max_eval", max(25, options.get("max_iter", 20) * 5 // 4))
-    return options
-
-
-def twin_options(rule: Rule, settings: Mapping[str, Any]) -> dict[str, Any]:
-    renamed = {"momentum" if name == "beta" else name: value for name, value in settings.items()}
-    options = torch_options(torch_class(rule.twin["name"]), renamed | dict(rule.twin.get("fixed", {})))
-    if "nesterov" in options and not options["momentum"]:
-        options["nesterov"] = False  # the same arithmetic, in the form that torch accepts
-    return options
+        if isinstance(found.get(pair), tuple | list):
+            found |= {name: value for name, value in zip(names, found[pair]) if name not in constructor.named}
+    return {name: value for name, value in found.items() if type(value) in (int, float)}
 
 
 class RuleOptimizer(torch.optim.Optimizer):
@@ -72,7 +40,8 @@ class RuleOptimizer(torch.optim.Optimizer):
 
     def __init__(self, params: Parameters, rule: Rule, settings: Mapping[str, Any]) -> None:
         super().__init__(params, dict(settings))
-        self.rule, self.updates = rule, 0
+        self.rule = rule
+        self.updates = 0
         for weights in params:
             initial = rule.initial_state(settings, weights.detach().numpy())
             self.state[weights] = dict(zip(rule.state, initial))
@@ -80,91 +49,190 @@ class RuleOptimizer(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         self.updates += 1
         group = self.param_groups[0]
-        settings, switches = [group[name] for name in self.rule.settings], self.rule.switches(group)
+        settings = [group[name] for name in self.rule.settings]
+        switches = self.rule.switches(group)
         for weights in group["params"]:
             if weights.grad is not None:
-                w, state = weights.detach().numpy(), self.state[weights]
+                w = weights.detach().numpy()
+                state = self.state[weights]
                 update = array_update(self.rule, switches, w.dtype.name)
                 moved, *after = update(float(self.updates), *settings, w, weights.grad.numpy(), *state.values())
                 state.update(zip(self.rule.state, map(np.array, after)))
                 w[...] = moved
 
 
+class Partner(NamedTuple):
+    """The optimizer for the parameters that the run's own cannot update."""
+
+    factory: Factory
+    places: list[int]  # of its parameters, among all
+    shared: tuple[str, ...]  # the settings that it takes from the run's own
+    remark: str
+
+
+def _partner(source: object, params: Parameters, sparse: Parameters) -> Partner | None:
+    if takes_only_matrices(source):
+        places = [place for place, weights in enumerate(params) if weights.ndim != 2]
+        remark = "Muon updates matrices only, so AdamW (same lr and decay) updates the rest"
+        return Partner(torch.optim.AdamW, places, ("lr", "weight_decay"), remark) if places else None
+    if source is torch.optim.SparseAdam and sparse:
+        places = [place for place, weights in enumerate(params) if all(weights is not each for each in sparse)]
+        remark = "SparseAdam updates sparse embeddings only, so Adam (same settings) updates the rest"
+        return Partner(torch.optim.Adam, places, ("lr", "betas", "eps", "maximize"), remark) if places else None
+    return None
+
+
 class Adapter:
-    """One optimizer over some parameters. For Muon, AdamW takes those that are not matrices."""
+    """One optimizer over some parameters, with a partner if it cannot take them all."""
 
-    def __init__(self, source: Rule | Callable[..., Any], params: Parameters, settings: Mapping[str, Any]) -> None:
-        self.source, self.params, self.remark = source, list(params), ""
-        self.optimizers: list[Any] = []
+    def __init__(
+        self,
+        source: Rule | Factory,
+        params: Parameters,
+        settings: Mapping[str, Any],
+        sparse: Parameters = (),
+        is_foreign: bool = False,
+    ) -> None:
+        """`sparse` are the parameters with sparse gradients. A foreign optimizer is one from outside torch.optim."""
+        self.params = list(params)
+        self.partner = _partner(source, params, sparse)
+        self.rule = source if isinstance(source, Rule) else None
+        self.watch: Watch | None = None
         if isinstance(source, Rule):
-            factory = torch_class(source.twin["name"]) if source.twin else None
-            built = factory(params, **self._options(settings)) if factory else RuleOptimizer(params, source, settings)
-            self.optimizers = [built]
-        elif takes_only_matrices(source):
-            self.optimizers = [source([p for p in params if p.ndim == 2], **self._options(settings))]
-            if others := [p for p in params if p.ndim != 2]:
-                shared = {name: self.optimizers[0].defaults[name] for name in ("lr", "weight_decay")}
-                self.optimizers.append(torch.optim.AdamW(others, **shared))
-                self.remark = "Muon updates matrices only, so AdamW (same lr and decay) updates the rest"
+            self.options = self._rule_options(settings)
+            self.optimizers: list[Any] = [self._for_rule(source, settings)]
         else:
-            self.optimizers = [source(self.params, **self._options(settings))]
-        self.groups = [group for optimizer in self.optimizers for group in getattr(optimizer, "param_groups", [])]
-        self.default_lr = self.groups[0].get("lr") if self.groups else None
-        step = self.optimizers[0].step
-        self.takes_closure = not isinstance(source, Rule) and bool(inspect.signature(step).parameters)
-        self.applied = self._options(settings)
+            self.constructor = Constructor(source, self.params)
+            self.options = self.constructor.options(settings)
+            self.constructor.check(self.options)
+            self.watch = Watch(self.constructor) if is_foreign else None
+            self.optimizers = self._build(self.params, self.options, self.watch)
+            self._check_what_was_built()
+            self.group_settings = GroupSettings(self.constructor, self.options, self.optimizers)
+        self.in_force = self.groups_under(settings)
+        self.given = list(settings)
+        self.has_modes = all(callable(getattr(self.optimizers[0], mode, None)) for mode in ("train", "eval"))
 
-    def _options(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        if not isinstance(self.source, Rule):
-            return torch_options(self.source, settings)
-        return twin_options(self.source, settings) if self.source.twin else dict(settings)
+    def _rule_options(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return twin_options(self.rule, settings) if self.rule and self.rule.twin else dict(settings)
 
-    def change(self, settings: Mapping[str, Any]) -> None:
-        """Takes new settings and keeps the state."""
-        options = self._options(settings)
-        for name, value in options.items():
-            if value != self.applied.get(name):
-                self.set(name, value)
-        self.applied = options
-        if isinstance(self.source, Rule) and self.source.twin:
-            # torch makes state only for the options that are on at the first step.
-            optimizer = self.optimizers[0]
-            for name in self.source.live_state(self.source.switches(settings)):
-                for weights, state in optimizer.state.items():
-                    state.setdefault(self.source.twin["state"][name], torch.zeros_like(weights))
+    def _for_rule(self, rule: Rule, settings: Mapping[str, Any]) -> Any:
+        if not rule.twin:
+            return RuleOptimizer(self.params, rule, settings)
+        self.constructor = Constructor(twin_class(rule, settings))
+        self.options = {name: value for name, value in self.options.items() if self.constructor.takes(name)}
+        return self.constructor.factory(self.params, **self.options)
 
-    def set(self, name: str, value: Any) -> None:
-        holders = [group for group in self.groups if name in group]
-        if not holders:
-            raise InputError(f"this optimizer does not keep '{name}' in its param_groups, so it cannot change mid-run")
-        for group in holders:
-            group[name] = value
+    def _build(self, params: Parameters, options: Mapping[str, Any], watch: Watch | None = None) -> list[Any]:
+        left = self.partner.places if self.partner else []
+        own = [weights for place, weights in enumerate(params) if place not in left]
+        optimizer = watch.build(own, options) if watch else self.constructor.factory(own, **options)
+        if not self.partner:
+            return [optimizer]
+        shared = {name: optimizer.defaults[name] for name in self.partner.shared}
+        return [optimizer, self.partner.factory([params[place] for place in left], **shared)]
 
-    def step(self, closure: Callable[[], torch.Tensor]) -> None:
-        first, *others = self.optimizers
-        first.step(*[closure] * self.takes_closure)
-        for optimizer in others:
-            optimizer.step()
+    def _check_what_was_built(self) -> None:
+        name, optimizer = self.constructor.name, self.optimizers[0]
+        if not callable(getattr(optimizer, "step", None)):
+            raise InputError(f"{name} must give an optimizer, not {type(optimizer).__name__}")
+        if self.watch and groups_of(self.optimizers):
+            held = {id(part) for part in reachable(optimizer)}
+            if held.isdisjoint(map(id, self.params)):
+                raise InputError(f"{name} must use the parameters that it is given: each run trains its own copy")
+
+    def _spare(self, options: Mapping[str, Any]) -> list[Any]:
+        watch = Watch(self.constructor)
+        return self.constructor.spare(lambda params: self._build(params, options, watch))
+
+    def groups_under(self, settings: Mapping[str, Any]) -> list[Group]:
+        """What each group holds under these settings, before any schedule. Refuses those that cannot apply."""
+        if self.rule:
+            return [self._rule_options(settings)]
+        first = self.group_settings.first
+        return self.group_settings.under(self.constructor.options(settings, first[0] if first else None), self._spare)
+
+    def changes_to(self, settings: Mapping[str, Any]) -> list[Group]:
+        """Moves on to these settings, and returns what `write` has to change in each group."""
+        before = self.in_force
+        self.in_force = self.groups_under(settings)
+        self.given = list(settings)
+        return [
+            {name: value for name, value in new.items() if value != old.get(name)}
+            for old, new in zip(before, self.in_force)
+        ]
+
+    def rate_shares(self, settings: Mapping[str, Any]) -> tuple[float, list[float]]:
+        """The rate that a schedule starts from, and each group's multiple of it."""
+        rates: list[Any] = [group.get("lr") for group in self.in_force]
+        if not rates or None in rates:
+            raise InputError(f"{self.constructor.name} has no lr for a schedule to change; take away the schedule")
+        lr = settings["lr"] if settings.get("lr") is not None else self.group_settings.first_value("lr")
+        lr = lr or max(rates)
+        return lr, [rate / lr if lr else 1.0 for rate in rates]
+
+    def write(self, changes: Sequence[Group]) -> None:
+        write_groups(self.optimizers, changes)
+        if self.watch:
+            for name in {name for change in changes for name in change}:
+                if name in ("lr", *PAIRS, *self.given):  # the others are derived from these
+                    self.watch.expect(name)
+
+    def set_mode(self, is_training: bool) -> None:
+        """Schedule-free optimizers step at one point and are measured at another."""
+        if self.has_modes:
+            getattr(self.optimizers[0], "train" if is_training else "eval")()
+
+    def zero_grad(self) -> None:
+        optimizer = self.optimizers[0]
+        cleared = self.params
+        if getattr(type(optimizer), "zero_grad", None) not in (None, torch.optim.Optimizer.zero_grad):
+            optimizer.zero_grad()
+            its_own = {id(weights) for group in groups_of([optimizer]) for weights in group["params"]}
+            cleared = [weights for weights in self.params if its_own and id(weights) not in its_own]
+        for weights in cleared:
+            weights.grad = None
+
+    def step(self, call: Callable[[Any], object]) -> float | None:
+        """`call` steps the run's own optimizer. Returns the rate that the first group used."""
+        groups = groups_of(self.optimizers)
+        rate = groups[0].get("lr") if groups else None
+        rate = None if rate is None else float(rate)
+        with self.watch.stepping(self.optimizers) if self.watch else nullcontext():
+            call(self.optimizers[0])
+        if self.partner:
+            self.optimizers[1].step()
+        if self.watch and groups and groups[0].get("warmup_steps") and "scheduled_lr" in groups[0]:
+            return float(groups[0]["scheduled_lr"])  # where schedule-free optimizers report their own warm-up
+        return self.watch.rate_used if self.watch and self.watch.rate_used is not None else rate
 
     def state(self) -> dict[str, Any]:
         """A copy of the state: one flat array for each entry that has a value for every weight."""
-        held: list[dict[Any, Any]] = [
-            next((o.state[p] for o in self.optimizers if p in getattr(o, "state", {})), {}) for p in self.params
-        ]
+        states = [getattr(optimizer, "state", {}) for optimizer in self.optimizers]
+        held: list[Any] = [next((state[p] for state in states if p in state), {}) for p in self.params]
+        held = [state if isinstance(state, Mapping) else {"state": state} for state in held]
         entries: dict[str, Any] = {}
         for name in dict.fromkeys(name for state in held for name in state):
             values = [state.get(name) for state in held]
-            some = next((value for value in values if value is not None), None)
-            if all(value is None or getattr(value, "shape", None) == p.shape for value, p in zip(values, self.params)):
-                if some is not None:
-                    filled = [torch.full_like(p, np.nan) if v is None else v for v, p in zip(values, self.params)]
-                    entries[str(name)] = flat([torch.as_tensor(value) for value in filled])
-            elif isinstance(some, int | float) or getattr(some, "shape", None) == ():
-                entries[str(name)] = float(some)  # type: ignore[arg-type]
-            elif isinstance(some, torch.Tensor):
-                entries[str(name)] = f"{some.numel()} values, norm {float(some.detach().double().norm()):.4g}"
-            else:
-                entries[str(name)] = f"{len(some)} items" if isinstance(some, list) else type(some).__name__
-        if isinstance(self.source, Rule) and self.source.twin:
-            return {ours: entries[theirs] for ours, theirs in self.source.twin["state"].items() if theirs in entries}
-        return entries
+            if any(value is not None for value in values):
+                entries[str(name)] = _shown(values, self.params)
+        if not (self.rule and self.rule.twin):
+            return entries
+        twin = self.rule.twin
+        found = {ours: entries[theirs] for ours, theirs in twin["state"].items() if theirs in entries}
+        for ours, theirs in twin.get("made", {}).items():
+            found[ours] = np.full(sum(p.numel() for p in self.params), float(theirs in entries))
+        return found
+
+
+def _shown(values: list[Any], params: Parameters) -> Array | float | str:
+    """One entry of the state, from its value (or None) for each parameter."""
+    if all(value is None or getattr(value, "shape", None) == p.shape for value, p in zip(values, params)):
+        filled = [torch.full_like(p, np.nan) if value is None else value for value, p in zip(values, params)]
+        return flat([torch.as_tensor(value).to(p.dtype) for value, p in zip(filled, params)])
+    some = next(value for value in values if value is not None)
+    if isinstance(some, int | float) or getattr(some, "shape", None) == ():
+        return float(some)
+    if isinstance(some, torch.Tensor):
+        return f"{some.numel()} values, norm {float(some.detach().double().norm()):.4g}"
+    return f"{len(some)} items" if isinstance(some, list) else type(some).__name__

@@ -44,6 +44,40 @@ def fill(tensors: Sequence[torch.Tensor], values: Array) -> None:
         tensor.detach().copy_(piece.view(tensor.shape))
 
 
+def set_gradients(params: Sequence[torch.Tensor], values: Array) -> None:
+    """A sparse gradient keeps to its rows, and a parameter with no gradient is given none."""
+    for weights, piece in zip(params, torch.tensor(values).split([weights.numel() for weights in params])):
+        if weights.grad is not None:
+            dense = piece.view(weights.shape).to(weights.dtype)
+            weights.grad = dense.sparse_mask(weights.grad.coalesce()) if weights.grad.is_sparse else dense
+
+
+def make_dense(params: Sequence[torch.Tensor]) -> None:
+    for weights in params:
+        if weights.grad is not None and weights.grad.is_sparse:
+            weights.grad = weights.grad.to_dense()
+
+
+def sparse_layers(model: nn.Module) -> list[nn.Embedding | nn.EmbeddingBag]:
+    return [part for part in model.modules() if isinstance(part, nn.Embedding | nn.EmbeddingBag) and part.sparse]
+
+
+def sparse_parameters(model: nn.Module) -> list[torch.Tensor]:
+    return [layer.weight for layer in sparse_layers(model)]
+
+
+def dropout_rates(model: torch.nn.Module) -> list[tuple[torch.nn.Module, str]]:
+    """Each layer that can drop units, with the attribute that holds its rate."""
+    found: list[tuple[torch.nn.Module, str]] = []
+    for part in model.modules():
+        is_stacked = isinstance(part, torch.nn.RNNBase) and part.num_layers > 1  # it drops between its layers
+        if isinstance(part, torch.nn.modules.dropout._DropoutNd):
+            found.append((part, "p"))
+        elif is_stacked or isinstance(part, torch.nn.MultiheadAttention):
+            found.append((part, "dropout"))
+    return found
+
+
 def layer_slices(module: nn.Module) -> dict[str, slice]:
     """Where each submodule's parameters lie in the flat vector."""
     layers: dict[str, slice] = {}

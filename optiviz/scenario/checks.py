@@ -11,6 +11,7 @@ from optiviz.limits import check_limit
 from optiviz.optimizers.rule import Rule
 from optiviz.scenario import tables
 from optiviz.scenario.faults import Fault, pydantic_faults, report
+from optiviz.scenario.idle_settings import idle_setting_faults
 from optiviz.scenario.problem_checks import problem_faults
 from optiviz.scenario.raw import Raw, items_in, table_in
 from optiviz.scenario.run_checks import rule_faults, run_faults
@@ -29,6 +30,9 @@ def checked(raw: Raw, source: str, text: str) -> tables.ScenarioTable:
         faults += pydantic_faults(error)
     rules: dict[str, Rule | None] = {}
     faults += [*problem_faults(raw), *rule_faults(raw, rules), *run_faults(raw, rules)]
+    # A saved file states its format, and goes on running as it did when it was saved.
+    if not faults and "format" not in raw:
+        faults += idle_setting_faults(table)
     if faults:
         raise InputError(report(faults, source, text))
     return table

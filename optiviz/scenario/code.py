@@ -6,6 +6,7 @@ import importlib.util
 import re
 import sys
 import uuid
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -14,6 +15,9 @@ from weakref import WeakValueDictionary
 
 from optiviz.errors import InputError, unknown
 from optiviz.files import check_readable
+from optiviz.scenario.local_imports import forget_if_edited, imports_from
+
+_ALIAS = "optiviz_user_"  # how the module of a FILE.py is named
 
 
 @dataclass(frozen=True)
@@ -32,16 +36,32 @@ class Code:
         if not place.endswith(".py"):
             if not re.fullmatch(r"\w+(\.\w+)*", place):
                 raise InputError(f"'{place}' is neither a .py file nor a module's name")
+            forget_if_edited(Path.cwd())
             return cls(place, name)
         path = Path(place).expanduser()
         check_readable(path, "bytes in a data file")
-        return cls(str(path), name, hashlib.sha256(bytes(path.resolve()) + path.read_bytes()).hexdigest()[:16])
+        code = cls(str(path), name, hashlib.sha256(bytes(path.resolve()) + path.read_bytes()).hexdigest()[:16])
+        if forget_if_edited(code.folder):
+            for alias in [alias for alias in sys.modules if alias.startswith(_ALIAS)]:
+                if Path(sys.modules[alias].__file__ or "").parent == code.folder:
+                    del sys.modules[alias]
+        return code
 
     def __str__(self) -> str:
         return f"{self.place}:{self.name}"
 
+    @property
+    def folder(self) -> Path:
+        """Where its imports look first: as with `python FILE.py`, or with `python -m package.module`."""
+        return Path(self.place).resolve().parent if self.version else Path.cwd()
+
+    def local_imports(self) -> AbstractContextManager[None]:
+        return imports_from(self.folder)
+
     def resolve(self) -> Any:
-        module = self._run_file() if self.version else self._import()
+        with self.local_imports():
+            importlib.invalidate_caches()
+            module = self._run_file() if self.version else self._import()
         try:
             return reduce(getattr, self.name.split("."), module)
         except AttributeError:
@@ -49,8 +69,6 @@ class Code:
             raise InputError(f"{self.place}: {unknown('name', self.name, offered)}") from None
 
     def _import(self) -> Any:
-        if "" not in sys.path:
-            sys.path.append("")
         try:
             return importlib.import_module(self.place)
         except ModuleNotFoundError as error:
@@ -59,13 +77,12 @@ class Code:
             raise
 
     def _run_file(self) -> Any:
-        alias = f"optiviz_user_{self.version}"
+        alias = _ALIAS + self.version
         if alias not in sys.modules:
             path = Path(self.place).resolve()
             spec = importlib.util.spec_from_file_location(alias, path)
             assert spec is not None
             module = sys.modules[alias] = importlib.util.module_from_spec(spec)
-            sys.path.append(str(path.parent))
             try:
                 # Compiled afresh: cached bytecode misses an edit made within the same second.
                 exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))

@@ -62,8 +62,9 @@ def run_faults(raw: Raw, rules: dict[str, Rule | None]) -> Iterator[Fault]:
             yield (*place, "optimizer"), f"{optimizer} runs only on the torch engine"
         settings: Raw = dict(rule.settings) if rule else {}
         changes = [((*place, "change", i), change) for i, change in items_in(run, "change") if isinstance(change, dict)]
-        for where, stage in [(place, run), *changes]:
-            fields = (tables.RunTable if stage is run else tables.ChangeTable).model_fields
+        for where, written in [(place, run), *changes]:
+            fields = (tables.RunTable if written is run else tables.ChangeTable).model_fields
+            stage = catalogue.with_pairs_split(written, rule.settings if rule else ())
             yield from _option_faults(where, stage, "data" in raw)
             yield from _setting_faults(where, stage, list(fields), rule, settings)
             if rule and tidy_name(optimizer) in catalogue.NAMES:
@@ -97,10 +98,16 @@ def _setting_faults(place: Place, stage: Raw, fields: list[str], rule: Rule | No
     for key, value in stage.items():
         if key in fields:
             continue
-        if rule and key not in rule.settings:
+        members = [name for name in catalogue.PAIRS.get(key, ()) if rule and name in rule.settings]
+        if rule and members and key not in rule.settings:
+            yield (*place, key), f"must be a list of {len(members)} numbers: {' and '.join(members)}"
+        elif rule and key not in rule.settings:
             yield (*place, key), unknown("setting", key, [*rule.settings, *fields])
         elif not _is_plain(value):
-            yield (*place, key), "must be a finite number" + ", a word or a list of them" * (rule is None)
+            yield (
+                (*place, key),
+                "must be a finite number" if rule else "must be a finite number, a word or a list of them",
+            )
         elif rule and isinstance(rule.settings[key], bool) != isinstance(value, bool):
             yield (*place, key), "must be a number" if isinstance(value, bool) else "must be true or false"
         elif rule:

@@ -30,6 +30,7 @@ class Phase:
     l2: Value
     clip: Value
     noise: Value
+    sets_dropout: bool = False  # if not, a user's model keeps its own rates
 
     @property
     def without_penalty(self) -> "Phase":
@@ -74,13 +75,33 @@ def _full_schedule(table: ScheduleTable | None, budget: int) -> dict[str, Any] |
     return full | {"length": full["length"] or max(1, budget - table.warmup)} if "length" in full else full
 
 
-def _written(options: Options) -> dict[str, Any]:
-    flat = dict(options.model_extra or {})
+def _own_settings(stage: Options, rule: Rule | None) -> dict[str, Any]:
+    return catalogue.with_pairs_split(stage.model_extra or {}, rule.settings if rule else ())
+
+
+def _overlaid(settings: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """A later `betas` replaces an earlier `beta1`."""
+    replaced = {
+        member
+        for pair, members in catalogue.PAIRS.items()
+        if isinstance(later.get(pair), list | tuple)
+        for member in members[: len(later[pair])]
+    }
+    return {name: value for name, value in settings.items() if name not in replaced} | dict(later)
+
+
+def _written(options: Options, rule: Rule | None) -> dict[str, Any]:
+    flat = _own_settings(options, rule)
     flat |= {name: getattr(options, name) for name in (*OPTIONS, "patience") if name in options.model_fields_set}
     if options.schedule:
         details = options.schedule.model_dump(exclude_unset=True, exclude={"kind"})
         flat |= {"schedule": options.schedule.kind} | {f"schedule.{name}": value for name, value in details.items()}
     return flat
+
+
+def budget_of(scenario: ScenarioTable) -> int:
+    """In epochs for a network, and in steps on a surface."""
+    return (scenario.epochs or 100) if scenario.data else (scenario.steps or 1000)
 
 
 def resolve_run(table: RunTable, scenario: ScenarioTable, budget: int) -> Run:
@@ -90,19 +111,21 @@ def resolve_run(table: RunTable, scenario: ScenarioTable, budget: int) -> Run:
     settings: dict[str, Any] = dict(rule.settings) if rule else {}
     options: dict[str, Any] = {"batch_size": scenario.batch_size, "dropout": scenario.network.dropout}
     options |= {"l2": 0.0, "clip": 0.0, "noise": 0.0, "schedule": None}
+    sets_dropout = "dropout" in scenario.network.model_fields_set
     phases: dict[int, Phase] = {}
-    written = _written(table)
+    written = _written(table, rule)
     stages: list[tuple[int, Options]] = [(0, table), *((c.at, c) for c in sorted(table.change, key=lambda c: c.at))]
     for at, stage in stages:
-        settings = settings | (stage.model_extra or {})
+        settings = _overlaid(settings, _own_settings(stage, rule))
         if rule:
             settings = {name: v if isinstance(v, bool) else float(typed_number(v)) for name, v in settings.items()}
         options |= {name: getattr(stage, name) for name in OPTIONS if name in stage.model_fields_set}
         if stage.schedule:
             options["schedule"] = _full_schedule(stage.schedule, budget)
-        phases[at] = Phase(at, settings, **options)
+        sets_dropout = sets_dropout or stage.dropout is not None
+        phases[at] = Phase(at, settings, **options, sets_dropout=sets_dropout)
         if stage is not table:
-            written |= {f"@{at} {name}": value for name, value in _written(stage).items()}
+            written |= {f"@{at} {name}": value for name, value in _written(stage, rule).items()}
     return Run(table.optimizer, rule_json, tuple(phases.values()), table.patience, written)
 
 

@@ -1,0 +1,176 @@
+"""Saves and copies everything that users' torch code may depend on."""
+
+import copy
+import gc
+import pickle
+import random
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import CellType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+
+class GlobalRandomness:
+    """Gives a run its own state of the global generators, which users' code draws from."""
+
+    def __init__(self, seed: int) -> None:
+        self.states: Any = (
+            torch.Generator().manual_seed(seed).get_state(),
+            np.random.RandomState(seed % 2**32).get_state(),
+            random.Random(seed).getstate(),
+        )
+
+    @staticmethod
+    def read() -> Any:
+        return torch.get_rng_state(), np.random.get_state(), random.getstate()
+
+    @staticmethod
+    def write(states: Any) -> None:
+        torch.set_rng_state(states[0])
+        np.random.set_state(states[1])
+        random.setstate(states[2])
+
+    @classmethod
+    def fingerprint(cls) -> bytes:
+        of_torch, *others = cls.read()
+        return bytes(of_torch.numpy()) + pickle.dumps(others)
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        outside = self.read()
+        self.write(self.states)
+        try:
+            yield
+        finally:
+            self.states = self.read()
+            self.write(outside)
+
+
+class SideEffects:
+    """What a forward pass may change, as it is now: the global generators and the model's buffers."""
+
+    def __init__(self, model: nn.Module | None) -> None:
+        self.generators = GlobalRandomness.read()
+        self.buffers = [
+            (part, name, buffer.clone())
+            for part in (model.modules() if model is not None else ())
+            for name, buffer in part.named_buffers(recurse=False)
+        ]
+
+    def undo(self) -> None:
+        GlobalRandomness.write(self.generators)
+        for part, name, saved in self.buffers:
+            buffer = getattr(part, name)
+            if buffer is not None and buffer.shape == saved.shape:  # one that has grown is a cache
+                buffer.detach().copy_(saved)
+
+
+_PLAIN = (int, float, str, bytes, type(None), type, ModuleType)
+_GRADIENT_HOOKS = {
+    "_backward_hooks": "register_hook",
+    "_post_accumulate_grad_hooks": "register_post_accumulate_grad_hook",
+}
+
+
+def _captured(function: FunctionType) -> list[Any]:
+    return [part for part in (function.__closure__, function.__defaults__, function.__kwdefaults__) if part]
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, FunctionType):
+        return _captured(value)
+    if isinstance(value, MethodType):
+        return [value.__self__]
+    if isinstance(value, torch.Tensor):
+        return [vars(value) or None, *(getattr(value, hooks) for hooks in _GRADIENT_HOOKS)]
+    if hasattr(type(value), "__deepcopy__") and not isinstance(value, nn.Module):
+        return []
+    return [getattr(value, "__dict__", None), *gc.get_referents(value)]
+
+
+def reachable(root: Any) -> list[Any]:
+    """The objects that `root` holds, however deeply. Classes, modules and globals are not entered."""
+    found: dict[int, Any] = {}
+    waiting = [root]
+    while waiting:
+        value = waiting.pop()
+        if not isinstance(value, _PLAIN) and id(value) not in found:
+            found[id(value)] = value
+            waiting += _parts(value)
+    return list(found.values())
+
+
+def _touches_a_model(function: FunctionType) -> bool:
+    return any(isinstance(part, nn.Module | torch.Tensor) for part in reachable(function))
+
+
+def _blank_function(function: FunctionType, memo: dict[int, Any]) -> FunctionType:
+    cells = tuple(memo.setdefault(id(cell), CellType()) for cell in function.__closure__ or ())
+    blank = FunctionType(function.__code__, function.__globals__, function.__name__, closure=cells)
+    vars(blank).update(vars(function))
+    return blank
+
+
+def _fill_function(blank: FunctionType, function: FunctionType, memo: dict[int, Any]) -> None:
+    blank.__defaults__ = copy.deepcopy(function.__defaults__, memo)
+    blank.__kwdefaults__ = copy.deepcopy(function.__kwdefaults__, memo)
+    for cell in function.__closure__ or ():
+        content = cell.cell_contents
+        memo[id(cell)].cell_contents = content if isinstance(content, ModuleType) else copy.deepcopy(content, memo)
+
+
+def _fill_parameter(blank: nn.Parameter, weights: nn.Parameter, memo: dict[int, Any]) -> None:
+    blank.grad = copy.deepcopy(weights.grad, memo)
+    vars(blank).update(copy.deepcopy(vars(weights), memo))
+    for hooks, register in _GRADIENT_HOOKS.items():
+        for hook in (getattr(weights, hooks) or {}).values():
+            getattr(blank, register)(copy.deepcopy(hook, memo))
+
+
+def exact_copy(root: Any, shares_logs: bool = False) -> Any:
+    """A deep copy that goes on as the original would, and never touches it.
+
+    `copy.deepcopy` alone drops an optimizer's attributes and a parameter's hooks, and leaves closures and weak
+    references (such as a scheduler's patch of `step`) pointing at the original. With `shares_logs`, a closure
+    that holds no part of a model is shared, so that a hook still writes to its owner's list.
+    """
+    parts = reachable(root)
+    memo: dict[int, Any] = {}
+    unfilled: list[Any] = []
+    for part in parts:
+        if isinstance(part, torch.optim.Optimizer):
+            memo[id(part)] = object.__new__(type(part))
+            unfilled.append(part)
+        elif isinstance(part, FunctionType) and _captured(part) and (not shares_logs or _touches_a_model(part)):
+            memo[id(part)] = _blank_function(part, memo)
+            unfilled.append(part)
+        elif type(part) is nn.Parameter:
+            # Copied as a tensor, it goes on sharing memory with its views.
+            memo[id(part)] = nn.Parameter(copy.deepcopy(part.data, memo), part.requires_grad)
+            unfilled.append(part)
+        elif isinstance(part, torch.Tensor) and not part.is_leaf:
+            memo[id(part)] = part.detach().clone()
+    held = {id(part) for part in parts}
+    for part in parts:
+        if type(part) is weakref.ref and id(part()) in held:
+            memo[id(part)] = weakref.ref(copy.deepcopy(part(), memo))
+    for part in unfilled:
+        if isinstance(part, FunctionType):
+            _fill_function(memo[id(part)], part, memo)
+        elif isinstance(part, nn.Parameter):
+            _fill_parameter(memo[id(part)], part, memo)
+        else:
+            vars(memo[id(part)]).update(copy.deepcopy(vars(part), memo))
+    return copy.deepcopy(root, memo)
+
+
+def bytes_in(root: Any) -> int:
+    """Of the arrays, and of the parameters' gradients."""
+    arrays: list[Any] = [part for part in reachable(root) if isinstance(part, torch.Tensor | np.ndarray)]
+    arrays += [part.grad for part in arrays if isinstance(part, nn.Parameter) and part.grad is not None]
+    return sum(array._values().nbytes if getattr(array, "is_sparse", False) else array.nbytes for array in arrays)
