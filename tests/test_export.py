@@ -1,19 +1,20 @@
 import csv
 import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import torch
 from PIL import Image
 
 import optiviz
 from optiviz.files import write_atomically
 from optiviz.optimizers import catalogue
+from tests.scripts import assert_script_agrees
 from tests.support import cli, network, write
 
+MUON = ["torch.optim.Muon"] if hasattr(torch.optim, "Muon") else []
 HOSTILE = "=1+1;\"<b>[/] $x$ &amp; '''\\"
 
 
@@ -52,18 +53,6 @@ def test_history_has_every_digit_and_no_formulas():
     assert (rows[0]["run"], rows[0]["rate"], rows[3]["step"], rows[3]["rate"]) == ("'" + HOSTILE, "", "3", "0.05")
 
 
-def assert_script_agrees(scenario):
-    optiviz.save(scenario, "script.py")
-    assert not re.search(r"(import|from) optiviz", Path("script.py").read_text())
-    ran = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
-    assert ran.returncode == 0, ran.stderr
-    for line, result in zip(ran.stdout.splitlines()[1:], optiviz.run(scenario), strict=True):
-        summary = result.summary
-        assert line.startswith(f"{summary['name']}: {summary['status']}, steps {summary['steps']},")
-        for key in summary.keys() & {"loss", "val_loss", "val_accuracy"}:
-            assert float(re.search(rf", {key} ([^,]+)", line)[1]) == pytest.approx(summary[key], rel=1e-6), line
-
-
 def test_surface_scripts_print_the_same_results():
     runs = [f"{name} lr=0.01" for name in catalogue.NAMES]
     runs += ["sgd lr=0.11", "sgd lr=0.01 l2=0.1 clip=3 noise=0.2 schedule=one_cycle @50 momentum=0.5"]
@@ -86,7 +75,7 @@ def test_a_rule_may_use_pythons_words():
 
 def test_torch_scripts_print_the_same_results():
     write("mine.py", "from torch.optim import ASGD as Mine\n")
-    runs = ["torch.optim.LBFGS max_iter=2", "torch.optim.Muon", "mine.py:Mine lr=0.001 @3 lr=0.002", "adam"]
+    runs = ["torch.optim.LBFGS max_iter=2", *MUON, "mine.py:Mine lr=0.001 @3 lr=0.002", "adam"]
     assert_script_agrees(optiviz.build(surface="rosenbrock", runs=runs, steps=6))
 
 
@@ -96,7 +85,7 @@ def test_network_scripts_print_the_same_results():
         "lion lr=0.01",
         "nesterov l2=0.1 clip=1 noise=0.1 schedule=cosine @3 batch_size=5",
     ]
-    assert_script_agrees(optiviz.build(network(epochs=12), runs=[*runs, "torch.optim.Muon"]))
+    assert_script_agrees(optiviz.build(network(epochs=12), runs=[*runs, *MUON]))
     assert_script_agrees(optiviz.build("minibatch-momentum", epochs=10))
 
 

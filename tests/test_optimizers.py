@@ -1,13 +1,18 @@
 """Every rule against torch.optim, on both engines, and the mistakes that other tools have shipped."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from torch.optim import lr_scheduler
 
+import optiviz
 from optiviz import optimizer
+from optiviz.engine.arithmetic import Arithmetic
+from optiviz.engine.plan import plan_for
+from optiviz.engine.runner import Runner
 from optiviz.optimizers import catalogue
 from optiviz.optimizers.rule import array_update
 from tests.support import one, path_of
@@ -87,7 +92,8 @@ def test_rule_matches_torch_across_its_settings(name, engine):
         if settings.get("nesterov") and (settings["dampening"] or not settings["momentum"]):
             continue
         options = in_torch_spelling(name, settings)
-        expected = torch_path(lambda params, options=options: getattr(torch.optim, twin)(params, **options), 40)
+        is_adamw = twin == "Adam" and options.pop("decoupled_weight_decay", False)
+        expected = torch_path(partial(getattr(torch.optim, "AdamW" if is_adamw else twin), **options), 40)
         np.testing.assert_allclose(our_path(name, 40, engine, **settings), expected, rtol=1e-10, err_msg=str(settings))
 
 
@@ -195,3 +201,44 @@ def test_noise_is_seeded_and_has_the_size_asked_for():
     np.testing.assert_array_equal(kicks("numpy"), kicks("torch"))
     assert kicks("numpy").std() == pytest.approx(0.5, rel=0.05)
     assert kicks("numpy")[0] != kicks("numpy", seed=1)[0]
+
+
+@pytest.mark.parametrize("engine", ["numpy", "torch"])
+def test_momentum_that_is_switched_on_starts_from_the_whole_gradient(engine):
+    scenario = optiviz.build(
+        surface="rosenbrock", steps=30, runs=["sgd lr=0.001 @10 momentum=0.9 dampening=0.2"], engine=engine
+    )
+    result = optiviz.run(scenario)[0]
+    assert result.summary["loss"] == pytest.approx(3.775592, abs=1e-6)
+    for step in (10, 11, 12):
+        worked = Arithmetic(catalogue.built_in("sgd"), Runner(plan_for(scenario, 0)).update_of(step))
+        np.testing.assert_allclose(worked.stages[-1]["w"], path_of(result)[step], rtol=1e-13)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "sgd momentum=0.9 @5 momentum=0 @10 momentum=0.5 dampening=0.5",
+        "sgd @5 momentum=0.9 nesterov=true @10 momentum=0",
+        "nesterov lr=0.001 beta=0 @5 beta=0.9 @10 beta=0 @15 beta=0.5",
+        "rmsprop @5 momentum=0.9 @8 centered=true @12 centered=false momentum=0 @15 centered=true momentum=0.5",
+        "adam lr=0.1 weight_decay=0.5 @5 amsgrad=true @10 decoupled_weight_decay=true @15 amsgrad=false",
+        "adamw lr=0.1 weight_decay=0.5 @5 decoupled_weight_decay=false",
+        "radam lr=0.001 weight_decay=0.5 @5 decoupled_weight_decay=true",
+    ],
+)
+def test_the_engines_agree_when_options_are_switched_mid_run(spec):
+    on_numpy, on_torch = (one(spec, surface="rosenbrock", steps=20, engine=engine) for engine in ("numpy", "torch"))
+    np.testing.assert_allclose(path_of(on_torch), path_of(on_numpy), rtol=1e-10)
+
+
+def test_signsgd_decouples_its_decay():
+    position = one("signsgd lr=0.01 weight_decay=0.5", formula="x^2", start=[1], steps=20).summary["position"]
+    assert position == pytest.approx([3 * 0.995**20 - 2])
+
+
+def test_a_built_in_rule_takes_the_pairs_of_torch():
+    expected = torch_path(lambda params: torch.optim.Adam(params, 0.1, (0.5, 0.9)), 9)
+    np.testing.assert_allclose(our_path("adam", 9, lr=0.1, betas=(0.5, 0.9)), expected, rtol=1e-11)
+    spellings = ["adam betas=(0.9,0.99) @3 betas=(0.5,0.6)", "torch.optim.Adam beta2=0.99 @3 betas=(0.5,0.6)"]
+    np.testing.assert_allclose(*(path_of(one(spec, surface="bowl", steps=9)) for spec in spellings), rtol=1e-11)

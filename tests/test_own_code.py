@@ -112,7 +112,7 @@ def with_batch_norm(inputs, outputs):
     return nn.Sequential(nn.Linear(inputs, 6), nn.BatchNorm1d(6), nn.ReLU(), nn.Dropout(0.3), nn.Linear(6, outputs))
 
 
-@pytest.mark.parametrize("name", DENSE)
+@pytest.mark.parametrize("name", [name for name in DENSE if hasattr(torch.optim, name)])
 @pytest.mark.parametrize("content", [{"surface": {"name": "bowl"}, "steps": 4}, network(batch_size=99)])
 def test_every_dense_torch_optimizer_descends_and_shows_its_state(name, content):
     scenario = optiviz.build(content, runs=[f"torch.optim.{name} lr=0.01"])
@@ -121,6 +121,7 @@ def test_every_dense_torch_optimizer_descends_and_shows_its_state(name, content)
     assert ("state " in optiviz.explain(scenario, 2)) == (name != "SGD")
 
 
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="this torch has no Muon")
 def test_muon_says_what_updates_the_rest():
     assert "AdamW" in run(network(), runs=["torch.optim.Muon"]).json["remarks"][0]
 

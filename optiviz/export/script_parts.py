@@ -34,7 +34,7 @@ def imports(uses_torch: bool, plans: Sequence[Plan]) -> str:
     names: list[str] = []
     if uses_torch:
         modules.add("random")
-        names.append("from collections.abc import Mapping, Sequence")
+        names.append("from collections.abc import Callable, Mapping, Sequence")
     if any(plan.has_user_code for plan in plans):
         modules |= {"copy", "importlib", "runpy", "sys"}
         names.append("from pathlib import Path")

@@ -1,9 +1,11 @@
 """The part of an exported script that drives a torch optimizer."""
 
 import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from optiviz.engine.closures import fingerprint, reusing
 from optiviz.engine.plan import Plan
 from optiviz.engine.runner import Runner, describe_exception
 from optiviz.engine.torch_driver import Driver
@@ -49,6 +51,8 @@ class ByTorch:
 
         loss = closure() if self.loop.startswith("backward") else None
         argument = loss if self.loop.endswith("(loss)") else closure
+        if self.loop.endswith("if moved)"):
+            argument = reusing(loss, self.params, closure)
         if self.loop.endswith("()"):
             self.optimizer.step()
         elif self.keyword:
@@ -124,7 +128,8 @@ class TorchRun(NamedTuple):
 
 
 def driver_source(is_network: bool) -> list[str]:
-    return [inspect.getsource(write_groups), _DRIVER, _ON_A_NETWORK if is_network else _ON_A_SURFACE]
+    functions: list[Callable[..., Any]] = [write_groups, fingerprint, reusing]
+    return [*map(inspect.getsource, functions), _DRIVER, _ON_A_NETWORK if is_network else _ON_A_SURFACE]
 
 
 def reference(code: Code | Attached) -> str:

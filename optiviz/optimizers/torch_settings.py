@@ -161,7 +161,7 @@ class Constructor:
     def check(self, options: Mapping[str, Any]) -> None:
         if self.first is None:
             raise InputError(f"{self.name} takes no arguments; {_USE_A_FUNCTION}")
-        if self.first.name in _NOT_PARAMETERS and "Param" not in str(self.first.annotation):
+        if self.first.name in _NOT_PARAMETERS and "Tensor" not in str(self.first.annotation):
             raise InputError(f"{self.name} {_NOT_PARAMETERS[self.first.name]}; {_USE_A_FUNCTION}")
         for name in options:
             if not self.takes(name):

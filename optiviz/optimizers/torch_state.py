@@ -4,10 +4,11 @@ import copy
 import gc
 import pickle
 import random
+import sys
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import CellType, FrameType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,7 @@ class SideEffects:
                 buffer.detach().copy_(saved)
 
 
-_PLAIN = (int, float, str, bytes, type(None), type, ModuleType)
+_NOT_ENTERED = (int, float, str, bytes, type(None), type, ModuleType, FrameType, GeneratorType)
 _GRADIENT_HOOKS = {
     "_backward_hooks": "register_hook",
     "_post_accumulate_grad_hooks": "register_post_accumulate_grad_hook",
@@ -78,6 +79,9 @@ _GRADIENT_HOOKS = {
 
 
 def _captured(function: FunctionType) -> list[Any]:
+    """Nothing for a function that its module holds: that one is known by its identity, as a class is."""
+    if getattr(sys.modules.get(function.__module__), function.__name__, None) is function:
+        return []
     return [part for part in (function.__closure__, function.__defaults__, function.__kwdefaults__) if part]
 
 
@@ -99,7 +103,7 @@ def reachable(root: Any) -> list[Any]:
     waiting = [root]
     while waiting:
         value = waiting.pop()
-        if not isinstance(value, _PLAIN) and id(value) not in found:
+        if not isinstance(value, _NOT_ENTERED) and id(value) not in found:
             found[id(value)] = value
             waiting += _parts(value)
     return list(found.values())
@@ -120,8 +124,9 @@ def _fill_function(blank: FunctionType, function: FunctionType, memo: dict[int, 
     blank.__defaults__ = copy.deepcopy(function.__defaults__, memo)
     blank.__kwdefaults__ = copy.deepcopy(function.__kwdefaults__, memo)
     for cell in function.__closure__ or ():
-        content = cell.cell_contents
-        memo[id(cell)].cell_contents = content if isinstance(content, ModuleType) else copy.deepcopy(content, memo)
+        if cell != CellType():  # a variable may not have been assigned yet
+            content = cell.cell_contents
+            memo[id(cell)].cell_contents = content if isinstance(content, ModuleType) else copy.deepcopy(content, memo)
 
 
 def _fill_parameter(blank: nn.Parameter, weights: nn.Parameter, memo: dict[int, Any]) -> None:

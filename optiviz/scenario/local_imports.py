@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -29,9 +30,14 @@ def _lies_in(folder: Path, name: str, module: ModuleType) -> bool:
     )
 
 
+@lru_cache(maxsize=16)
+def _names_in(folder: Path, changed_at: int) -> frozenset[str]:
+    return frozenset(_package(path.name) for path in folder.glob("*")) - _NEVER_REPLACED
+
+
 def _shadowed_by(folder: Path) -> set[str]:
     """The packages that were imported from elsewhere, though the folder has one of the same name."""
-    loaded = {_package(path.name) for path in folder.glob("*")} & sys.modules.keys() - _NEVER_REPLACED
+    loaded = _names_in(folder, folder.stat().st_mtime_ns).intersection(sys.modules) if folder.is_dir() else ()
     strangers = {name for name in loaded if not _lies_in(folder, name, sys.modules[name])}
     return {name for name in strangers if (spec := PathFinder.find_spec(name, [str(folder)])) and spec.origin}
 
