@@ -1,13 +1,14 @@
-"""The Python API: build a scenario, run it for NumPy histories, or open the TUI on it."""
+"""The Python API: build a scenario, run it for its histories, or open the TUI on it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from optiviz import arguments
+from optiviz.arguments import takes_known_arguments
 from optiviz.arrays import Array
 from optiviz.engine.axis import Axis
 from optiviz.engine.experiment import Experiment
@@ -18,82 +19,87 @@ from optiviz.engine.tuning import Tuning
 from optiviz.errors import InputError
 from optiviz.export.formats import export
 from optiviz.export.report import results_text
-from optiviz.problems.datasets import checked_arrays
-from optiviz.scenario.code import Attached
+from optiviz.scenario.data_checks import check_data_file
 from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
-from optiviz.scenario.run_text import read_optimizer
 from optiviz.scenario.scenario import Scenario
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = ["Results", "RunResult", "Scenario", "build", "explain", "optimizer", "play", "run", "save", "sweep", "tune"]
 
-Source = Scenario | str | Path
+Source = Scenario | str | Path | dict[str, Any]
 RunSpec = str | Callable[..., Any] | dict[str, Any]
+Columns = str | int | Sequence[str | int]
+
+_COUNTS = ("updates", "evaluations")  # columns of a history
 
 
-def _attach(value: Any) -> Attached:
-    return Attached(value, getattr(value, "__name__", type(value).__name__))
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
-
-
+@takes_known_arguments
 def optimizer(which: str | Callable[..., Any], /, **settings: Any) -> dict[str, Any]:
     """One run: an optimizer's name or class, with any keys of a [[run]] table."""
-    if getattr(which, "__module__", "").startswith("torch.optim."):
-        which = f"torch.optim.{which.__name__}"  # type: ignore[union-attr]
-    reference = read_optimizer(which) if isinstance(which, str) else _attach(which)
-    return {"optimizer": reference} | {name: _plain(value) for name, value in settings.items()}
+    return arguments.run_table(which, settings)
 
 
+@takes_known_arguments
 def build(
-    source: Source | dict[str, Any] | None = None,
+    source: Source | None = None,
     *,
-    runs: Sequence[RunSpec] | None = None,
+    runs: RunSpec | Sequence[RunSpec] | None = None,
     formula: str | None = None,
     surface: str | None = None,
     start: ArrayLike | None = None,
     steps: int | None = None,
-    data: str | Path | tuple[ArrayLike, ArrayLike] | None = None,
-    target: str | None = None,
+    data: Any = None,
+    target: str | int | None = None,
+    drop: Columns | None = None,
+    keep: Columns | None = None,
     task: str | None = None,
     decimal: str | None = None,
     model: Any = None,
-    hidden: Sequence[int] | None = None,
+    hidden: int | Sequence[int] | None = None,
     activation: str | None = None,
     batch_size: int | None = None,
     epochs: int | None = None,
     seeds: int | None = None,
     engine: str | None = None,
+    hung_after: float | None = None,
 ) -> Scenario:
-    """A lesson, a file, a dict with a file's content, or nothing, with the command line's options on top."""
+    """A lesson, a file, a dict with a file's content, or nothing, with the command line's options on top.
+
+    `data` is a bundled set's name, a file, a DataFrame, a pair of inputs and targets, or a torch Dataset.
+    """
     overrides = Overrides(
-        runs=[
-            run if isinstance(run, str | dict) else optimizer(run)
-            for run in ([runs] if isinstance(runs, str) else runs)
-        ]
-        if runs
-        else None,
-        formula=formula,
-        surface=surface,
-        start=None if start is None else np.ravel(start).tolist(),
-        steps=_plain(steps),
-        data=data if isinstance(data, str | Path | None) else Attached(checked_arrays(*data), "arrays"),
-        target=target,
-        task=task,
-        decimal=decimal,
-        model=model if isinstance(model, str | None) else _attach(model),
-        hidden=_plain(hidden),
-        activation=activation,
-        batch_size=_plain(batch_size),
-        epochs=_plain(epochs),
-        seeds=_plain(seeds),
-        engine=engine,
+        runs=arguments.runs(runs),
+        formula=arguments.text("formula", formula),
+        surface=arguments.text("surface", surface),
+        start=arguments.numbers("start", start),
+        steps=arguments.whole("steps", steps),
+        data=arguments.data(data, has_target=target is not None),
+        target=arguments.column("target", target),
+        drop=arguments.columns("drop", drop),
+        keep=arguments.columns("keep", keep),
+        task=arguments.text("task", task),
+        decimal=arguments.text("decimal", decimal),
+        model=arguments.model(model),
+        hidden=arguments.numbers("hidden", hidden),
+        activation=arguments.text("activation", activation),
+        batch_size=arguments.whole("batch_size", batch_size),
+        epochs=arguments.whole("epochs", epochs),
+        seeds=arguments.whole("seeds", seeds),
+        engine=arguments.text("engine", engine),
+        hung_after=arguments.number("hung_after", hung_after),
     )
-    if isinstance(source, Scenario | dict):
-        return overrides.on(source if isinstance(source, Scenario) else Scenario(source))
-    return load(source, overrides)
+    if isinstance(source, Results):
+        raise InputError("the source must be a scenario; for results, pass results.scenario")
+    if not isinstance(source, Scenario | dict):
+        wanted = "a scenario: a lesson's name, a path, a dict or what build returns"
+        return load(None if source is None else arguments.path("the source", source, wanted), overrides)
+    scenario = overrides.on(source if isinstance(source, Scenario) else Scenario(arguments.content(source)))
+    if scenario.table.data and scenario is not source:
+        check_data_file(scenario.table.data)
+    return scenario
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,20 @@ class RunResult:
     summary: dict[str, Any]  # this run's entry in the JSON results
     history: dict[str, Array]  # by column; index 0 is the start
     seeds: list[dict[str, Array]]  # a history for each seed
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each step of each seed: run, seed if there are several, step, and the history's columns."""
+        import pandas as pd
+
+        frames = []
+        for seed, history in enumerate(self.seeds):
+            frame = pd.DataFrame(history).astype({name: int for name in _COUNTS if name in history})
+            frame.insert(0, "step", range(len(frame)))
+            if len(self.seeds) > 1:
+                frame.insert(0, "seed", seed)
+            frame.insert(0, "run", self.summary["name"])
+            frames.append(frame)
+        return pd.concat(frames, ignore_index=True)
 
 
 class Results:
@@ -112,10 +132,13 @@ class Results:
         self.runs = [RunResult(summary, seeds[0], seeds) for summary, seeds in zip(self.json["runs"], histories)]
 
     def __getitem__(self, run: int | str) -> RunResult:
-        return self.runs[run if isinstance(run, int) else self.scenario.run_index(run)]
+        return self.runs[arguments.run_index(self.scenario, run)]
 
     def __iter__(self) -> Iterator[RunResult]:
         return iter(self.runs)
+
+    def __reversed__(self) -> Iterator[RunResult]:
+        return reversed(self.runs)
 
     def __len__(self) -> int:
         return len(self.runs)
@@ -123,37 +146,71 @@ class Results:
     def __repr__(self) -> str:
         return results_text(self.json)
 
+    def to_frame(self) -> "pd.DataFrame":
+        """Every run's frame, one below the other."""
+        import pandas as pd
 
+        frames = [run.to_frame() for run in self.runs]
+        return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+
+
+@takes_known_arguments
 def run(source: Source, isolate: bool = False) -> Results:
     """With `isolate`, your own code runs in a worker process, where a hang ends only its run."""
-    return Results(Experiment(build(source), isolate=isolate).finish())
+    return Results(Experiment(build(source), isolate=arguments.flag("isolate", isolate)).finish())
 
 
+def _has_event_loop() -> bool:
+    import asyncio
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+@takes_known_arguments
 def play(source: Source, paused: bool = False, speed: float | None = None) -> None:
     from optiviz.tui.launch import launch
 
-    launch(lambda: build(source), paused, speed)
+    if _has_event_loop():
+        raise InputError(
+            "play cannot start inside a running event loop, such as a notebook's; call it from a script, "
+            'or use optiviz.run, or save the scenario with optiviz.save(scenario, "mine.toml") '
+            "and in a terminal type: optiviz play mine.toml"
+        )
+    scenario = build(source)
+    launch(lambda: scenario, arguments.flag("paused", paused), arguments.number("speed", speed))
 
 
-def explain(source: Source, step: int, run: str | None = None, update: int | None = None) -> str:
-    return explain_step(build(source), run, step, update, isolate=False)
+@takes_known_arguments
+def explain(source: Source, step: int, run: int | str | None = None, update: int | None = None) -> str:
+    scenario = build(source)
+    name = scenario.names[arguments.run_index(scenario, run)]
+    step = arguments.given("step", arguments.whole("step", step))
+    return explain_step(scenario, name, step, arguments.whole("update", update), isolate=False)
 
 
-def sweep(source: Source, x: str, y: str | None = None, run: str | None = None) -> dict[str, Array]:
+@takes_known_arguments
+def sweep(source: Source, x: str, y: str | None = None, run: int | str | None = None) -> dict[str, Array]:
     """Axes are written as on the command line. The tables are indexed [y, x]."""
-    chosen = build(source)
-    grid = Grid(chosen, chosen.run_index(run), Axis.parse(x), Axis.parse(y) if y else None)
+    scenario = build(source)
+    x = arguments.given("x", arguments.text("x", x))
+    y = arguments.text("y", y)
+    grid = Grid(scenario, arguments.run_index(scenario, run), Axis.parse(x), Axis.parse(y) if y else None)
     Sweep([grid]).finish()
     return grid.tables()
 
 
+@takes_known_arguments
 def tune(source: Source, trials: int | None = None) -> Results:
-    return run(Tuning(build(source), trials).finish().winners())
+    return run(Tuning(build(source), arguments.whole("trials", trials)).finish().winners())
 
 
+@takes_known_arguments
 def save(source: Source, path: str | Path, step: int | None = None) -> str:
     """Exports by the file's ending: gif, png, svg, csv, toml or py. Returns any advice that goes with the file."""
-    if not isinstance(source, Source):
-        raise InputError("save takes a scenario; for results, pass results.scenario")
+    destination = Path(arguments.path("path", path))
     with Experiment(build(source), isolate=False) as experiment:
-        return export(experiment, Path(path), step)
+        return export(experiment, destination, arguments.whole("step", step))

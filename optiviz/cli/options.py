@@ -16,8 +16,10 @@ _OPTIONS = {
     "surface": ("NAME", str, "A named surface, such as rosenbrock."),
     "start": ("X,Y", str, "Where every run starts."),
     "steps": ("N", int, "The budget on a surface."),
-    "data": ("FILE|NAME", str, "A CSV or TSV file, or a bundled data set."),
-    "target": ("COLUMN", str, "The column to predict."),
+    "data": ("FILE|NAME", str, "A CSV, TSV or .xlsx file, or a bundled data set."),
+    "target": ("COLUMN", str, "The column to predict: its name, or its number from 1."),
+    "drop": ("A,B", str, "Columns to leave out."),
+    "keep": ("A,B", str, "Columns to use although they would be left out."),
     "task": ("KIND", str, "classification or regression; inferred by default."),
     "decimal": ("MARK", str, "The file's decimal mark, if it is unclear."),
     "model": ("FILE.py:build", str, "A function that returns an nn.Module."),
@@ -29,6 +31,7 @@ _OPTIONS = {
     "seeds": ("N", int, "Repeat every run over N seeds."),
     "hung_after": ("SECONDS", float, "End a run whose own code takes this long for an update."),
 }
+_REPEATABLE = ("drop", "keep")
 
 
 class Chosen:
@@ -58,12 +61,15 @@ def takes_a_scenario(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_choice(opt: tuple[str, ...], scenario: str | None = None, **options: Any) -> Any:
-        shared = {name: options.pop(name) for name in _OPTIONS} | {"runs": list(opt) or None}
+        shared = {name: options.pop(name) for name in _OPTIONS}
+        shared["runs"] = list(opt) or None
+        shared |= {name: ",".join(shared[name]) or None for name in _REPEATABLE}
         return command(Chosen(scenario, shared), **options)
 
     decorated: Callable[..., Any] = with_choice
     for name, (metavar, kind, text) in reversed(_OPTIONS.items()):
-        decorated = click.option(f"--{name.replace('_', '-')}", metavar=metavar, type=kind, help=text)(decorated)
+        flag = f"--{name.replace('_', '-')}"
+        decorated = click.option(flag, metavar=metavar, type=kind, help=text, multiple=name in _REPEATABLE)(decorated)
     return click.option("--opt", multiple=True, metavar='"adam lr=0.1"', help="A run; give it once for each.")(
         decorated
     )

@@ -1,7 +1,7 @@
 """Data made ready for training: split, filled in and scaled, with a note of what was done."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.problems import generators
-from optiviz.text import counted
+from optiviz.text import counted, percent
 
 
 class Bundled(NamedTuple):
@@ -58,10 +58,19 @@ class Dataset:
     description: str
     is_stratified: bool
     generator: Any = None
+    has_whole_inputs: bool = False  # given as integers, such as token ids, and left as they were
 
     @property
     def has_validation(self) -> bool:
         return len(self.targets) > self.train_count
+
+    @property
+    def largest_class_share(self) -> float | None:
+        """The accuracy of always giving one answer: on the validation rows, or else on the training rows."""
+        if not self.classes:
+            return None
+        scored = self.targets[self.train_count :] if self.has_validation else self.targets
+        return float(np.bincount(scored).max() / len(scored))
 
 
 def bundled_table(name: str, samples: int | None, noise: float | None, seed: int) -> Table:
@@ -93,7 +102,9 @@ def _class_numbers(targets: Array) -> Array:
 
 
 def prepare(table: Table, validation: float, stratify: bool, standardise: bool, seed: int, dtype: str) -> Dataset:
-    inputs, targets, remarks = np.asarray(table.inputs, float), table.targets, list(table.remarks)
+    inputs = np.asarray(table.inputs, float)
+    targets = table.targets
+    remarks = list(table.remarks)
     check_limit("rows", len(inputs))
     check_limit("rows x columns", inputs.size)
     if len(inputs) < 2:
@@ -120,31 +131,25 @@ def prepare(table: Table, validation: float, stratify: bool, standardise: bool, 
         targets = targets if has_classes else generators.standardised(targets, train)
         remarks.append("inputs standardised" if has_classes else "inputs and target standardised")
     order = np.concatenate([train, held])
-    task = f"classification, {classes} classes" if has_classes else "regression"
-    sizes = f"{counted(inputs[0].size, 'input')}, {len(train):,} training and {len(held) or 'no'} validation rows"
-    return Dataset(
+    dataset = Dataset(
         inputs[order].astype(dtype),
         targets[order].astype(np.int64 if has_classes else dtype),
         len(train),
         classes,
-        "; ".join([task, sizes, *remarks]),
+        "",
         stratify,
         table.generator,
+        has_whole_inputs=table.inputs.dtype.kind in "iu" and not standardise,
     )
+    return replace(dataset, description="; ".join([*_outline(dataset), *remarks]))
 
 
-def checked_arrays(inputs: Any, targets: Any) -> tuple[Array, Array]:
-    """Copies of a user's arrays, with one row for each example."""
-    try:
-        inputs, targets = np.asarray(inputs, float).copy(), np.asarray(targets).squeeze().copy()
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the inputs must be an array of numbers: {error}") from None
-    if targets.ndim != 1 or inputs.shape[:1] != targets.shape or not inputs.size:
-        raise InputError(f"inputs of shape {inputs.shape} need one target for each row, not shape {targets.shape}")
-    if targets.dtype.kind == "O":
-        targets = np.array(targets.tolist())
-    broken = np.isinf(inputs).reshape(len(inputs), -1).any(axis=1)
-    broken |= ~np.isfinite(targets) if targets.dtype.kind == "f" else False
-    if broken.any():
-        raise InputError(f"row {broken.argmax()} has an infinite input, or a target that is not finite")
-    return (inputs[:, None] if inputs.ndim == 1 else inputs), targets
+def _outline(data: Dataset) -> list[str]:
+    held_count = len(data.targets) - data.train_count
+    held = f"{held_count:,}" if held_count else "no"
+    sizes = f"{counted(data.inputs[0].size, 'input')}, {data.train_count:,} training and {held} validation rows"
+    if data.largest_class_share is None:
+        return ["regression", sizes]
+    part = "validation" if held_count else "training"
+    largest = f"the largest class is {percent(data.largest_class_share)} of the {part} rows"
+    return [f"classification, {data.classes} classes", sizes, largest]

@@ -1,18 +1,27 @@
 """The options that stand in for a scenario, or override it."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from optiviz.errors import InputError, unknown
+from optiviz.errors import InputError
 from optiviz.formula.reading import read_formula
-from optiviz.problems.datasets import BUNDLED
 from optiviz.scenario.code import Attached, Code
+from optiviz.scenario.new_problem import gives_tokens_to_a_model, replace_data, replace_surface
 from optiviz.scenario.raw import Raw, forget_lesson
 from optiviz.scenario.run_text import parse_run
 from optiviz.scenario.scenario import Scenario
+from optiviz.scenario.tables import column_names
+
+# The table that an option's key belongs in, where that is not the top.
+_HOMES = {
+    "surface": ("start",),
+    "data": ("target", "task", "decimal", "drop", "keep"),
+    "network": ("model", "hidden", "activation"),
+    "stop": ("hung_after",),
+}
+_AT_THE_TOP = ("steps", "epochs", "engine", "seeds", "batch_size")
 
 
 @dataclass
@@ -24,6 +33,8 @@ class Overrides:
     start: Sequence[float] | None = None
     data: str | Path | Attached | None = None
     target: str | None = None
+    drop: str | Sequence[str] | None = None
+    keep: str | Sequence[str] | None = None
     task: str | None = None
     decimal: str | None = None
     model: str | Attached | None = None
@@ -50,42 +61,47 @@ class Overrides:
         problems = [name for name in ("formula", "surface", "data") if name in given]
         if len(problems) > 1:
             raise InputError(f"give only one of --{' and --'.join(problems)}")
-        if problems:
-            self._replace_problem(raw)
+        if self.data is not None:
+            replace_data(raw, self.data, self.target)
+        elif problems:
+            surface = {"name": self.surface} if self.formula is None else {"formula": self.formula}
+            replace_surface(raw, surface, self.start)
         if given.keys() - {"engine", "seeds", "hung_after"}:
             forget_lesson(raw)
+        given |= {name: list(given[name]) for name in ("start", "hidden") if name in given}
+        given |= self._columns_to_drop_and_keep(raw.get("data", {}))
         if isinstance(self.model, str):
             given["model"] = Code.parse(self.model)
+        for home, names in _HOMES.items():
+            for name in names:
+                if name in given:
+                    _check_applies(name, home, raw)
+                    raw.setdefault(home, {})[name] = given[name]
         if self.model:
-            raw.setdefault("network", {}).setdefault("dtype", "float32")
-        homes = {"surface": ("start",), "data": ("target", "task", "decimal"), "stop": ("hung_after",)}
-        for home, names in (homes | {"network": ("model", "hidden", "activation")}).items():
-            for name in given.keys() & set(names):
-                needs = {"network": "data"}.get(home, home)
-                if needs not in (*raw, "stop"):
-                    raise InputError(f"--{name} needs {'--data or a network' if needs == 'data' else 'a surface'}")
-                raw.setdefault(home, {})[name] = list(given[name]) if name in ("start", "hidden") else given[name]
+            raw["network"].setdefault("dtype", "float32")
+        if gives_tokens_to_a_model(raw):
+            raw["data"].setdefault("standardise", False)
         if (self.seeds or 1) > 1:
             raw.pop("engine", None)  # seeds are batched on NumPy, unless an engine is asked for with them
-        raw |= {name: given[name] for name in ("steps", "epochs", "engine", "seeds", "batch_size") if name in given}
+        raw |= {name: given[name] for name in _AT_THE_TOP if name in given}
         if self.runs:
             raw["run"] = [parse_run(run) if isinstance(run, str) else run for run in self.runs]
 
-    def _replace_problem(self, raw: Raw) -> None:
-        dropped = ["title", "panels", "loss_axis", "speed"]
-        if ("data" in raw) != (self.data is not None):
-            dropped += ["surface", "steps", "data", "network", "epochs", "batch_size", "stop", "seeds", "engine"]
-            dropped += ["run"] * ("data" in raw or "surface" in raw)
-        for key in dropped:
-            raw.pop(key, None)
-        if raw.get("network", {}).get("init") == "after_data":
-            del raw["network"]["init"]
-        if isinstance(self.data, Attached):
-            raw["data"] = {"arrays": self.data}
-        elif self.data is not None:
-            is_bundled = str(self.data).lower() in BUNDLED and not self.target
-            if not is_bundled and re.fullmatch(r"[\w-]+", str(self.data)) and not Path(self.data).exists():
-                raise InputError("no such file, and " + unknown("data set", str(self.data), BUNDLED))
-            raw["data"] = {"name": self.data} if is_bundled else {"file": str(Path(self.data).expanduser())}
-        else:
-            raw["surface"] = {"name": self.surface} if self.formula is None else {"formula": self.formula}
+    def _columns_to_drop_and_keep(self, data: Raw) -> Raw:
+        """Adds to the scenario's lists. Where an option and the scenario disagree on a column, the option holds."""
+        asked = {"drop": column_names(self.drop or ()), "keep": column_names(self.keep or ())}
+        spoken_for = {name.casefold() for name in (*asked["drop"], *asked["keep"], self.target or "")}
+        lists = {}
+        for key, names in asked.items():
+            before = column_names(data.get(key, ()))
+            after = (*(name for name in before if name.casefold() not in spoken_for), *names)
+            if after != before:
+                lists[key] = list(after)
+        return lists
+
+
+def _check_applies(option: str, home: str, raw: Raw) -> None:
+    if home == "surface" and "surface" not in raw:
+        raise InputError(f"--{option} needs a surface")
+    if home in ("data", "network") and "data" not in raw:
+        raise InputError(f"--{option} needs --data or a network")

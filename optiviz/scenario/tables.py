@@ -1,9 +1,11 @@
 """The tables of a scenario file, with the type and range of each key."""
 
+import csv
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
+from optiviz.errors import InputError
 from optiviz.formula.typed import read_number
 from optiviz.scenario.code import Attached, Code
 from optiviz.text import one_line
@@ -43,6 +45,22 @@ def _optimizer(value: Any) -> str | Code | Attached:
     return value.strip() if "." in value or ":" in value else tidy_name(value)
 
 
+def _column_name(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def column_names(value: Any) -> tuple[str, ...]:
+    """From a list of names and numbers, or from one text with commas."""
+    if isinstance(value, str):
+        value = filter(None, next(csv.reader([one_line(value)], skipinitialspace=True)))
+    elif not isinstance(value, list | tuple):
+        value = [value]
+    names = tuple(map(_column_name, value))
+    if not all(isinstance(name, str) for name in names):
+        raise InputError("must be a list of columns' names or numbers")
+    return names
+
+
 Named = BeforeValidator(tidy_name)
 Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(typed_number)]
 Whole = Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(_whole)]
@@ -50,6 +68,7 @@ Count = Annotated[Whole, Field(ge=1)]
 Amount = Annotated[Real, Field(ge=0)]
 Share = Annotated[Real, Field(ge=0, lt=1)]
 Line = Annotated[str, BeforeValidator(lambda value: one_line(value) if isinstance(value, str) else value)]
+ColumnNames = Annotated[tuple[str, ...], BeforeValidator(column_names)]
 PythonObject = Annotated[Any, PlainValidator(_python_object)]
 
 
@@ -83,7 +102,9 @@ class NetworkTable(Table):
 class DataTable(Table):
     name: Annotated[str, Named] | None = None
     file: str | None = None
-    target: str | None = None
+    target: Annotated[str, BeforeValidator(_column_name)] | None = None
+    drop: ColumnNames = ()
+    keep: ColumnNames = ()
     arrays: PythonObject = None
     task: Annotated[Literal["classification", "regression"], Named] | None = None
     decimal: Literal[".", ","] | None = None

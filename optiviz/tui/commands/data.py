@@ -5,32 +5,55 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optiviz.files import check_readable
+from rich.cells import cell_len, set_cell_size
+
 from optiviz.problems.datasets import BUNDLED
+from optiviz.problems.table_file import read_top
+from optiviz.problems.tables.header import Top
 from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.scenario import Scenario
+from optiviz.text import one_line
 from optiviz.tui.dialogs import Choose, Options, Prompt
 
 if TYPE_CHECKING:
     from optiviz.tui.stage import Stage
 
+_EXAMPLES = 4
+_WIDEST_NAME = 24
+_EXAMPLES_WIDTH = 44
+
+
+def _examples(top: Top, column: int) -> str:
+    cells = dict.fromkeys(one_line(row[column]) for row in top.sample if column < len(row) and row[column])
+    text = ", ".join(list(cells)[:_EXAMPLES]) + (", …" if len(cells) > _EXAMPLES else "")
+    return text if cell_len(text) <= _EXAMPLES_WIDTH else set_cell_size(text, _EXAMPLES_WIDTH - 1) + "…"
+
+
+def _targets_by_label(top: Top) -> dict[str, str]:
+    """A line for each column that has values, with the first few of them."""
+    examples = {top.header.handle(column): _examples(top, column) for column in range(len(top.header.names))}
+    width = min(_WIDEST_NAME, max(map(cell_len, examples)))
+    return {
+        f"{set_cell_size(target, max(width, cell_len(target)))}  {shown}": target
+        for target, shown in examples.items()
+        if shown or not top.sample
+    }
+
 
 def choose_data(stage: "Stage", then: Callable[[Scenario], object]) -> None:
+    def train_on(data: str, target: str | None = None) -> None:
+        then(load(None, Overrides(data=data, target=target)))
+
     def ask_target(file: str) -> Callable[[], object]:
-        check_readable(Path(file).expanduser(), "bytes in a data file")
+        top = read_top(Path(file).expanduser())
+        targets: Options = {label: partial(train_on, file, target) for label, target in _targets_by_label(top).items()}
+        hint = "" if top.header.is_present else "The file has no header, so its columns count from 1."
+        return partial(stage.app.push_screen, Choose("The column to predict", targets, hint))
 
-        def check(target: str) -> Callable[[], object]:
-            return partial(then, load(None, Overrides(data=file, target=target or "?")))
+    def ask_file() -> None:
+        stage.app.push_screen(Prompt("Data file", "", ask_target, "The path of a CSV, TSV or .xlsx file."))
 
-        return lambda: stage.app.push_screen(
-            Prompt("The column to predict", "", check, "Press enter to list the columns.")
-        )
-
-    options: Options = {
-        "A CSV or TSV file of your own": lambda: stage.app.push_screen(
-            Prompt("Data file", "", ask_target, "The path of a CSV or TSV file.")
-        )
-    }
-    options |= {name: lambda name=name: then(load(None, Overrides(data=name))) for name in BUNDLED}
+    options: Options = {"A CSV, TSV or .xlsx file of your own": ask_file}
+    options |= {name: partial(train_on, name) for name in BUNDLED}
     stage.app.push_screen(Choose("Train a network on", options))

@@ -1,0 +1,1 @@
+"""Users' tables. A file, a spreadsheet or a DataFrame becomes a `Sheet`, and `encoding` turns that into numbers."""

@@ -1,0 +1,60 @@
+"""Reads delimited text into a sheet."""
+
+import io
+from collections.abc import Sequence
+from itertools import chain, islice
+
+import pandas as pd
+
+from optiviz.limits import check_limit
+from optiviz.problems.tables.header import Cells
+from optiviz.problems.tables.layout import find_layout
+from optiviz.problems.tables.numbers import decimal_mark
+from optiviz.problems.tables.rows import check_quotes, data_rows, split_rows
+from optiviz.problems.tables.sheet import Sheet
+from optiviz.problems.tables.spelling import MISSING, begins_as_number
+
+_CELLS_FOR_THE_MARK = 4_000
+
+
+def _empty_spellings(sample: Sequence[Cells], column: int) -> list[str]:
+    """Lets pandas read numbers with gaps at full speed. Among words NA may be a word, so there it is left alone."""
+    cells = [row[column] for row in sample if column < len(row) and row[column] not in MISSING]
+    return list(MISSING) if cells and all(map(begins_as_number, cells)) else [""]
+
+
+def _decimal_mark(sample: Sequence[Cells], delimiter: str) -> str:
+    marked = (cell for cell in chain.from_iterable(sample) if "." in cell or "," in cell)
+    return decimal_mark(islice(marked, _CELLS_FOR_THE_MARK), points_may_group=delimiter == ";")
+
+
+def text_sheet(text: str, target: str, decimal: str | None) -> Sheet:
+    dialect, top = find_layout(text, target)
+    delimiter = dialect.delimiter
+    width = len(top.header.names)
+    lines = text.split("\n")
+    check_limit("rows", len(lines) - 1 - top.rows_above)
+    check_limit("rows x columns", (len(lines) - 1) * width)
+    lines.append("")  # so that a quote left open in the last line runs on, as it does in any other
+    rows = list(split_rows(dialect.tidied(lines), delimiter))
+    for row in rows[: top.rows_above]:
+        check_quotes(row, delimiter, width)
+    rows = data_rows(rows[top.rows_above :], delimiter, top.header)
+    if not rows:
+        return Sheet(top.header, pd.DataFrame(columns=range(width)))
+    mark = decimal or _decimal_mark(top.sample, delimiter)
+    widest = max(width, max(row.width for row in rows))
+    check_limit("rows x columns", len(rows) * widest)
+    cells = pd.read_csv(
+        io.BytesIO(b"\n".join(row.text.encode() for row in rows)),
+        sep=delimiter,
+        names=range(widest),
+        decimal="." if mark == delimiter else mark,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        keep_default_na=False,
+        na_values={column: _empty_spellings(top.sample, column) for column in range(width)},
+        low_memory=False,
+    )
+    cells.index = [row.line for row in rows]
+    return Sheet(top.header, cells.iloc[:, :width], "line", mark)

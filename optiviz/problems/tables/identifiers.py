@@ -1,0 +1,68 @@
+"""Tells the columns that only name or number the rows. In a sorted table they give the target away."""
+
+from typing import Any
+
+import numpy as np
+
+from optiviz.problems.datasets import MOST_CLASSES
+from optiviz.problems.tables.columns import FEW_VALUES, Column
+from optiviz.problems.tables.names import Hint
+
+ROW_NUMBERS = "row numbers"
+
+# Fewer rows than these may count up, or hold each number once, by chance.
+_LEAST_ROWS_IN_ORDER = 8
+_LEAST_ROWS_SHUFFLED = 20
+_NEARLY_ALL = 0.9
+_YEARS = range(1800, 2101)
+
+
+def _has_whole_numbers(column: Column) -> bool:
+    """Bare ones: neither dates nor amounts with a unit."""
+    if column.has_words or column.reading:
+        return False
+    return not (np.floor(column.values) < column.values).any()
+
+
+def _numbers_the_rows(column: Column, rows_in_table: int) -> bool:
+    """Whether the values count the table's rows, some of which may have been left out since."""
+    values = column.values
+    low = values.min()
+    high = values.max()
+    if not len(values) <= high - low + 1 <= rows_in_table or (low in _YEARS and high in _YEARS):
+        return False
+    steps = np.diff(values)
+    if (steps > 0).all() or (steps < 0).all():
+        return len(values) >= _LEAST_ROWS_IN_ORDER
+    return low in (0, 1) and len(np.unique(values)) == len(values) >= _LEAST_ROWS_SHUFFLED
+
+
+def is_numbered_category(series: Any, column: Column, hint: Hint) -> bool:
+    """A few codes that repeat, such as a store_id from 1 to 5."""
+    return hint is Hint.CODE and _has_whole_numbers(column) and 2 < series.nunique() <= _most_codes(column)
+
+
+def _most_codes(column: Column) -> int:
+    return min(FEW_VALUES, len(column.values) // 2)
+
+
+def _reason_against_words(column: Column, hint: Hint) -> str:
+    distinct = len(set(column.values))
+    if distinct > min(MOST_CLASSES, max(2, len(column.values) // 2)):
+        return f"text with {distinct:,} different values"
+    return "an identifier" if hint is Hint.CODE and distinct > FEW_VALUES else ""
+
+
+def reason_to_leave_out(series: Any, column: Column, hint: Hint, rows_in_table: int) -> str:
+    """Empty for a column that is a real input."""
+    if column.doubt:
+        return column.doubt
+    if column.has_words:
+        return _reason_against_words(column, hint)
+    if hint in (Hint.QUANTITY, Hint.DATE) or not _has_whole_numbers(column):
+        return ""
+    if hint is Hint.CODE and series.nunique() > _most_codes(column):
+        return "an identifier"
+    if hint is Hint.NUMBERING and series.nunique() >= max(_NEARLY_ALL * series.count(), _LEAST_ROWS_IN_ORDER):
+        return "an identifier"
+    return ROW_NUMBERS if _numbers_the_rows(column, rows_in_table) else ""

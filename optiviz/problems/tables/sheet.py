@@ -1,0 +1,37 @@
+"""A table's cells under their header: the one form that files, spreadsheets and DataFrames all take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from optiviz.problems.tables.header import Header
+from optiviz.text import one_line
+
+_SAMPLE_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Sheet:
+    header: Header
+    cells: Any  # a DataFrame whose columns count from 0, and whose index has the rows' numbers for messages
+    row_noun: str = "row"
+    decimal: str | None = None  # None: infer it
+    remarks: Sequence[str] = ()
+    target: str = ""  # the column that holds targets which were given apart from the inputs
+
+    def sample(self) -> list[str]:
+        """The first cells, as text."""
+        rows = max(1, _SAMPLE_CELLS // len(self.header.names))
+        return [str(cell) for cell in self.cells.head(rows).to_numpy(object).flat]
+
+
+def frame_sheet(frame: Any) -> Sheet:
+    """A copy of a DataFrame. Its index is no input."""
+    from pandas.api.types import infer_dtype, is_scalar
+
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    cells = frame.set_axis(range(len(names)), axis="columns").copy()
+    for column in cells:
+        if cells[column].dtype == object and infer_dtype(cells[column]) != "string":
+            cells[column] = cells[column].map(lambda cell: cell if is_scalar(cell) else str(cell))
+    return Sheet(Header([one_line(name) for name in names]), cells)
