@@ -39,6 +39,7 @@ def read(content, target="sold", **options):
         "# " + CLEAN.replace(",", " "), "# made, by, hand\n" + CLEAN + "# the end\n", CLEAN.rstrip(),
         CLEAN.replace("\n7.5", "\n" + HEADER + "7.5"), CLEAN.replace("\n7.5", "\n\ufeff" + HEADER.upper() + "7.5"),
         "Exported by,Ann\nTarget,sold\n" + CLEAN, CLEAN.replace("Köln", '"Köln,\n\nam ""Rhein"""'),
+        (HEADER + "---,---,---,---\n" + BODY).replace(",", " | "),
         CLEAN.replace(",", "    ").replace("Köln", "Bad Ems").replace("price", "list price"),
     ],
 )  # fmt: skip
@@ -284,13 +285,17 @@ def test_a_targets_number_may_be_an_integer():
         (",0,1,2\n0,0.5,1.5,7\n1,2.5,3.5,8\n", "2", [[0.5, 1.5], [2.5, 3.5]], [7, 8]),
         ("2019,2020,2021\n5,6,7\n1,3,9\n", "2021", [[5, 6], [1, 3]], [7, 9]),
         ("400.5,401.5,kind\n5,6,a\n1,3,b\n", "kind", [[5, 6], [1, 3]], ["a", "b"]),
+        ("x,y\n1,y\n2,n\n", "y", [[1], [2]], ["y", "n"]),
+        ('a,y\n1,"b, c\nd, e\nf, g\nh"\n2,x\n', "y", [[1], [2]], ["b, c d, e f, g h", "x"]),
+        ("1.200,5;a\n-3.028,25;b\n", "2", [[1200.5], [-3028.25]], ["a", "b"]),
         ("a,a,y\n5,6,7\n1,3,9\n", "2", [[5, 7], [1, 9]], [6, 3]),
         ("größe,Δt\n1,é\n2,è\n", "Δt", [[1], [2]], ["é", "è"]),
         ("a;y\n€5,2;x\n€7,25;z\n".encode("cp1252"), "y", [[5.2], [7.25]], ["x", "z"]),
     ],
     ids=[
         "auto-mpg", "adult", "mushroom", "words under a header", "write.csv", "write.table", "write.table unquoted",
-        "pandas' own names", "years", "spectrum", "twin names", "short UTF-8", "Windows-1252",
+        "pandas' own names", "years", "spectrum", "y or n", "prose", "grouped digits",
+        "twin names", "short UTF-8", "Windows-1252",
     ],
 )  # fmt: skip
 def test_files_as_tools_write_them(content, target, inputs, targets):
@@ -332,10 +337,10 @@ def test_a_file_a_workbook_and_a_frame_give_the_same_data():
 
 
 def test_a_workbooks_mistake_is_named_by_its_row():
-    MIXED.astype({"rooms": object}).replace({"id": {6: "six"}}).rename(columns={"id": "floor"}).to_excel(
+    MIXED.astype({"id": object}).replace({"id": {6: "#DIV/0!"}}).rename(columns={"id": "floor"}).to_excel(
         "t.xlsx", index=False, startrow=2
     )
-    with pytest.raises(InputError, match=r"t\.xlsx: row 10, column 'floor': 'six' is not a number"):
+    with pytest.raises(InputError, match=r"t\.xlsx: row 10, column 'floor': '#DIV/0!' is not a number"):
         dataset("t.xlsx", target="y")
     Path("t.xlsx").write_bytes(Path("t.xlsx").read_bytes()[:900])
     with pytest.raises(InputError, match=r"cannot be read as an \.xlsx workbook"):

@@ -132,7 +132,7 @@ def prepare(table: Table, validation: float, stratify: bool, standardise: bool, 
         remarks.append("inputs standardised" if has_classes else "inputs and target standardised")
     order = np.concatenate([train, held])
     dataset = Dataset(
-        inputs[order].astype(dtype),
+        inputs[order].astype(dtype, copy=False),
         targets[order].astype(np.int64 if has_classes else dtype),
         len(train),
         classes,

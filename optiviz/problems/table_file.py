@@ -55,12 +55,13 @@ def read_table(
 ) -> Table:
     from optiviz.problems.tables.delimited import text_sheet
     from optiviz.problems.tables.encoding import encode
-    from optiviz.problems.tables.spreadsheet import workbook_sheet
 
     content = _content(path)
     with naming(path):
         if isinstance(content, str):
             sheet = text_sheet(content, target, decimal)
         else:
+            from optiviz.problems.tables.spreadsheet import workbook_sheet
+
             sheet = workbook_sheet(content, target, decimal)
         return encode(sheet, target, drop, keep)

@@ -14,7 +14,7 @@ from optiviz.problems.tables.rows import check_quotes, data_rows, split_rows
 from optiviz.problems.tables.sheet import Sheet
 from optiviz.problems.tables.spelling import MISSING, begins_as_number
 
-_CELLS_FOR_THE_MARK = 4_000
+_CELLS_FOR_THE_MARK = 1_000
 
 
 def _empty_spellings(sample: Sequence[Cells], column: int) -> list[str]:
@@ -45,8 +45,11 @@ def text_sheet(text: str, target: str, decimal: str | None) -> Sheet:
     mark = decimal or _decimal_mark(top.sample, delimiter)
     widest = max(width, max(row.width for row in rows))
     check_limit("rows x columns", len(rows) * widest)
+    body = io.BytesIO()
+    body.writelines(f"{row.text}\n".encode() for row in rows)
+    body.seek(0)
     cells = pd.read_csv(
-        io.BytesIO(b"\n".join(row.text.encode() for row in rows)),
+        body,
         sep=delimiter,
         names=range(widest),
         decimal="." if mark == delimiter else mark,

@@ -23,6 +23,7 @@ from optiviz.text import counted
 
 _TOTALS = ("total", "totals", "grand total", "sum")
 _MOST_NAMES_LISTED = 20
+_ROWS_AT_ONCE = 512  # columns turn into rows several times faster in pieces that fit the cache
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,11 @@ def _as_matrix(columns: Sequence[Column]) -> Array:
         else:
             blocks.append(column.values[None])
         width += len(blocks[-1])
-    return np.ascontiguousarray(np.concatenate(blocks, dtype=float).T)
+    matrix = np.empty((len(columns[0].values), width))
+    for start in range(0, len(matrix), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        matrix[rows] = np.concatenate([block[:, rows] for block in blocks]).T
+    return matrix
 
 
 def _remarks_on_target(sheet: Sheet, target: str, index: int, column: Column) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from optiviz.errors import InputError, unknown
 from optiviz.problems.tables.spelling import begins_as_number, cell_key, is_placeholder
@@ -60,6 +61,13 @@ class Top:
     sample: Sequence[Cells]  # the first rows of data
 
 
+class _Likeness(NamedTuple):
+    """How many of a row's cells are like those below them, and how many are words above numbers."""
+
+    alike: int
+    unlike: int
+
+
 def _is_named(cell: str, name: str) -> bool:
     """NumPy writes a header as a comment."""
     return cell_key(name) in (cell_key(cell), cell_key(cell.lstrip("#")))
@@ -105,10 +113,7 @@ def _counts_up(row: Cells) -> bool:
     return (first == 0 or first >= _FIRST_YEAR) and numbers == [str(first + step) for step in range(len(numbers))]
 
 
-def _is_header(rows: Sequence[Cells], index: int) -> bool:
-    """Whether the row is unlike those below it."""
-    if _counts_up(rows[index]):
-        return not any(map(_counts_up, rows[index + 1 : index + 2]))
+def _likeness(rows: Sequence[Cells], index: int) -> _Likeness:
     alike = 0
     unlike = 0
     for column, cell in enumerate(rows[index][:_COLUMNS_COMPARED]):
@@ -120,6 +125,13 @@ def _is_header(rows: Sequence[Cells], index: int) -> bool:
             alike += 1
         elif is_over_numbers:
             unlike += 1
+    return _Likeness(alike, unlike)
+
+
+def _is_header(rows: Sequence[Cells], index: int) -> bool:
+    if _counts_up(rows[index]):
+        return not any(map(_counts_up, rows[index + 1 : index + 2]))
+    alike, unlike = _likeness(rows, index)
     return unlike > alike or not alike
 
 
@@ -136,10 +148,11 @@ def _header_by_name(rows: Sequence[Cells], target: str) -> int | None:
         if filled_count(row) < 2 or cell_key(target) not in cell_key(" ".join(row)):
             continue
         for column in Header(list(row)).matches(target):
-            is_unique = row[column] not in _cells_below(rows, index, column)
+            below = _cells_below(rows, index, column)
+            stands_out = row[column] not in below or _likeness(rows, index).unlike > 0
             is_measured = begins_as_number(target) and not target.isdecimal()
-            may_be_first = index <= first_full and is_unique and not is_measured
-            if may_be_first or (_cells_below(rows, index, column) and _is_header(rows, index)):
+            may_be_first = index <= first_full and stands_out and not is_measured
+            if may_be_first or (below and _is_header(rows, index)):
                 naming.append(index)
     return max(naming, key=lambda index: filled_count(rows[index]), default=None)
 

@@ -13,7 +13,7 @@ _HEAD_LINES = 500
 _LEAST_HEAD_LINES = 20
 _HEAD_CHARACTERS = 200_000
 _CELLS_SCORED = 2_000
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+\.?(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d\.?(?:[eE][-+]?\d+)?")
 _DELIMITER_OUTSIDE_NUMBER = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
 
 

@@ -1,9 +1,9 @@
 """Cuts delimited text into rows, and names the line of any row that is damaged."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optiviz.errors import InputError
 from optiviz.limits import LIMITS
@@ -13,7 +13,9 @@ from optiviz.text import counted
 
 csv.field_size_limit(max(csv.field_size_limit(), LIMITS["bytes in a data file"]))
 
-_TOO_MANY_FOR_CHANCE = 4  # lines of one cell that each have a whole row's delimiters
+# Prose in one cell does not have this many delimiters with nearly every line as wide as a row.
+_TOO_MANY_FOR_CHANCE = 12
+_NEARLY_ALL = 0.8
 
 
 class Row(NamedTuple):
@@ -22,28 +24,56 @@ class Row(NamedTuple):
     width: int
 
 
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _width_of_line(line: str, delimiter: str) -> int | None:
+    """None if a quote is still open at its end. Counting is faster than parsing, so only the quoted part is parsed."""
+    first_quote = line.find('"')
+    if first_quote < 0:
+        return line.count(delimiter) + 1
+    start = line.rfind(delimiter, 0, first_quote) + 1
+    end = line.rfind('"') + 1
+    reader = _reader([line[start:end], ""], delimiter)
+    width = line.count(delimiter, 0, start) + len(next(reader)) + line.count(delimiter, end)
+    return width if reader.line_num == 1 else None
+
+
 def split_rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
     remaining = iter(lines)
     done = 0
     for line in remaining:
-        if '"' in line:
-            reader = csv.reader(chain([line], remaining), delimiter=delimiter, skipinitialspace=True)
-            width = len(next(reader))
-            length = reader.line_num
+        if width := _width_of_line(line, delimiter):
+            yield Row(done + 1, line, width)
+            done += 1
         else:
-            width = line.count(delimiter) + 1
-            length = 1
-        yield Row(done + 1, "\n".join(lines[done : done + length]), width)
-        done += length
+            reader = _reader(chain([line], remaining), delimiter)
+            width = len(next(reader))
+            yield Row(done + 1, "\n".join(lines[done : done + reader.line_num]), width)
+            done += reader.line_num
+
+
+def _is_blank(row: Row, delimiter: str) -> bool:
+    """Empty cells, a rule drawn under a header, or DOS's mark for the end of a file."""
+    nothing = delimiter + ' \t"\x1a'
+    if row.text.strip(nothing + "-=+:"):
+        return False
+    return "---" in row.text or "===" in row.text or not row.text.strip(nothing)
+
+
+def _is_comment(row: Row) -> bool:
+    """#ff0000 before a delimiter is a cell."""
+    return row.text.startswith(("# ", "##") if row.width > 1 else "#")
 
 
 def cells_of(row: Row, delimiter: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([row.text], delimiter=delimiter, skipinitialspace=True))]
+    return [cell.strip() for cell in next(_reader([row.text], delimiter))]
 
 
 def _is_well_quoted(row: Row, delimiter: str) -> bool:
     try:
-        next(csv.reader([row.text], delimiter=delimiter, skipinitialspace=True, strict=True))
+        next(_reader([row.text], delimiter, strict=True))
     except csv.Error:
         return False
     return True
@@ -53,8 +83,8 @@ def _swallows_rows(row: Row, delimiter: str, width: int) -> bool:
     """Whether the lines that a pair of quotes joins would each be a row without them."""
     lines = [line.replace('"', "").split(delimiter) for line in row.text.split("\n") if line.strip()]
     whole = [cells for cells in lines if len(cells) == width]
-    if len(whole) >= _TOO_MANY_FOR_CHANCE:
-        return 2 * len(whole) > len(lines)
+    if len(whole) * (width - 1) >= _TOO_MANY_FOR_CHANCE:
+        return len(whole) >= _NEARLY_ALL * len(lines)
     patterns = {tuple(begins_as_number(cell.strip()) for cell in cells) for cells in whole}
     return len(whole) == len(lines) > 1 and len(patterns) == 1 and any(patterns.pop())
 
@@ -84,12 +114,12 @@ def _check_width(row: Row, delimiter: str, header: Header, usual_width: int) -> 
 
 def data_rows(rows: Sequence[Row], delimiter: str, header: Header) -> list[Row]:
     """The rows without blank lines and comments. Each has its cells in the header's columns."""
-    rows = [row for row in rows if row.text.strip(delimiter + " \t\x1a")]
+    rows = [row for row in rows if not _is_blank(row, delimiter)]
     usual_width = most_common(row.width for row in rows)
     kept = []
     for row in rows:
         check_quotes(row, delimiter, usual_width)
-        if row.text.startswith("#") and row.width != usual_width:
+        if row.width != usual_width and _is_comment(row):
             continue
         if not row.width == usual_width == len(header.names):
             _check_width(row, delimiter, header, usual_width)
