@@ -97,7 +97,7 @@ def build(
         wanted = "a scenario: a lesson's name, a path, a dict or what build returns"
         return load(None if source is None else arguments.path("the source", source, wanted), overrides)
     scenario = overrides.on(source if isinstance(source, Scenario) else Scenario(arguments.content(source)))
-    if scenario.table.data and scenario is not source:
+    if scenario.table.data and overrides != Overrides():
         check_data_file(scenario.table.data)
     return scenario
 

@@ -99,6 +99,12 @@ def test_integers_reach_a_users_model_as_they_are():
     assert abs(dataset(scenario, data=(X + 9, Y)).inputs.mean()) < 0.5
 
 
+def test_an_embedding_learns_from_token_ids():
+    tokens = torch.arange(80).reshape(80, 1) % 5
+    result = run(data=(tokens, tokens % 2), model=torch.nn.EmbeddingBag(5, 2), epochs=20, runs="adam lr=0.1")[0]
+    assert result.summary["val_accuracy"] == 1
+
+
 def test_arguments_take_their_natural_forms():
     for runs in (torch.optim.Adam, optiviz.optimizer(torch.optim.Adam), iter([{"optimizer": torch.optim.Adam}])):
         assert optiviz.build(surface="bowl", runs=runs).runs[0].optimizer == "torch.optim.Adam"

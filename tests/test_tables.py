@@ -13,6 +13,7 @@ from optiviz.engine.data_source import prepared_data
 from optiviz.limits import LIMITS
 from optiviz.problems.table_file import read_table
 from tests.support import cli_json, write
+from tests.test_tui import opened
 
 ROWS = [(1.5 + n, 1000.25 * n, ("Zürich", "Köln")[n % 2], "yes" if n % 3 else "no") for n in range(12)]
 CLEAN = "größe,price,city,sold\n" + "".join(",".join(map(str, row)) + "\n" for row in ROWS)
@@ -371,3 +372,19 @@ def test_the_largest_class_stands_beside_the_accuracy():
 def test_wrong_columns_are_refused_at_once(options, cause):
     with pytest.raises(InputError, match=cause):
         optiviz.build(**{"data": write("t.csv", CLEAN), "target": "sold"} | options)
+
+
+@pytest.mark.parametrize(
+    ("file", "line"), [("iris.data", "5  setosa, versicolor, virginica"), ("t.xlsx", "y       u, v")]
+)
+async def test_the_tui_lists_the_columns_with_their_first_values(file, line):
+    write("iris.data", IRIS)
+    MIXED.to_excel("t.xlsx", index=False)
+    target = line.split()[0]
+    async with opened("momentum") as user:
+        await user.press("D", "enter")
+        await user.answer(file)
+        assert user.app.screen.shown[-1] == line
+        await user.answer(target)
+        data = user.session.scenario.table.data
+        assert (data.file, data.target) == (file, target)

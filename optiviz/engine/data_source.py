@@ -5,13 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from optiviz.problems.datasets import Dataset, Table, bundled_table, prepare
-from optiviz.problems.table_file import read_table
 from optiviz.scenario.data_checks import sheet_in
 from optiviz.scenario.tables import DataTable
 
 
 def _fetch(data: DataTable) -> Table:
     if data.file:
+        from optiviz.problems.table_file import read_table
+
         return read_table(Path(data.file), data.target or "", data.decimal, data.drop, data.keep)
     if sheet := sheet_in(data.arrays):
         from optiviz.problems.tables.encoding import encode

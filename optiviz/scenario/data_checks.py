@@ -6,7 +6,6 @@ from pathlib import Path
 from optiviz.errors import InputError, naming, unknown
 from optiviz.files import check_readable
 from optiviz.problems.datasets import BUNDLED
-from optiviz.problems.table_file import read_top
 from optiviz.problems.tables.selection import select
 from optiviz.problems.tables.sheet import Sheet
 from optiviz.scenario import tables
@@ -52,6 +51,8 @@ def check_data_file(data: tables.DataTable) -> None:
     if sheet := sheet_in(data.arrays):
         select(sheet.header, data.target or sheet.target, data.drop, data.keep)
     elif data.file and Path(data.file).stat().st_size < _BYTES_CHECKED_AT_ONCE:
+        from optiviz.problems.table_file import read_top
+
         header = read_top(Path(data.file), data.target or "").header
         with naming(data.file):
             select(header, data.target or "", data.drop, data.keep)

@@ -49,7 +49,7 @@ def _leave_old_problem(raw: Raw, new_kind: str) -> None:
 
 
 def replace_surface(raw: Raw, surface: Raw, start: Sequence[float] | None) -> None:
-    view = None if _is_from_a_lesson(raw) or "order" in raw else raw.get("surface", {}).get("view")
+    view = None if _is_from_a_lesson(raw) else raw.get("surface", {}).get("view")
     _leave_old_problem(raw, "surface")
     raw["surface"] = surface
     if view and start and len(view) == len(start):

@@ -7,7 +7,7 @@ from typing import Any
 from optiviz.problems.tables.header import Header
 from optiviz.text import one_line
 
-_SAMPLE_CELLS = 20_000
+_SAMPLE_CELLS = 2_000
 
 
 @dataclass(frozen=True)
