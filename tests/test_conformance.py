@@ -42,7 +42,20 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWa
 ROSENBROCK = {"surface": {"name": "rosenbrock"}, "stop": {"gradient_below": 0}}
 PUBLISHED = [
     *("AdaBelief", "AdaBound", "AdaFactor", "AdamP", "Adan", "AdEMAMix", "ADOPT", "AggMo", "Apollo", "ASGD", "CAME"),
-    *("DAdaptAdam", "Kron", "Lamb", "LARS", "Lion", "MADGRAD", "MARS", "NovoGrad", "Prodigy", "QHAdam", "Ranger"),
+    *(
+        "DAdaptAdam",
+        "Kron",
+        "Lamb",
+        "LARS",
+        "Lion",
+        "MADGRAD",
+        "Magma",
+        "MARS",
+        "NovoGrad",
+        "Prodigy",
+        "QHAdam",
+        "Ranger",
+    ),
     *("ScheduleFreeAdamW", "ScheduleFreeSGD", "Shampoo", "SM3", "SOAP", "SPAM", "SPlus", "StableAdamW", "Yogi"),
 ]
 OPTIMIZERS = [
@@ -433,14 +446,22 @@ def test_default_settings_are_the_numbers_that_a_sweep_could_set():
     assert default_settings(awkward.fixed_rates, {}) == {}
 
 
+LOCAL_OPTIMIZER = """
+import helpers, torch
+
+def make(params):
+    from schedulefree import RATE
+    return torch.optim.SGD(params, RATE + helpers.RATE)
+"""
+
+
 def write_project(folder, rate):
     """An optimizer whose rate comes from a package named like an installed one."""
     Path(folder, "schedulefree").mkdir(parents=True, exist_ok=True)
     write(f"{folder}/schedulefree/__init__.py", "from .inner import RATE\n")
     write(f"{folder}/schedulefree/inner.py", f"RATE = {rate}\n")
     write(f"{folder}/helpers.py", f"RATE = {rate}\n")
-    source = "import helpers, torch\nfrom schedulefree import RATE\n"
-    write(f"{folder}/my.py", source + "def make(params):\n    return torch.optim.SGD(params, RATE + helpers.RATE)\n")
+    write(f"{folder}/my.py", LOCAL_OPTIMIZER)
 
 
 def rates_of(*runs):
@@ -497,3 +518,9 @@ def test_a_script_that_would_fail_is_not_written(spec):
     with pytest.raises(InputError, match=r"mid-run|create_graph"):
         optiviz.save(on_model(spec, own("noisy")), "script.py")
     assert not Path("script.py").exists()
+
+
+def test_a_rewound_run_shows_the_rate_used():
+    runner = EveryEpochRunner(plan_for(optiviz.build(surface="bowl", steps=9, runs=[awkward.DecaysFirst]), 0), 10**8)
+    runner.record(0, np.inf)
+    assert [runner.update_of(step).lr for step in (7, 3)] == pytest.approx([0.05 * 0.9**7, 0.05 * 0.9**3])

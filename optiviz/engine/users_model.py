@@ -1,6 +1,7 @@
 """Makes a run's own copy of a user's model, and finds out what it has to be given."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
@@ -15,6 +16,8 @@ from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.optimizers.torch_state import GlobalRandomness, SideEffects, exact_copy
 from optiviz.problems.torch_models import dropout_rates, trainable
+
+_WANTS_INDICES = re.compile(r"\blong\b|index tensor", re.IGNORECASE)  # torch's words for a tensor of integers
 
 
 class UsersModel(NamedTuple):
@@ -67,7 +70,7 @@ def _inputs_and_outputs(model: nn.Module, plan: Plan) -> tuple[torch.Tensor, Any
     try:
         return inputs, _try_out(model, inputs[:2])
     except (RuntimeError, IndexError) as error:
-        if "long" not in str(error).lower():  # torch's word for the type of an index
+        if not _WANTS_INDICES.search(str(error)):
             raise
     if not torch.equal(inputs, inputs.round()):
         raise InputError(

@@ -100,25 +100,22 @@ def by_torch(shape, *arguments, **keywords):
     return make
 """
 LOADER = '''
+SEARCH_PATH = list(sys.path)
+FOLDERS = []
+
+
 def load(folder, place):
-    """The names in a file or a module, which imports from `folder` first."""
+    """The names in a file or a module, which imports afresh from `folder` first."""
     seed_all()
-    before = dict(sys.modules)
-    local = {path.stem for path in Path(folder).glob("*.py")}
-    local |= {path.parent.name for path in Path(folder).glob("*/__init__.py")}
+    sys.path[:] = [folder, *SEARCH_PATH, *FOLDERS]
+    FOLDERS.append(folder)
+    local = {path.stem for each in FOLDERS for path in Path(each).glob("*.py")}
+    local |= {path.parent.name for each in FOLDERS for path in Path(each).glob("*/__init__.py")}
     local -= {*sys.stdlib_module_names, "__main__", "numpy", "torch"}
-    for name in before:
-        if name.partition(".")[0] in local:
-            del sys.modules[name]
-    sys.path.insert(0, folder)
-    names = runpy.run_path(place) if place.endswith(".py") else vars(importlib.import_module(place))
-    sys.path.remove(folder)
-    sys.path.append(folder)
     for name in list(sys.modules):
         if name.partition(".")[0] in local:
             del sys.modules[name]
-    sys.modules.update(before)
-    return names
+    return runpy.run_path(place) if place.endswith(".py") else vars(importlib.import_module(place))
 '''
 
 

@@ -1,7 +1,6 @@
 """Tells when other people's code looks a setting up, wherever its name has been passed on to."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
 
@@ -34,16 +33,9 @@ def _replace_keys(table: dict[Any, Any], keys: list[Any]) -> None:
 
 
 def stop_watching(table: dict[Any, Any]) -> None:
-    _replace_keys(table, [str(key) if type(key) is WatchedName else key for key in table])
+    if WatchedName in map(type, table):
+        _replace_keys(table, [str(key) if type(key) is WatchedName else key for key in table])
 
 
-@contextmanager
-def watching(tables: Sequence[dict[Any, Any]], names: Collection[WatchedName]) -> Iterator[None]:
-    by_text = {str(name): name for name in names}
-    for table in tables:
-        _replace_keys(table, [by_text.get(key, key) for key in table])
-    try:
-        yield
-    finally:
-        for table in tables:
-            stop_watching(table)
+def watch_keys(table: dict[Any, Any], keys: Mapping[str, WatchedName]) -> None:
+    _replace_keys(table, [keys.get(key, key) for key in table])

@@ -1,7 +1,6 @@
 """Builds torch optimizers, ours and other people's, and reads and changes them in one way."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -198,13 +197,14 @@ class Adapter:
         groups = groups_of(self.optimizers)
         rate = groups[0].get("lr") if groups else None
         rate = None if rate is None else float(rate)
-        with self.watch.stepping(self.optimizers) if self.watch else nullcontext():
+        if self.watch:
+            seen = self.watch.step(self.optimizers, groups, call)
+            rate = rate if seen is None else seen
+        else:
             call(self.optimizers[0])
         if self.partner:
             self.optimizers[1].step()
-        if self.watch and groups and groups[0].get("warmup_steps") and "scheduled_lr" in groups[0]:
-            return float(groups[0]["scheduled_lr"])  # where schedule-free optimizers report their own warm-up
-        return self.watch.rate_used if self.watch and self.watch.rate_used is not None else rate
+        return rate
 
     def state(self) -> dict[str, Any]:
         """A copy of the state: one flat array for each entry that has a value for every weight."""

@@ -137,6 +137,16 @@ def _fill_parameter(blank: nn.Parameter, weights: nn.Parameter, memo: dict[int, 
             getattr(blank, register)(copy.deepcopy(hook, memo))
 
 
+def _follow_identities(parts: list[Any], memo: dict[int, Any]) -> None:
+    """Code may file its state under `id(parameter)`. In the copy, that number has to be the copied parameter's."""
+    renumbered = {id(part): id(memo[id(part)]) for part in parts if type(part) is nn.Parameter}
+    for part in parts:
+        if isinstance(part, dict | set | frozenset | list | tuple):
+            for item in part:
+                if type(item) is int and item in renumbered:
+                    memo[id(item)] = renumbered[item]
+
+
 def exact_copy(root: Any, shares_logs: bool = False) -> Any:
     """A deep copy that goes on as the original would, and never touches it.
 
@@ -160,6 +170,7 @@ def exact_copy(root: Any, shares_logs: bool = False) -> Any:
             unfilled.append(part)
         elif isinstance(part, torch.Tensor) and not part.is_leaf:
             memo[id(part)] = part.detach().clone()
+    _follow_identities(parts, memo)
     held = {id(part) for part in parts}
     for part in parts:
         if type(part) is weakref.ref and id(part()) in held:
