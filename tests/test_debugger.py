@@ -1,4 +1,4 @@
-"""Rewinding, branching, the inspector, verdicts and breakpoints."""
+"""Rewinding, branching, the inspector and breakpoints."""
 
 import re
 
@@ -104,32 +104,6 @@ def test_the_parts_of_a_heavy_ball_step():
     assert pulls["gradient"] == pytest.approx(-0.05 * update.weights * [2, 20])
     assert pulls["momentum"] == pytest.approx(0.5 * (update.weights - weights_at(scenario, 1)))
     assert pulls["decay"] == pytest.approx(-0.05 * 0.1 * update.weights)
-
-
-@pytest.mark.parametrize(
-    ("formula", "start", "spec", "status", "reason"),
-    [
-        ("x^2+10y^2", [8, 1], "sgd lr=0.1", "out_of_steps", "oscillating between 2 points"),
-        ("x^2+10y^2", [8, 1], "sgd lr=0.1001", "out_of_steps", "unstable: lr x curvature = 2.002"),
-        ("x^2+10y^2", [8, 1], "sgd lr=0.001", "out_of_steps", "crawling along a flat direction"),
-        ("x^2+y^2", [8, 1], "sgd lr=0.001", "out_of_steps", "used all 1,000 steps, still descending"),
-        ("x^2+10y^2", [8, 1], "sgd lr=0.05 schedule=exponential schedule.factor=0.5", "out_of_steps", "the schedule"),
-        ("x^2+10y^2", [8, 1], "sgd lr=0.1 weight_decay=2", "diverged", "lr x curvature = 2.2,"),
-        ("x^2+10y^2", [8, 1], "adam lr=1e7", "diverged", "the weights' norm passed 1e6"),
-        ("x^2-y^2", [1, 0], "sgd lr=0.1", "converged", "stuck at a saddle"),
-        ("x^2-y^2", [1, 0.1], "sgd lr=0.1", "diverged", "ran downhill and found no floor"),
-        ("cos(x)", [0], "sgd", "converged", "stuck at a maximum"),
-        ("(x^2-1)^2+0.3x", [1.5], "sgd lr=0.05", "converged", "stuck in a local minimum"),
-        ("(x^2-1)^2", [1.5], "sgd lr=0.05", "converged", "gradient norm fell below 1e-8"),
-        ("x - log(x)", [3], "sgd lr=9", "diverged", "left the formula's domain at x = -3"),
-        ("sqrt(x^2+y^2)", [0, 0], "sgd", "diverged", "the gradient does not exist"),
-        ("x^4", [2], "sgd lr=0.2", "diverged", "lr x curvature = 9.6 at step 1"),
-    ],
-)
-def test_verdicts(formula, start, spec, status, reason):
-    summary = one(spec, formula=formula, start=start).summary
-    assert summary["status"] == status
-    assert summary["reason"].startswith(reason)
 
 
 def test_convergence_is_tested_before_an_update_and_only_then():

@@ -35,7 +35,9 @@ def test_learning_rate(engine):
     assert column(results, "steps") == [1050, 202, 76]
     assert column(results, "evaluations") == [1051, 203, 76]
     assert [f"{loss:.3e}" for loss in column(results, "loss")] == ["2.404e-17", "2.090e-17", "1.085e+13"]
-    assert results[2].summary["reason"] == "lr x curvature = 2.2, above the limit of 2; try lr below 0.1"
+    assert results[2].summary["reason"] == (
+        "lr x curvature = 2.2, above the limit of 2; try lr=0.05, which converges in 202 steps"
+    )
 
 
 @pytest.mark.parametrize("engine", ["numpy", "torch"])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,9 @@ from hypothesis import strategies as st
 
 import optiviz
 from optiviz.engine.axis import Axis
+from optiviz.engine.network_setup import dataset_for
+from optiviz.engine.plan import plan_for
+from optiviz.engine.runner import Runner
 from optiviz.engine.sweep import Grid, Sweep
 from optiviz.engine.theory import best_in_theory, stability_limit
 from optiviz.engine.tuning import Tuning
@@ -102,9 +107,11 @@ def test_every_run_gets_the_same_number_of_trials(trials):
     assert [endings.finished for endings in tuning.endings] == [trials] * 3
 
 
-def test_networks_are_tuned_on_validation_loss_over_seeds():
+def test_networks_are_tuned_on_held_back_loss_over_seeds():
     tuning = Tuning(optiviz.build(network(epochs=10), runs=["sgd"]), 8).finish()
-    winner = optiviz.run(optiviz.build(tuning.winners(), seeds=3))[0]
+    winner = replace(plan_for(tuning.winners(), 0), is_trial=True, lanes=(0, 1, 2))
+    chunk = Runner(winner).record(0, np.inf)
     scores = tuning.endings[0].val_loss.reshape(8, 3).mean(axis=1)
-    assert np.mean([seed["val_loss"] for seed in winner.summary["seeds"]]) == np.nanmin(scores)
-    assert "validation loss over 3 seeds" in tuning.summary()
+    assert chunk.rows[-1, :, chunk.columns.index("val_loss")].mean() == np.nanmin(scores)
+    assert (dataset_for(winner).train_count, len(dataset_for(winner).targets)) == (27, 37)
+    assert "over 3 seeds" in tuning.summary()

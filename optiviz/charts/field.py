@@ -5,8 +5,10 @@ import numpy as np
 from optiviz.arrays import Array
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette
+from optiviz.text import number
 
 BANDS = 9
+_BANDS_FOR_A_LABEL = 3
 
 
 def contour_levels(values: Array) -> Array:
@@ -32,6 +34,24 @@ def draw_contours(inside: Cells, values: Array, palette: Palette) -> None:
         edges = (np.diff(bands, axis=0, append=bands[-1:]) != 0) | (np.diff(bands, axis=1, append=bands[:, -1:]) != 0)
         inside.glyph[edges] = ord("·")
     inside.glyph[is_undefined[::2]], inside.fg[is_undefined[::2]] = ord("╱"), palette.bar
+
+
+def draw_contour_key(line: Cells, label: str, values: Array, palette: Palette) -> None:
+    """The bands from the lowest to the highest, with the value at some of the edges between them."""
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return
+    levels = contour_levels(values)
+    edges = [finite.min(), *levels, finite.max()]
+    x = line.write(0, 0, f"{label} ", palette.muted)
+    band_width = 2 if line.width >= 56 else 1
+    for band, edge in enumerate(edges[:-1]):
+        if band % _BANDS_FOR_A_LABEL == 0:
+            x = line.write(x, 0, f"{number(edge, 2)} " if band == 0 else f" {number(edge, 2)} ", palette.muted)
+        start, x = x, line.write(x, 0, (" " if palette.has_colour else "·") * band_width, palette.text)
+        if palette.has_colour:
+            line.bg[:, start:x] = palette.ground(np.array(band / len(levels)))
+    line.write(x, 0, f" {number(edges[-1], 2)}", palette.muted)
 
 
 def resampled(values: Array, rows: int, columns: int) -> Array:

@@ -32,6 +32,7 @@ class Palette:
     frame: int
     accent: int
     good: int
+    warning: int
     bad: int
     low_ground: int
     high_ground: int
@@ -66,14 +67,14 @@ def marker(style: int, hollow: bool = False) -> str:
 
 
 DARK = Palette(
-    0x101418, 0x1E252D, 0xE2E6EA, 0x939EAA, 0x4A5561, 0x8AB4F8, 0x6FD6A8, 0xFF8570, 0x0C1016, 0x3A4C68,
+    0x101418, 0x1E252D, 0xE2E6EA, 0x939EAA, 0x4A5561, 0x8AB4F8, 0x6FD6A8, 0xF2C46D, 0xFF8570, 0x0C1016, 0x3A4C68,
     (0xECB12A, 0x39AAFF, 0x3BF4C9, 0xE9699F, 0xF6F058, 0xEB682D),
 )  # fmt: skip
 LIGHT = Palette(
-    0xFCFCFA, 0xE6E9EC, 0x1C2228, 0x5C6670, 0xA4ADB6, 0x1A5FB4, 0x00714F, 0xB3261E, 0xFFFFFF, 0xBCCADD,
+    0xFCFCFA, 0xE6E9EC, 0x1C2228, 0x5C6670, 0xA4ADB6, 0x1A5FB4, 0x00714F, 0x8A5A00, 0xB3261E, 0xFFFFFF, 0xBCCADD,
     (0xCB6D14, 0x0660B7, 0x12996F, 0x914A77, 0x456B1E, 0xCF1A30),
 )  # fmt: skip
-PLAIN = Palette(*[DEFAULT] * 10, (DEFAULT,))  # type: ignore[arg-type, call-arg]
+PLAIN = Palette(*[DEFAULT] * 11, (DEFAULT,))  # type: ignore[arg-type, call-arg]
 
 
 def choose_palette(theme: str, colour_system: str | None) -> Palette:

@@ -9,6 +9,7 @@ from optiviz.engine.stepper import Update
 from optiviz.formula.calculus import folded
 from optiviz.formula.compiler import evaluate
 from optiviz.formula.tree import Node, apply, constant, substitute
+from optiviz.optimizers.behaviour import behaviour_of
 from optiviz.optimizers.rule import Equation, Rule
 
 
@@ -46,20 +47,22 @@ class Arithmetic:
 
     def pulls(self) -> dict[str, Array]:
         """The step in parts that add up to it, each found by taking one cause away while the scale is held."""
-        rule, given, update, after = self.rule, self.given, self.update, self.stages[-1]
-        scales = [name for name in rule.state if name != rule.momentum_state and rule.rate_tree]
-        pinned = {name: after[name] for name in scales}
+        given, update, after = self.given, self.update, self.stages[-1]
+        behaviour = behaviour_of(self.rule, update.phase.settings)
+        pinned = {name: after[name] for name in behaviour.scales}
 
-        def step(**changed: Value) -> Array:
-            return self._work(given | changed, pinned)[-1]["w"] - given["w"]
+        def step(changed: Mapping[str, Value]) -> Array:
+            values = {**given, **changed}
+            return self._work(values, pinned)[-1]["w"] - values["w"]
 
-        no_decay = {"weight_decay": 0.0, "g": given["g"] - update.clip_scale * update.phase.l2 * given["w"]}
-        undecayed = step(**no_decay)
-        fresh = step(**no_decay, **{rule.momentum_state: 0.0}) if rule.momentum_state else undecayed
-        parts = {"gradient": fresh}
-        if rule.momentum_state in rule.live_state(self.switches):
-            parts["momentum"] = undecayed - fresh
-        if update.phase.l2 or given.get("weight_decay"):
+        no_decay = {"g": given["g"] - update.clip_scale * update.phase.l2 * given["w"]}
+        if behaviour.decays:
+            no_decay["w"] = np.zeros_like(given["w"])
+        undecayed = step(no_decay)
+        parts = {"gradient": step(no_decay | dict.fromkeys(behaviour.momentum, 0.0))}
+        if behaviour.momentum:
+            parts["momentum"] = undecayed - parts["gradient"]
+        if update.phase.l2 or behaviour.decays:
             parts["decay"] = after["w"] - given["w"] - undecayed
         return parts
 

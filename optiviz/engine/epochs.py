@@ -12,7 +12,7 @@ from optiviz.engine.network_setup import dataset_for, loss_for
 from optiviz.engine.plan import Plan
 from optiviz.engine.randomness import Randomness
 from optiviz.engine.stepper import Stepper
-from optiviz.engine.stopping import DIVERGED, RUNNING, STOPPED_EARLY, Outcome, Patience
+from optiviz.engine.stopping import DIVERGED, OUT_OF_STEPS, RUNNING, STOPPED_EARLY, Outcome, Patience, has_blown_up
 from optiviz.scenario.runs import Phase
 
 LAYER_NORM = "norm of "
@@ -124,9 +124,12 @@ class EpochStepper(Stepper):
 
     def _judge(self, loss: Array, val_loss: Array, weight_norm: Array) -> None:
         patience, at_budget = self.progress.patience, self.done == self.plan.budget
-        if not (patience or at_budget) and self.stop.goes_on(loss, weight_norm, np.inf).all():
+        if not self.done:
+            self._first_loss = loss.copy()
+        blown_up = has_blown_up(self.plan.stop, loss, weight_norm, self._first_loss)
+        if not (patience or at_budget or blown_up.any()):
             return
-        codes = self.stop.code(loss, weight_norm, np.inf, at_budget)
+        codes = np.where(blown_up, DIVERGED, OUT_OF_STEPS if at_budget else RUNNING)
         if patience:
             codes = np.where(patience.has_run_out(self.done, val_loss) & (codes != DIVERGED), STOPPED_EARLY, codes)
         for lane in np.flatnonzero(codes != RUNNING):

@@ -18,6 +18,7 @@ from optiviz.errors import InputError
 from optiviz.scenario.scenario import Scenario
 
 _SECONDS_IN_A_TASK = 0.03
+_SECONDS_FOR_A_LOCAL_ANSWER = 0.004  # it may share a frame with the screen
 
 
 class _Task(NamedTuple):
@@ -112,7 +113,7 @@ class Experiment(Job):
         question, answer = Question(probe, (plans, *args)), self._answers.get(slot)
         if answer is None or answer.question != question or not answer.is_final:
             if not any(map(self._is_remote, plans if isinstance(plans, tuple) else [plans])):
-                self._answers |= self.workbench.answer({slot: question}, 1.0)
+                self._answers |= self.workbench.answer({slot: question}, _SECONDS_FOR_A_LOCAL_ANSWER)
             else:
                 self._asked[slot] = question
         return self._answers.get(slot)

@@ -1,6 +1,7 @@
 """The data, the network and the initial weights that a plan asks for."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,17 @@ from optiviz.scenario.sizes import check_network
 
 def dataset_for(plan: Plan) -> Dataset:
     assert plan.data is not None
-    return prepared_data(plan.data, plan.data_version, plan.network.dtype)
+    data = prepared_data(plan.data, plan.data_version, plan.network.dtype)
+    return _training_part_split_again(data) if plan.is_trial and data.has_validation else data
+
+
+def _training_part_split_again(data: Dataset) -> Dataset:
+    """In the same proportion. The first split has already shuffled the rows."""
+    rows = data.train_count
+    if rows < 2:
+        raise InputError("tuning holds some training rows back to score its trials, and there is only one")
+    kept = min(max(1, rows * rows // len(data.targets)), rows - 1)
+    return replace(data, inputs=data.inputs[:rows], targets=data.targets[:rows], train_count=kept)
 
 
 def loss_for(plan: Plan) -> Loss:

@@ -26,6 +26,7 @@ class Plan:
     batch_seed: int
     # One lane for each entry: what it adds to the seeds above. Only NumPy networks have several.
     lanes: tuple[int, ...] = (0,)
+    is_trial: bool = False  # of tuning, which must not see the validation rows
 
     @cached_property
     def key(self) -> str:

@@ -10,6 +10,7 @@ from optiviz.engine.epochs import EpochStepper
 from optiviz.engine.network_setup import dataset_for
 from optiviz.engine.plan import Plan
 from optiviz.engine.workbench import Workbench
+from optiviz.optimizers.behaviour import behaviour_of
 
 _POINTS_SHOWN = 400
 
@@ -82,10 +83,9 @@ def layer_statistics(workbench: Workbench, plan: Plan, step: int, index: int) ->
     found = {"gradient": norms(update.gradient)}
     found["ratio"] = {name: float(np.divide(size, sizes[name])) for name, size in norms(moved).items()}
     if rule:
-        pulls, settings = Arithmetic(rule, update).pulls(), update.phase.settings
-        is_decoupled = settings.get("decoupled_weight_decay") or plan.run.optimizer == "lion"
+        pulls = Arithmetic(rule, update).pulls()
         # Momentum carries earlier decay too, unless the decay is kept out of the gradient.
-        is_mixed = update.phase.l2 or (settings.get("weight_decay") and not is_decoupled)
+        is_mixed = update.phase.l2 or behaviour_of(rule, update.phase.settings).decay_is_carried
         carried = pulls.get("momentum", 0 * moved)
         found["data"] = norms(pulls["gradient"] + (0 if is_mixed else carried))
         found["decay"] = norms(pulls.get("decay", 0 * moved))

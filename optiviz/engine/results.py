@@ -6,10 +6,13 @@ from typing import Any
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.plan import Plan
 from optiviz.engine.rates import quadratic_rates
-from optiviz.engine.seeds import agreement
+from optiviz.engine.seeds import agreement, breakages, breakages_text
 from optiviz.engine.stopping import CONVERGED
 from optiviz.engine.trace import Trace
-from optiviz.engine.verdicts import reason
+from optiviz.engine.verdicts.advice import rates_to_try, working_rate
+from optiviz.engine.verdicts.judge import judge
+from optiviz.engine.verdicts.verdict import Verdict
+from optiviz.engine.verdicts.wording import sentence
 from optiviz.scenario.runs import Run
 
 
@@ -20,7 +23,13 @@ def settings_of(run: Run) -> dict[str, Any]:
     return rate | {name: first.get(name, value) for name, value in run.written.items()}
 
 
-def run_result(plan: Plan, trace: Trace, name: str) -> dict[str, Any]:
+def _advised(experiment: Experiment, plan: Plan, trace: Trace) -> Verdict:
+    verdict = judge(plan, trace)
+    rates = rates_to_try(plan, trace, verdict)
+    return verdict.with_values(advice=experiment.wait_for(working_rate, plan, rates)) if rates else verdict
+
+
+def run_result(plan: Plan, trace: Trace, name: str, verdict: Verdict) -> dict[str, Any]:
     outcome = trace.outcome
     assert outcome is not None
     evaluations = int(trace["evaluations"][-1]) if trace.length else 0
@@ -29,7 +38,8 @@ def run_result(plan: Plan, trace: Trace, name: str) -> dict[str, Any]:
         "optimizer": str(plan.run.optimizer),
         "settings": settings_of(plan.run),
         "status": outcome.status,
-        "reason": reason(plan, trace),
+        "reason": sentence(verdict),
+        "verdict": verdict.as_json(),
         "steps": trace.updates,
         "evaluations": evaluations + (outcome.code == CONVERGED),  # the gradient that showed it
         "loss": trace.value("loss", trace.last),
@@ -49,13 +59,26 @@ def run_result(plan: Plan, trace: Trace, name: str) -> dict[str, Any]:
     return result | (rates._asdict() if (rates := quadratic_rates(plan, trace)) else {})
 
 
+def _over_seeds(experiment: Experiment, index: int) -> dict[str, Any]:
+    """The first seed's result, with what all the seeds add to it."""
+    plan, name = experiment.plans[index], experiment.scenario.names[index]
+    first, *others = traces = experiment.seed_traces[index]
+    result = run_result(plan, first, name, _advised(experiment, plan, first))
+    if "seeds" not in experiment.scenario.raw:
+        return result
+    counts = breakages(traces)
+    return result | {
+        "reason": "; ".join(filter(None, [breakages_text(counts, len(traces)), result["reason"]])),
+        "seeds": [result, *(run_result(plan, trace, name, judge(plan, trace)) for trace in others)],
+        "seeds_diverged": counts.get("diverged", 0),
+        "seeds_failed": counts.get("failed", 0),
+        "agreement": agreement(experiment.seed_traces, index),
+    }
+
+
 def results(experiment: Experiment) -> dict[str, Any]:
-    scenario, runs = experiment.scenario, []
-    for index, (plan, name, traces) in enumerate(zip(experiment.plans, scenario.names, experiment.seed_traces)):
-        by_seed = [run_result(plan, trace, name) for trace in traces]
-        runs.append(dict(by_seed[0]))
-        if "seeds" in scenario.raw:
-            runs[-1] |= {"seeds": by_seed, "agreement": agreement(experiment.seed_traces, index)}
+    scenario = experiment.scenario
+    runs = [_over_seeds(experiment, index) for index in range(len(scenario.runs))]
     remarks = list(dict.fromkeys(part for t in experiment.traces for part in t.description.split("; ") if part))
     return strict({"scenario": scenario.name, "runs": runs} | ({"remarks": remarks} if remarks else {}))
 

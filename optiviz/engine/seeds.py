@@ -1,7 +1,8 @@
 """What several seeds say together: a median with a band, and whether they agree."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -22,6 +23,22 @@ def spread(values: Array) -> Array:
 def reported(traces: Sequence[Trace]) -> list[Trace]:
     """The seeds that count so far: those that have finished, or else the first."""
     return [trace for trace in traces if trace.outcome and trace.length] or [traces[0]]
+
+
+def breakages(traces: Sequence[Trace]) -> dict[str, int]:
+    """How many of a run's seeds diverged, and how many failed, where any did."""
+    statuses = [trace.outcome.status for trace in traces if trace.outcome and trace.outcome.code in (DIVERGED, FAILED)]
+    return dict(Counter(sorted(statuses)))
+
+
+def breakages_text(counts: Mapping[str, int], seeds: int) -> str:
+    """Such as "3 of 12 diverged"; nothing for a single seed, whose status says it."""
+    return ", ".join(f"{count} of {seeds} {status}" for status, count in counts.items()) if seeds > 1 else ""
+
+
+def seeds_in(seed_traces: Sequence[Sequence[Trace]]) -> int:
+    """How many seeds every run has finished."""
+    return min(sum(trace.outcome is not None for trace in traces) for traces in seed_traces)
 
 
 def band(traces: Sequence[Trace], column: str, steps: Array) -> Array:
@@ -61,6 +78,8 @@ def agreement(seed_traces: Sequence[Sequence[Trace]], index: int) -> list[str]:
     """How a run compares with the first run, seed for seed."""
     ours = seed_traces[index]
     if index == 0 or len(ours) == 1:
+        return []
+    if not any(mine.outcome and theirs.outcome for mine, theirs in zip(ours, seed_traces[0])):
         return []
     measures = {"val_loss": "validation loss"} if "val_loss" in ours[0] else {"loss": "loss"}
     measures |= {"val_accuracy": "validation accuracy"} if "val_accuracy" in ours[0] else {}

@@ -9,7 +9,7 @@ import numpy as np
 
 from optiviz.arrays import Array, Value
 from optiviz.engine.plan import Plan
-from optiviz.engine.stopping import Outcome, Stop
+from optiviz.engine.stopping import Outcome
 from optiviz.scenario.runs import Phase
 
 
@@ -41,7 +41,7 @@ class Stepper(ABC):
     description = ""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.stop = plan, Stop(plan.stop)
+        self.plan = plan
         self.done = 0
         self.outcomes: list[Outcome | None] = [None] * len(plan.lanes)
         self.watched: Update | None = None

@@ -1,16 +1,16 @@
-"""When a run ends, and how. Single runs and maps both ask here, with floats or with arrays."""
+"""The ways in which a run can end, and when a network's run does."""
 
-import math
 import sys
 from dataclasses import dataclass
 
 import numpy as np
 
-from optiviz.arrays import Array, Value
+from optiviz.arrays import Array
 from optiviz.scenario.tables import StopTable
 
 STATUSES = ("running", "converged", "diverged", "stopped_early", "failed", "out_of_steps")
 RUNNING, CONVERGED, DIVERGED, STOPPED_EARLY, FAILED, OUT_OF_STEPS = range(len(STATUSES))
+_USUAL_LIMIT = 1e6
 
 
 def spoken(status: str) -> str:
@@ -30,20 +30,18 @@ class Outcome:
         return STATUSES[self.code]
 
 
-class Stop:
-    def __init__(self, table: StopTable) -> None:
-        self.tolerance = table.gradient_below
-        self.limit = table.diverged_above or sys.float_info.max
+def norm_limit(table: StopTable) -> float:
+    if table.diverged_above is None:
+        return _USUAL_LIMIT
+    return table.diverged_above or sys.float_info.max
 
-    def goes_on(self, loss: Value, weight_norm: Value, gradient_norm: Value) -> Value:
-        """NaN fails every comparison, so it stops a run too."""
-        return (weight_norm <= self.limit) & (gradient_norm >= self.tolerance) & (abs(loss) < math.inf)
 
-    def code(self, loss: Value, weight_norm: Value, gradient_norm: Value, at_budget: bool) -> Array:
-        """Convergence is tested before an update, so it is not tested once the budget is spent."""
-        is_sound = self.goes_on(loss, weight_norm, np.maximum(gradient_norm, self.tolerance))
-        otherwise = OUT_OF_STEPS if at_budget else np.where(gradient_norm < self.tolerance, CONVERGED, RUNNING)
-        return np.where(is_sound, otherwise, DIVERGED)
+def has_blown_up(table: StopTable, loss: Array, weight_norm: Array, first_loss: Array) -> Array:
+    """For each lane of a network. Unless the scenario sets a limit, large weights are fine while they fit the data."""
+    is_too_large = ~(weight_norm <= norm_limit(table))
+    if table.diverged_above is None:
+        is_too_large &= ~(loss < first_loss)
+    return is_too_large | ~np.isfinite(loss)
 
 
 class Patience:

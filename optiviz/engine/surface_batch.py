@@ -7,45 +7,64 @@ import numpy as np
 from optiviz.arrays import Array, Value
 from optiviz.engine.endings import Endings
 from optiviz.engine.plan import Plan
-from optiviz.engine.stopping import Stop
+from optiviz.engine.stopping import RUNNING
 from optiviz.engine.surface_kernel import initial_state, kernel_after, measurer
+from optiviz.engine.surface_stop import SurfaceStop, centre_for
+
+_SHARE_WORTH_KEEPING = 0.8  # dropping finished runs costs a copy, so let a few gather
 
 
 def run_batch(plan: Plan, values: dict[str, Array], cells: Array, endings: Endings) -> Iterator[None]:
     """Runs one cell for each entry of `values`, and writes its end at `cells`. Yields after every step."""
-    stop, done, current = Stop(plan.stop), 0, plan.with_values(values)
+    current = plan.with_values(values)
+    dimensions = len(plan.start)
 
     def full(value: Value) -> Array:
         return np.full(len(cells), value, float)
 
-    loss, _, gradient_norm, *carried = measurer(plan.surface, False)(
-        current.run.phases[0].l2, *map(full, current.start)
+    measure = measurer(plan.surface, floats=False)
+    loss, _, gradient_norm, *carried = measure(
+        current.run.phases[0].l2, *centre_for(current), *map(full, current.start)
     )
-    weight_norm = full(0)  # the norm is tested only after an update
+    distance = full(0)  # it is tested only after an update
     carried += map(full, initial_state(current))
-    running, left, kernel = np.ones(len(cells), bool), len(cells), None
+    stop = SurfaceStop.for_plan(current, loss, gradient_norm)
+    running = np.ones(len(cells), bool)
+    left = len(cells)
+    kernel = None
+    done = 0
     while True:
         at_budget = done == plan.budget
-        (ended,) = (running if at_budget else running > stop.goes_on(loss, weight_norm, gradient_norm)).nonzero()
-        if len(ended):
+        (doubtful,) = (running if at_budget else running > stop.surely_goes_on(loss, distance, gradient_norm)).nonzero()
+        if len(doubtful):
+            position = np.stack([coordinate[doubtful] for coordinate in carried[:dimensions]], axis=1)
+            codes = stop.only(doubtful).code(
+                loss[doubtful], distance[doubtful], gradient_norm[doubtful], position, at_budget
+            )
+            has_ended = codes != RUNNING
+            ended = doubtful[has_ended]
             where = cells[ended]
-            endings.code[where] = stop.code(loss[ended], weight_norm[ended], gradient_norm[ended], at_budget)
-            endings.steps[where], endings.loss[where] = done, loss[ended]
-            for axis in range(len(plan.start)):
-                endings.position[where, axis] = carried[axis][ended]
+            endings.code[where] = codes[has_ended]
+            endings.steps[where] = done
+            endings.loss[where] = loss[ended]
+            endings.position[where, :dimensions] = position[has_ended]
             running[ended] = False
             left -= len(ended)
             if not left:
                 return
-            if left < 0.8 * len(cells):  # dropping finished runs costs a copy, so let a few gather
+            if left < _SHARE_WORTH_KEEPING * len(cells):
                 values = {name: value[running] for name, value in values.items()}
-                cells, carried = cells[running], [value[running] for value in carried]
-                running, current, kernel = np.ones(left, bool), plan.with_values(values), None
+                cells = cells[running]
+                carried = [value[running] for value in carried]
+                stop = stop.only(running)
+                running = np.ones(left, bool)
+                current = plan.with_values(values)
+                kernel = None
         if kernel is None or done == kernel.ends_at:
             kernel = kernel_after(current, done, floats=False)
             lr = kernel.arguments[0]
         if kernel.varies:
             kernel.refresh(current, done, lr)
         done += 1
-        loss, weight_norm, gradient_norm, *carried = kernel.step(float(done), *kernel.arguments, *carried)
+        loss, distance, gradient_norm, *carried = kernel.step(float(done), *kernel.arguments, *carried)
         yield

@@ -8,19 +8,20 @@ import numpy as np
 from optiviz.arrays import Value
 from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import is_on
+from optiviz.engine.surface_stop import centre_for
 from optiviz.formula.compiler import Compiled, evaluate, for_arrays, for_floats
 from optiviz.formula.tree import ONE, ZERO, Node, apply, norm, substitute, variable
 from optiviz.optimizers.rule import Rule, Switches
 from optiviz.problems.surface import Surface
 from optiviz.scenario.runs import Phase
 
-MEASURES = ("loss", "weight_norm", "gradient_norm")
+MEASURES = ("loss", "distance", "gradient_norm")  # what stopping looks at
 _OPTIONS = ("l2", "noise", "clip")
 _NOISE_BLOCK = 1024
 
 
-def surface_columns(surface: Surface) -> tuple[str, ...]:
-    return (*MEASURES, *surface.axes, "rate", "evaluations")
+def _centre_names(surface: Surface) -> list[str]:
+    return [f"centre {axis}" for axis in surface.axes]
 
 
 def _measured(surface: Surface, position: list[Node], has_penalty: bool) -> list[Node]:
@@ -29,13 +30,15 @@ def _measured(surface: Surface, position: list[Node], has_penalty: bool) -> list
     gradient = full = [substitute(tree, place) for tree in surface.gradient_trees]
     if has_penalty:
         full = [apply("+", g, apply("*", variable("l2"), w)) for g, w in zip(gradient, position)]
-    return [substitute(surface.tree, place), norm(position), norm(full), *position, *gradient]
+    distance = norm(apply("-", w, variable(centre)) for w, centre in zip(position, _centre_names(surface)))
+    return [substitute(surface.tree, place), distance, norm(full), *position, *gradient]
 
 
 @lru_cache(maxsize=64)
 def measurer(surface: Surface, floats: bool) -> Compiled:
-    """A function (l2, *position) -> (*measures, *position, *gradient)."""
-    inputs, outputs = ["l2", *surface.axes], _measured(surface, [variable(axis) for axis in surface.axes], True)
+    """A function (l2, *centre, *position) -> (*measures, *position, *gradient)."""
+    inputs = ["l2", *_centre_names(surface), *surface.axes]
+    outputs = _measured(surface, [variable(axis) for axis in surface.axes], has_penalty=True)
     return for_floats(inputs, outputs) if floats else for_arrays(inputs, outputs, surface.axes)
 
 
@@ -57,7 +60,8 @@ def _compiled(surface: Surface, rule: Rule, switches: Switches, options: tuple[s
     outputs = _measured(surface, [values["w"] for values in after], "l2" in options)
     outputs += [values[name] for name in rule.state for values in after]
     carried = [f"{name} {axis}" for name in ("w", "g", *rule.state) for axis in axes]
-    inputs = ["t", *rule.settings, *_OPTIONS, *(f"random draw {axis}" for axis in axes), *carried]
+    draws = [f"random draw {axis}" for axis in axes]
+    inputs = ["t", *rule.settings, *_OPTIONS, *_centre_names(surface), *draws, *carried]
     return for_floats(inputs, outputs) if floats else for_arrays(inputs, outputs, carried)
 
 
@@ -82,9 +86,11 @@ def kernel_after(plan: Plan, done: int, floats: bool) -> Kernel:
     assert rule is not None
     options = {name: getattr(phase, name) for name in _OPTIONS}
     active = tuple(name for name, value in options.items() if is_on(value))
+    settings = [phase.settings[name] for name in rule.settings]
+    no_draws = [0.0] * len(plan.start)
     return Kernel(
         _compiled(plan.surface, rule, rule.switches(phase.settings), active, floats),
-        [*(phase.settings[name] for name in rule.settings), *options.values(), *[0.0] * len(plan.start)],
+        [*settings, *options.values(), *centre_for(plan), *no_draws],
         phase,
         min([plan.budget, *(later.at for later in plan.run.phases if later.at > done)]),
         bool(phase.schedule) or "noise" in active,

@@ -1,12 +1,17 @@
 """One run on a surface, in plain floats."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import Snapshot, Stepper, Update, treated
-from optiviz.engine.stopping import Outcome
-from optiviz.engine.surface_kernel import MEASURES, initial_state, kernel_after, measurer, noise_draws, surface_columns
+from optiviz.engine.stopping import RUNNING, Outcome
+from optiviz.engine.surface_kernel import MEASURES, initial_state, kernel_after, measurer, noise_draws
+from optiviz.engine.surface_stop import SurfaceStop, centre_for
+
+_MEASURE_COUNT = len(MEASURES)
 
 
 class OnSurface(Stepper):
@@ -14,16 +19,40 @@ class OnSurface(Stepper):
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self.columns = surface_columns(plan.surface)
-        self.layers = {axis: slice(index, index + 1) for index, axis in enumerate(plan.surface.axes)}
-        self.measure = measurer(plan.surface, floats=True)
+        axes = plan.surface.axes
+        self.columns = ("loss", "weight_norm", "gradient_norm", *axes, "rate", "evaluations")
+        self.layers = {axis: slice(index, index + 1) for index, axis in enumerate(axes)}
+        self._measurer = measurer(plan.surface, floats=True)
+        self._centre = centre_for(plan)
+        loss, _, gradient_norm, *_ = self.measure(plan.run.phases[0].l2, plan.start)
+        self.stop = SurfaceStop.for_plan(plan, loss, gradient_norm)
 
-    def judge(self, loss: float, weight_norm: float, gradient_norm: float) -> None:
-        weight_norm = weight_norm if self.done else 0.0  # the norm is tested only after an update
+    def measure(self, l2: float, position: Sequence[float]) -> tuple[float, ...]:
+        """(*measures, *position, *gradient)."""
+        return self._measurer(l2, *self._centre, *position)
+
+    def judge(self, measured: Sequence[float]) -> None:
+        loss, distance, gradient_norm, *rest = measured
+        if not self.done:
+            distance = 0.0  # it is tested only after an update
         at_budget = self.done == self.plan.budget
-        if at_budget or not self.stop.goes_on(loss, weight_norm, gradient_norm):
-            code = int(self.stop.code(loss, weight_norm, gradient_norm, at_budget))
-            self.outcomes = [Outcome(code, self.done)]
+        if at_budget or not self.stop.surely_goes_on(loss, distance, gradient_norm):
+            position = np.array([rest[: len(self.plan.start)]])
+            code = self.stop.code(loss, distance, gradient_norm, position, at_budget).item()
+            if code != RUNNING:
+                self.outcomes = [Outcome(code, self.done)]
+
+    def as_rows(self, values: Sequence[float | None]) -> Array:
+        """From each step's measures, position, rate and evaluations. The record has the norm for the distance."""
+        rows = np.array(values, float).reshape(-1, 1, len(self.columns))
+        position = rows[..., _MEASURE_COUNT : _MEASURE_COUNT + len(self.plan.start)]
+        rows[..., self.columns.index("weight_norm")] = np.sqrt((position * position).sum(axis=-1))
+        return rows
+
+    def row_after(self, measured: Sequence[float], rate: float | None, evaluations: int) -> Array:
+        """Judges one step, and returns its row."""
+        self.judge(measured)
+        return self.as_rows([*measured[: _MEASURE_COUNT + len(self.plan.start)], rate, evaluations])
 
 
 class SurfaceStepper(OnSurface):
@@ -31,31 +60,36 @@ class SurfaceStepper(OnSurface):
     carried: tuple[float, ...] = ()
 
     def begin(self) -> Array:
-        measured = self.measure(self.plan.run.phases[0].l2, *self.plan.start)
-        self.carried = (*measured[len(MEASURES) :], *map(float, initial_state(self.plan)))
-        self.judge(*measured[: len(MEASURES)])
-        return np.array([[[*measured[: -len(self.plan.start)], np.nan, 0]]])
+        measured = self.measure(self.plan.run.phases[0].l2, self.plan.start)
+        self.carried = (*measured[_MEASURE_COUNT:], *map(float, initial_state(self.plan)))
+        return self.row_after(measured, rate=None, evaluations=0)
 
     def advance(self, until: int, watch: int | None = None) -> Array:
         kernel = kernel_after(self.plan, self.done, floats=True)
-        step, arguments, varies, goes_on = kernel.step, kernel.arguments, kernel.varies, self.stop.goes_on
-        first, before, carried, lr = self.done, self.carried, self.carried, arguments[0]
-        shown = len(MEASURES) + len(self.plan.start)
+        # Local names, since a step takes no longer than a few lookups.
+        step = kernel.step
+        arguments = kernel.arguments
+        varies = kernel.varies
+        surely_goes_on = self.stop.surely_goes_on
+        before = carried = self.carried
+        lr = arguments[0]
+        recorded = _MEASURE_COUNT + len(self.plan.start)
         values: list[float] = []
-        for done in range(first, min(until, kernel.ends_at, first + self.stride)):
+        for done in range(self.done, min(until, kernel.ends_at, self.done + self.stride)):
             if varies:
                 kernel.refresh(self.plan, done, lr)
-            result = step(done + 1.0, *arguments, *carried)
-            carried = result[3:]
-            values += result[:shown]
+            measured = step(done + 1.0, *arguments, *carried)
+            carried = measured[_MEASURE_COUNT:]
+            values += measured[:recorded]
             values += arguments[0], done + 1.0
-            if not goes_on(result[0], result[1], result[2]):
+            if not surely_goes_on(*measured[:_MEASURE_COUNT]):
                 break
-        self.done, self.carried = done + 1, carried
-        self.judge(*result[: len(MEASURES)])
+        self.done = done + 1
+        self.carried = carried
+        self.judge(measured)
         if watch is not None:
             self.watched = self._update(before, arguments[0])
-        return np.array(values).reshape(-1, 1, len(self.columns))
+        return self.as_rows(values)
 
     def _update(self, before: tuple[float, ...], lr: float) -> Update:
         (weights, gradient, *state), (new_weights, _, *new_state) = (

@@ -66,6 +66,7 @@ def distance(
 class Landscape(NamedTuple):
     steps: list[list[int]]  # for each run
     paths: list[Array]  # for each run: (2, steps)
+    losses_on_plane: list[list[float]]  # for each run: under each point of its path
     explained: tuple[float, float]  # each component's share of the variance
     window: tuple[tuple[float, float], ...]
     loss: Array  # the true loss on the plane, top row first; NaN where it is not yet known
@@ -92,12 +93,22 @@ def landscape(workbench: Workbench, plans: tuple[Plan, ...], lasts: tuple[int, .
     window = tuple((float(low), float(high)) for low, high in zip(flat.min(axis=1) - margin, flat.max(axis=1) + margin))
     explained = np.maximum(variances[:-3:-1], 0) / max(variances.sum(), 1e-300)
     paths = np.split(flat, np.cumsum([len(run_steps) for run_steps in steps])[:-1], axis=1)
-    found = Landscape(steps, paths, (float(explained[0]), float(explained[1])), window, np.full((25, 33), np.nan))
     stepper = network_at(workbench, plans[0], lasts[0])
     lens, rows = stepper.lens(), min(MOST_ROWS, stepper.data.train_count)
     inputs, targets = stepper.data.inputs[:rows], stepper.encoded[:rows].T
+
+    def loss_at(x: float, y: float) -> float:
+        outputs = lens.outputs((centre + x * axes[0] + y * axes[1]).astype(inputs.dtype), inputs)
+        return float(stepper.loss.by_row(outputs[None].astype(float), targets).mean())
+
+    losses_on_plane: list[list[float]] = [[] for _ in paths]
+    for path, losses in zip(paths, losses_on_plane):
+        for x, y in path.T:
+            losses.append(loss_at(x, y))
+            yield None
+    shares = float(explained[0]), float(explained[1])
+    found = Landscape(steps, paths, losses_on_plane, shares, window, np.full((25, 33), np.nan))
     for row, y in enumerate(np.linspace(*window[1], len(found.loss))[::-1]):
         for column, x in enumerate(np.linspace(*window[0], found.loss.shape[1])):
-            outputs = lens.outputs((centre + x * axes[0] + y * axes[1]).astype(inputs.dtype), inputs)
-            found.loss[row, column] = stepper.loss.by_row(outputs[None].astype(float), targets).mean()
+            found.loss[row, column] = loss_at(x, y)
             yield found

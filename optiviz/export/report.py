@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from optiviz.engine.seeds import breakages_text
 from optiviz.engine.stopping import spoken
 from optiviz.text import number, percent, point, printable
 
@@ -26,6 +27,23 @@ def _cell(run: dict[str, Any], key: str) -> str:
     return percent(value) if key.endswith("accuracy") else number(value, 4 if "position" in run else 5)
 
 
+def _broken_seeds(run: dict[str, Any]) -> str:
+    counts = {status: run.get(f"seeds_{status}") for status in ("diverged", "failed")}
+    return breakages_text({status: count for status, count in counts.items() if count}, len(run.get("seeds", [])))
+
+
+def _status(run: dict[str, Any]) -> str:
+    return _broken_seeds(run) or run["status"]
+
+
+def _verdict_line(run: dict[str, Any]) -> str:
+    first = run.get("seeds", [run])[0]
+    verdict = f"{spoken(first['status'])}: {first['reason']}"
+    if broken := _broken_seeds(run):
+        return f"{run['name']}: {broken}; first seed: {verdict}"
+    return f"{run['name']}: {verdict}"
+
+
 def results_text(results: dict[str, Any]) -> str:
     runs = results["runs"]
     keys = [key for key in _COLUMNS if any(key in run for run in runs)]
@@ -34,7 +52,7 @@ def results_text(results: dict[str, Any]) -> str:
     elif all(run["steps"] == run["evaluations"] for run in runs):
         keys.remove("evaluations")
     rows = [["run", "status", *(_COLUMNS[key] for key in keys)]]
-    rows += [[run["name"], run["status"], *(_cell(run, key) for key in keys)] for run in runs]
+    rows += [[run["name"], _status(run), *(_cell(run, key) for key in keys)] for run in runs]
     widths = [max(map(cell_len, column)) for column in zip(*rows)]
     lines = [
         "  ".join(
@@ -46,7 +64,7 @@ def results_text(results: dict[str, Any]) -> str:
     ]
     lines.append("")
     for run in runs:
-        lines.append(f"{run['name']}: {spoken(run['status'])}: {run['reason']}")
+        lines.append(_verdict_line(run))
         lines += [f"  against {runs[0]['name']}: {finding}" for finding in run.get("agreement", [])]
     remarks = list(results.get("remarks", []))
     if (seeds := len(runs[0].get("seeds", []))) > 1:

@@ -20,9 +20,11 @@ from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.trail import thinned
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.results import settings_of
-from optiviz.engine.seeds import band, reported
-from optiviz.engine.stopping import spoken
-from optiviz.problems.minima import marked_minima
+from optiviz.engine.seeds import band, breakages, breakages_text, reported
+from optiviz.engine.stopping import OUT_OF_STEPS
+from optiviz.engine.verdicts.judge import judge
+from optiviz.engine.verdicts.wording import headline
+from optiviz.problems.minima import is_lowest, marked_minima
 from optiviz.scenario.runs import settings_text
 from optiviz.text import number
 
@@ -136,15 +138,17 @@ class Slide:
             axes.contourf(
                 *grid, np.ma.masked_invalid(loss), np.unique(levels), cmap=shades, norm=BoundaryNorm(levels, 256)
             )
-            axes.set(ylim=view[1], ylabel="y")
+            axes.set(ylim=view[1], ylabel=surface.names[1])
         else:
             axes.plot(grid[0], loss, color=_hex(LIGHT.frame), lw=2.5)
             self._vertical(axes, fitted([loss], margin=0.07), "loss")
-        axes.set(xlim=view[0], xlabel="x")
-        axes.set_title(shorten(f"f = {scenario.formula}", 56), loc="left")
+        axes.set(xlim=view[0], xlabel=surface.names[0])
+        axes.set_title(
+            shorten(scenario.formula if "=" in scenario.formula else f"f = {scenario.formula}", 56), loc="left"
+        )
         minima = marked_minima(surface, view)
-        heights = surface.loss(*minima.T)
-        for points, symbol in ((minima[np.isclose(heights, heights[:1])].T, "x"), (np.array([scenario.start]).T, "o")):
+        lowest = minima[is_lowest(surface, minima, scenario.start)]
+        for points, symbol in ((lowest.T, "x"), (np.array([scenario.start]).T, "o")):
             axes.plot(*[*points, surface.loss(*points)][:2], symbol, color=_hex(LIGHT.text), mfc="none", ms=11, mew=1.8)
         for index, trace in enumerate(self.experiment.traces):
             if trace.length:
@@ -154,13 +158,20 @@ class Slide:
                 )
                 self._add(axes, index, steps, x[steps], y[steps])
 
+    def _ending(self, index: int) -> str:
+        trace, *_ = traces = self.experiment.seed_traces[index]
+        if broken := breakages_text(breakages(traces), len(traces)):
+            return f" ({broken})"
+        if trace.outcome is None or trace.outcome.code == OUT_OF_STEPS:
+            return ""
+        return f" ({headline(judge(self.experiment.plans[index], trace), trace.outcome.status)} at {trace.last})"
+
     def _legend(self) -> None:
         scenario, handles = self.experiment.scenario, []
-        for index, (name, run, trace) in enumerate(zip(scenario.names, scenario.runs, self.experiment.traces)):
+        for index, (name, run) in enumerate(zip(scenario.names, scenario.runs)):
             described = f"{run.label} {settings_text(settings_of(run))}"
             label = described if set(name.split()) <= set(described.split()) else f"{name}: {described}"
-            status = spoken(trace.outcome.status) if trace.outcome else ""
-            ending = "" if status == "out of steps" else f" ({status} at {trace.last})"
+            ending = self._ending(index)
             # A leading space, since matplotlib leaves out labels that begin with an underscore.
             handles.append(Line2D([], [], lw=1.8, ms=9, label=f" {shorten(label, 100)}{ending}", **self._look(index)))  # type: ignore[arg-type]
         size = 13 if len(handles) <= 10 else 7

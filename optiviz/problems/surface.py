@@ -8,7 +8,8 @@ from optiviz.arrays import Array, Value
 from optiviz.formula.calculus import derivative
 from optiviz.formula.compiler import Compiled, for_arrays
 from optiviz.formula.reading import read_formula
-from optiviz.formula.tree import Node, names_in, walk
+from optiviz.formula.terms import without_constant_terms
+from optiviz.formula.tree import Node, apply, constant, names_in, total, variable, walk
 
 
 class Surface:
@@ -47,6 +48,12 @@ class Surface:
         return np.linalg.eigvalsh(hessian) if np.isfinite(hessian).all() else np.full(len(self.axes), np.nan)
 
     @cached_property
+    def without_constant(self) -> "Surface":
+        """The same shape, with no large constant to round small differences of height away."""
+        tree = without_constant_terms(self.tree)
+        return self if tree is self.tree else Surface(tree, self.names)
+
+    @cached_property
     def is_quadratic(self) -> bool:
         in_pieces = any(node.op in ("where", "abs", "sign", "min", "max", "floor", "ceil") for node in walk(self.tree))
         return not in_pieces and not names_in(*self.hessian_trees)
@@ -58,3 +65,12 @@ def surface_for(formula: str, dimensions: int) -> Surface:
     tree, names = read_formula(formula)
     spare = "x" if "y" in names else "y"
     return Surface(tree, (*names, spare)[:dimensions])
+
+
+@lru_cache(maxsize=32)
+def with_penalty(surface: Surface, l2: float) -> Surface:
+    """What a run with this `l2` really descends."""
+    if not l2:
+        return surface
+    squares = total(apply("*", variable(axis), variable(axis)) for axis in surface.axes)
+    return Surface(apply("+", surface.tree, apply("*", constant(l2 / 2), squares)), surface.names)

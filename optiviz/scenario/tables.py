@@ -84,8 +84,8 @@ class SurfaceTable(Table):
 
 
 class StopTable(Table):
-    gradient_below: Amount = 1e-8
-    diverged_above: Amount = 1e6
+    gradient_below: Amount | None = None  # None: one that suits the surface
+    diverged_above: Amount | None = None
     hung_after: Annotated[Amount, Field(le=1e6)] = 10.0
 
 

@@ -37,13 +37,18 @@ def computing(session: Session, now: float) -> list[str]:
     ]
 
 
+def _seeds_badge(session: Session) -> str:
+    seeds = session.scenario.table.seeds
+    return f"median of {seeds} seeds" if session.seeds_in == seeds else f"{session.seeds_in} of {seeds} seeds in"
+
+
 def session_badges(session: Session) -> list[str]:
     scenario, view = session.scenario, session.view
     phases = [phase for run in scenario.runs for phase in run.phases]
     conditions = {
         "noise on": any(phase.noise for phase in phases),
         "clipping on": any(phase.clip for phase in phases),
-        f"median of {scenario.table.seeds} seeds": scenario.table.seeds > 1,
+        _seeds_badge(session): scenario.table.seeds > 1,
         "following": view.follows,
         "stops at events": view.stops_at_events,
         "edited": session.has_unsaved_edits,

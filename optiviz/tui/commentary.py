@@ -2,7 +2,8 @@
 
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import Palette, marker
-from optiviz.engine.verdicts import budget_spent
+from optiviz.engine.verdicts.verdict import STUCK, Kind
+from optiviz.engine.verdicts.wording import brief, clauses, sentence
 from optiviz.tui.run_table import status_colour
 from optiviz.tui.session import Session
 
@@ -14,15 +15,19 @@ def note_rows(session: Session, width: int) -> int:
 def _about_focus(session: Session, palette: Palette) -> tuple[list[str], int]:
     """Ways to say it, from the fullest to the shortest, and its colour."""
     index, trace = session.focus, session.traces[session.focus]
-    if findings := session.findings(index):
+    findings, broken = session.findings(index), session.broken_seeds(index)
+    if broken:
+        return ["; ".join([broken, *findings]), broken], palette.bad
+    if findings:
         full = f"against {marker(session.styles[0])}: " + "; ".join(findings)
         return [full, "; ".join(findings[1:]).replace("validation ", "").replace("weight ", "")], palette.text
-    says_little = session.scenario.is_network and session.reason(index) == budget_spent(session.experiment.plans[index])
-    if trace.outcome and session.shows_the_end_of(index) and not says_little:
-        reason = session.reason(index) + " (enter: traceback)" * bool(trace.outcome.traceback)
-        return [f"{session.status(index)}: {reason}", reason, reason.split("; ")[0]], status_colour(
-            session, index, palette
-        )
+    verdict = session.verdict(index) if session.shows_the_end_of(index) else None
+    says_little = verdict and session.scenario.is_network and verdict.kind is Kind.BUDGET_SPENT
+    if trace.outcome and verdict and not says_little:
+        verdict = session.with_advice(index, verdict)
+        reason = sentence(verdict) + (" (enter: traceback)" if trace.outcome.traceback else "")
+        with_status = reason if verdict.kind in STUCK else f"{session.status(index)}: {reason}"
+        return [with_status, reason, brief(verdict), clauses(verdict)[0]], status_colour(session, index, palette)
     facts = session.facts(index)
     return [facts, "; ".join(facts.split("; ")[:2]) + " (enter: more)", facts.split("; ")[0]], palette.muted
 

@@ -10,7 +10,9 @@ from optiviz.charts.palette import BOLD, Palette, marker
 from optiviz.engine.results import settings_of
 from optiviz.engine.seeds import spread_at
 from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, OUT_OF_STEPS
-from optiviz.text import exact, number, percent
+from optiviz.engine.verdicts.verdict import STUCK
+from optiviz.engine.verdicts.wording import sentence
+from optiviz.text import counted, exact, number, percent
 from optiviz.tui.knobs import knobs
 from optiviz.tui.session import Session
 
@@ -33,9 +35,14 @@ _NAMES_AT = 3
 
 
 def status_colour(session: Session, index: int, palette: Palette) -> int:
-    outcome = session.traces[index].outcome
-    colours = {CONVERGED: palette.good, DIVERGED: palette.bad, FAILED: palette.bad}
-    return colours.get(outcome.code, palette.text) if outcome else palette.text
+    outcome, verdict = session.traces[index].outcome, session.verdict(index)
+    if outcome is None or verdict is None:
+        return palette.text
+    if outcome.code in (DIVERGED, FAILED):
+        return palette.bad
+    if verdict.kind in STUCK:
+        return palette.warning
+    return palette.good if outcome.code == CONVERGED else palette.text
 
 
 def _word(name: str, value: object) -> str:
@@ -51,14 +58,25 @@ class RunTable:
         session, trace = self.session, self.session.traces[index]
         if index not in session.visible:
             return "hidden", palette.muted
-        if (seeds := session.scenario.table.seeds) > 1 and trace.length:
-            return next(iter(session.findings(index)), f"the baseline, over {seeds} seeds"), palette.text
-        if not (trace.outcome and session.shows_the_end_of(index)):
+        if session.scenario.table.seeds > 1 and trace.length:
+            return self._over_seeds(index, width, palette)
+        verdict = session.verdict(index) if session.shows_the_end_of(index) else None
+        if trace.outcome is None or verdict is None:
             return "running" if trace.length else "starting", palette.muted
         status = session.status(index)
         timed = status if trace.outcome.code == OUT_OF_STEPS else f"{status} at {trace.last}"
-        fitting = (text for text in (f"{timed}: {session.reason(index)}", timed) if len(text) <= width)
+        fitting = (text for text in (f"{timed}: {sentence(verdict)}", timed) if len(text) <= width)
         return next(fitting, status), status_colour(session, index, palette)
+
+    def _over_seeds(self, index: int, width: int, palette: Palette) -> tuple[str, int]:
+        session = self.session
+        finding = next(iter(session.findings(index)), "")
+        if broken := session.broken_seeds(index):
+            both = f"{broken}; {finding}"
+            return both if finding and len(both) <= width else broken, palette.bad
+        if not session.seeds_in:
+            return "running", palette.muted
+        return finding or f"the baseline, over {counted(session.seeds_in, 'seed')}", palette.text
 
     def _words(self, index: int) -> tuple[dict[str, str], str]:
         """The run's settings by name, and the name of the one that keys would turn."""

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.rates import quadratic_rates
-from optiviz.engine.seeds import agreement
-from optiviz.engine.stopping import spoken
+from optiviz.engine.seeds import agreement, breakages, breakages_text, seeds_in
 from optiviz.engine.trace import Trace
-from optiviz.engine.verdicts import reason
+from optiviz.engine.verdicts.advice import rates_to_try, working_rate
+from optiviz.engine.verdicts.judge import judge
+from optiviz.engine.verdicts.verdict import Verdict
+from optiviz.engine.verdicts.wording import headline
 from optiviz.problems.named_surfaces import Window
 from optiviz.scenario.raw import Raw, forget_lesson
 from optiviz.scenario.scenario import Scenario
@@ -86,16 +88,33 @@ class Session:
         return self._memory[what, index]
 
     def status(self, index: int) -> str:
-        outcome = self.traces[index].outcome
-        return spoken(outcome.status).replace("step", self.scenario.unit) if outcome else ""
+        outcome, verdict = self.traces[index].outcome, self.verdict(index)
+        if outcome is None or verdict is None:
+            return ""
+        return headline(verdict, outcome.status).replace("step", self.scenario.unit)
 
-    def reason(self, index: int) -> str:
-        trace = self.traces[index]
-        return (
-            self._remembered("reason", index, lambda: reason(self.experiment.plans[index], trace))
-            if trace.outcome
-            else ""
-        )
+    def verdict(self, index: int) -> Verdict | None:
+        """None until the run has ended."""
+        plan, trace = self.experiment.plans[index], self.traces[index]
+        return self._remembered("verdict", index, lambda: judge(plan, trace)) if trace.outcome else None
+
+    def with_advice(self, index: int, verdict: Verdict) -> Verdict:
+        """Advice takes more runs, so it may come some frames later."""
+        plan, trace = self.experiment.plans[index], self.traces[index]
+        rates = self._remembered("rates", index, lambda: rates_to_try(plan, trace, verdict))
+        if not rates:
+            return verdict
+        answer = self.experiment.ask(("advice", index), working_rate, plan, rates)
+        self.is_incomplete |= not (answer and answer.is_final)
+        return verdict.with_values(advice=answer.value if answer else None)
+
+    def broken_seeds(self, index: int) -> str:
+        traces = self.experiment.seed_traces[index]
+        return self._remembered("broken", index, lambda: breakages_text(breakages(traces), len(traces)))
+
+    @property
+    def seeds_in(self) -> int:
+        return self._remembered("seeds", 0, lambda: seeds_in(self.experiment.seed_traces))
 
     def findings(self, index: int) -> list[str]:
         return self._remembered("findings", index, lambda: agreement(self.experiment.seed_traces, index))

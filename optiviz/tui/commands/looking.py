@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from optiviz.engine.stopping import spoken
+from optiviz.engine.verdicts.wording import sentence
 from optiviz.errors import InputError
 from optiviz.scenario.run_text import format_run
 from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS
@@ -136,7 +138,11 @@ def show_details(player: "Player") -> None:
     scenario, outcome, rule = session.scenario, session.traces[index].outcome, session.scenario.runs[index].rule
     parts = [format_run(scenario.raw["run"][index])]
     parts += [f"{rule.summary} ({rule.citation})" if rule.citation else rule.summary] if rule else []
-    parts += [f"{session.status(index)}: {session.reason(index)}", outcome.traceback] if outcome else []
+    parts.append(session.broken_seeds(index))
+    if outcome and (verdict := session.verdict(index)):
+        whose = "first seed: " if scenario.table.seeds > 1 else ""
+        reason = sentence(session.with_advice(index, verdict))
+        parts += [f"{whose}{spoken(outcome.status)}: {reason}", outcome.traceback]
     parts += [
         session.facts(index),
         "\n".join(f"against {scenario.names[0]}: {text}" for text in session.findings(index)),

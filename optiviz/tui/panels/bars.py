@@ -75,6 +75,8 @@ class UpdatePanel(BarPanel):
                 answer = experiment.ask(
                     ("layers", index), layer_statistics, experiment.plans[index], step, session.view.update
                 )
+                if failure := self.failure(width, height, [answer]):
+                    return failure
                 for measure in self.measures if answer and answer.value else ():
                     for layer, value in answer.value.get(measure, {}).items() if answer else ():
                         label = measure if len(self.measures) > 1 else ""

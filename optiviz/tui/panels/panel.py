@@ -1,7 +1,7 @@
 """What every panel is."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from textual.geometry import Region
@@ -48,6 +48,11 @@ class Panel:
         ended = [trace.outcome.message for trace in session.traces if trace.outcome and not trace.length]
         text = (answer and answer.failure) or (ended[0] if len(ended) == len(session.traces) else "computing…")
         return message(width, height, self.title * has_title, text, self.palette)
+
+    def failure(self, width: int, height: int, answers: Iterable[Answer | None]) -> Cells | None:
+        """In place of the panel, if any of its figures could not be worked out."""
+        failed = next((answer for answer in answers if answer and answer.failure), None)
+        return message(width, height, self.title, failed.failure, self.palette) if failed else None
 
     def draw_panes(
         self, width: int, height: int, runs: list[int], draw: Callable[[int, int, int], Cells], hint: str

@@ -121,6 +121,8 @@ class HistogramPanel(Panel):
             )
             for i in runs
         ]
+        if failure := self.failure(width, height, answers):
+            return failure
         found = {index: answer.value for index, answer in zip(runs, answers) if answer and answer.value is not None}
         if not found:
             return self.waiting(width, height, next(iter(answers), None))

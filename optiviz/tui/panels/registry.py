@@ -2,6 +2,7 @@
 
 from optiviz.tui.panels import bars, curves, surveys
 from optiviz.tui.panels.inspector import InspectorPanel
+from optiviz.tui.panels.landscape import LandscapePanel
 from optiviz.tui.panels.panel import Panel
 from optiviz.tui.panels.paths import PathsPanel
 from optiviz.tui.panels.predictions import HistogramPanel, PredictionsPanel
@@ -20,7 +21,7 @@ PANELS: dict[str, type[Panel]] = {
     "layer-gradients": bars.LayerGradientsPanel,
     "update-ratio": bars.UpdateRatioPanel,
     "pulls": bars.PullsPanel,
-    "landscape": surveys.LandscapePanel,
+    "landscape": LandscapePanel,
     "sharpness": surveys.SharpnessPanel,
     "difference": surveys.DifferencePanel,
 }

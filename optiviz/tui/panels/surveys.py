@@ -6,19 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from optiviz.arrays import Array
-from optiviz.charts.axes import Axes, message
 from optiviz.charts.cells import Cells
 from optiviz.charts.curves import Curve
-from optiviz.charts.field import draw_contours, resampled
-from optiviz.charts.palette import marker
 from optiviz.charts.scales import Scale, fitted
 from optiviz.engine import surveys
-from optiviz.engine.stopping import DIVERGED, FAILED
+from optiviz.engine.rates import Stability, stability_along
 from optiviz.engine.trace import Trace
 from optiviz.engine.workbench import Answer
-from optiviz.optimizers.stability import linear_form
 from optiviz.tui.panels.curves import CurvePanel
-from optiviz.tui.panels.panel import Panel
 
 
 class SurveyPanel(CurvePanel):
@@ -38,9 +33,10 @@ class SurveyPanel(CurvePanel):
         return tuple(len(answer.value[0]) if answer and answer.value else 0 for answer in self._answers())
 
     def hint(self) -> str:
-        answers = self._answers()
-        failure = next((answer.failure for answer in answers if answer and answer.failure), "")
-        return failure or ("" if all(answer and answer.is_final for answer in answers) else "computing…")
+        return "" if all(answer and answer.is_final for answer in self._answers()) else "computing…"
+
+    def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
+        return self.failure(width, height, self._answers()) or super().draw(width, height, runs, has_title)
 
     def curves(self, index: int) -> list[Curve]:
         session, trace = self.session, self.session.traces[index]
@@ -59,7 +55,7 @@ class SurveyPanel(CurvePanel):
 
 
 class SharpnessPanel(SurveyPanel):
-    title, about = "Sharpness", "the top Hessian eigenvalue, against the limit 2/lr"
+    title, about = "Sharpness", "the top Hessian eigenvalue plus any decay, against the limit 2/lr"
 
     def ask(self, index: int) -> Answer | None:
         experiment, trace = self.session.experiment, self.session.traces[index]
@@ -74,21 +70,35 @@ class SharpnessPanel(SurveyPanel):
         exists = np.asarray(np.isfinite(hessians).all(axis=(1, 2)))
         return np.where(exists, np.linalg.eigvalsh(np.where(exists[:, None, None], hessians, 0))[:, -1], np.nan)
 
+    def _stability(self, index: int, steps: Array) -> Stability:
+        plan, trace = self.session.experiment.plans[index], self.session.traces[index]
+        key = trace.identity, trace.length
+        return self.cached(("stability", index, len(steps)), key, lambda: stability_along(plan.run, trace, steps))
+
+    def _limit_steps(self, index: int) -> Array:
+        return np.array(surveys.sample_steps(self.session.traces[index].last, 200))
+
     def hint(self) -> str:
-        is_plain = all(
-            run.optimizer == "sgd" and not run.phases[0].settings["momentum"] for run in self.session.scenario.runs
-        )
-        return super().hint() or ("dotted: 2/lr" if is_plain else "dotted: stability limit")
+        found = [self._stability(index, self._limit_steps(index)) for index in self.session.visible]
+        limits = np.concatenate([each.limit for each in found])
+        limits = limits[np.isfinite(limits)]
+        parts = ["with decay"] if any(each.added_curvature.any() for each in found) else []
+        if len(limits):
+            parts.append("dotted: 2/lr" if np.allclose(limits, 2) else "dotted: stability limit")
+        return super().hint() or "; ".join(parts)
 
     def curves(self, index: int) -> list[Curve]:
-        run, trace, curves = self.session.scenario.runs[index], self.session.traces[index], super().curves(index)
-        if curves and trace.last and run.rule and linear_form(run.optimizer, run.phases[0].settings):
-            steps = np.array(surveys.sample_steps(trace.last, 200)).clip(1)
-            forms = [linear_form(run.optimizer, run.phase_after(step - 1).settings) for step in steps]
-            with np.errstate(all="ignore"):
-                limits = np.array([form.limit for form in forms if form]) / trace["rate"][steps]
-            curves.insert(0, replace(curves[0], style=None, values=limits, steps=steps, dashed=True))
-        return curves
+        curves = super().curves(index)
+        if not curves:
+            return []
+        (sharpness,) = curves
+        assert sharpness.steps is not None
+        sharpness.values = sharpness.values + self._stability(index, sharpness.steps).added_curvature
+        steps = self._limit_steps(index)
+        steepest = self._stability(index, steps).steepest
+        if np.isnan(steepest).all():
+            return [sharpness]
+        return [replace(sharpness, style=None, values=steepest, steps=steps, dashed=True), sharpness]
 
     def scale(self, values: list[Array], traces: list[Trace]) -> tuple[Scale, float]:
         """A limit far above every curve is left off the chart."""
@@ -114,42 +124,3 @@ class DifferencePanel(SurveyPanel):
 
     def curves(self, index: int) -> list[Curve]:
         return super().curves(index) if index and self.session.traces[0].length else []
-
-
-class LandscapePanel(Panel):
-    title, about = "Landscape", "all paths on the plane of their principal components, over the true loss"
-
-    def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
-        session, experiment, traces = self.session, self.session.experiment, self.session.traces
-        if not all(traces[index].outcome for index in runs):
-            return self.waiting(width, height)
-        runs = [i for i in runs if (outcome := traces[i].outcome) and outcome.code not in (DIVERGED, FAILED)]
-        if not runs:
-            return message(width, height, self.title, "every run diverged or failed", self.palette)
-        plans, lasts = tuple(experiment.plans[i] for i in runs), tuple(traces[i].last for i in runs)
-        answer = experiment.ask("landscape", surveys.landscape, plans, lasts)
-        if not answer or not answer.value or answer.question.args != (plans, lasts):
-            return self.waiting(width, height, answer)
-        found: surveys.Landscape = answer.value
-
-        def build() -> Axes:
-            axes = Axes(width, height, Scale(*found.window[0]), Scale(*found.window[1]), self.palette)
-            draw_contours(axes.inside(axes.base), resampled(found.loss, 2 * axes.height, axes.width), self.palette)
-            return axes
-
-        axes = self.cached("base", (width, height, plans, int(np.isnan(found.loss).sum())), build)
-        cells, heads = axes.base.copy(), []
-        for index in session.focus_last(runs):
-            steps, path, style = found.steps[runs.index(index)], found.paths[runs.index(index)], session.styles[index]
-            every = np.linspace(0, steps[-1], 400)
-            x, y = (np.interp(every, steps, coordinate) for coordinate in path)
-            trail = self.cached(index, (width, height, plans), lambda: axes.trail(x, y, every))  # noqa: B023
-            axes.inside(cells).dots(trail.bits(session.cursor), self.palette.run(style))
-            heads.append((*(np.interp(traces[index].shown_at(session.cursor), steps, part) for part in path), style))
-        axes.mark(axes.inside(cells), found.paths[0][0, 0], found.paths[0][1, 0], "◎", self.palette.text)
-        for x, y, style in heads:
-            axes.mark(axes.inside(cells), x, y, marker(style), self.palette.run(style))
-        across, up = found.explained
-        return self.heading(
-            cells, has_title, f"{across:.0%} across, {up:.0%} up", f"Landscape: {across + up:.0%} of variance"
-        )

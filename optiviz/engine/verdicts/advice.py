@@ -1,0 +1,90 @@
+"""Finds a rate that works by running the same run with it."""
+
+import math
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from typing import Any
+
+from optiviz.engine.plan import Plan
+from optiviz.engine.recording import Recording
+from optiviz.engine.runner import Runner
+from optiviz.engine.stopping import CONVERGED
+from optiviz.engine.trace import Trace
+from optiviz.engine.verdicts.descent import Descent
+from optiviz.engine.verdicts.judge import judge
+from optiviz.engine.verdicts.verdict import Kind, Verdict
+from optiviz.engine.workbench import Workbench
+
+Advice = dict[str, Any]
+
+_RATE_TOO_HIGH = (Kind.UNSTABLE, Kind.BLEW_UP, Kind.LEFT_DOMAIN)
+_SOUND = (Kind.MINIMUM, Kind.LOCAL_MINIMUM, Kind.DESCENDING, Kind.CRAWLING, Kind.HELD_BY_DECAY, Kind.NOISY)
+_FINE_TRIALS = 6  # at 1, 2 and 5 in each decade; the later ones are a decade apart
+_MOST_TRIALS = 18
+_SECONDS_IN_A_SLICE = 0.002
+
+
+def rates_to_try(plan: Plan, trace: Trace, verdict: Verdict) -> tuple[float, ...]:
+    """Nearest first; none if the rate is not to blame. Users' own code is never run more than they asked."""
+    if plan.data or plan.has_user_code or not trace.last:
+        return ()
+    rate = float(trace["rate"][1:].max())
+    if not 0 < rate < math.inf:
+        return ()
+    if verdict.kind is Kind.RATE_TOO_LOW:
+        decade = math.floor(math.log10(rate))
+        return tuple(float(f"1e{decade + count}") for count in range(1, _MOST_TRIALS + 1))
+    if "limit" in verdict.values:
+        rate = verdict.values["lr"] * verdict.values["limit"] / verdict.values["lr_x_curvature"]
+    elif verdict.kind not in _RATE_TOO_HIGH:
+        return ()
+    return _round_rates_below(rate) if rate > 0 else ()
+
+
+def _round_rates_below(ceiling: float) -> tuple[float, ...]:
+    top = math.floor(math.log10(ceiling))
+    rates: list[float] = []
+    for decade in range(top, top - _MOST_TRIALS, -1):
+        digits = (5, 2, 1) if len(rates) < _FINE_TRIALS else (1,)
+        rates += [rate for digit in digits if (rate := float(f"{digit}e{decade}")) < 0.99 * ceiling]
+    return tuple(rates[:_MOST_TRIALS])
+
+
+def working_rate(_: Workbench, plan: Plan, rates: tuple[float, ...]) -> Iterator[Advice | None]:
+    """Yields None while it searches. Going down, the first rate that works is best; going up, the last."""
+    is_raising = rates[-1] > rates[0]
+    best: Advice | None = None
+    for rate in rates:
+        trial = _at_rate(plan, rate)
+        trace = yield from _run(trial)
+        kind = judge(trial, trace).kind
+        if is_raising and kind is Kind.RATE_TOO_LOW:
+            continue
+        descent = Descent(trial, trace) if kind in _SOUND else None
+        if descent and descent.last_height < descent.first_height:
+            assert trace.outcome is not None
+            best = {
+                "lr": rate,
+                "converges": trace.outcome.code == CONVERGED,
+                "steps": trace.last,
+                "loss": trace.value("loss", trace.last),
+                "replaces_changes": any(name.endswith(" lr") for name in plan.run.written),
+            }
+            if best["converges"] or not is_raising:
+                break
+        elif is_raising:
+            break
+    yield best
+
+
+def _at_rate(plan: Plan, lr: float) -> Plan:
+    phases = tuple(replace(phase, settings=phase.settings | {"lr": lr}) for phase in plan.run.phases)
+    return replace(plan, run=replace(plan.run, phases=phases))
+
+
+def _run(plan: Plan) -> Generator[None, None, Trace]:
+    runner, recording = Runner(plan), Recording(plan)
+    while not recording.finished:
+        recording.take(runner.record(recording.rows_held, _SECONDS_IN_A_SLICE))
+        yield
+    return recording.traces[0]

@@ -1,0 +1,32 @@
+"""The verdict on any finished run."""
+
+import numpy as np
+
+from optiviz.engine.plan import Plan
+from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED
+from optiviz.engine.surface_stop import tolerance_for
+from optiviz.engine.trace import Trace
+from optiviz.engine.verdicts.descent import Descent
+from optiviz.engine.verdicts.divergence import divergence
+from optiviz.engine.verdicts.network import network_verdict
+from optiviz.engine.verdicts.resting import resting_place
+from optiviz.engine.verdicts.unfinished import Unfinished
+from optiviz.engine.verdicts.verdict import Kind, Verdict
+
+
+def judge(plan: Plan, trace: Trace) -> Verdict:
+    outcome = trace.outcome
+    assert outcome is not None
+    if outcome.code == FAILED:
+        return Verdict(Kind.FAILED, message=outcome.message)
+    with np.errstate(all="ignore"):
+        if plan.data:
+            return network_verdict(plan, trace, outcome)
+        descent = Descent(plan, trace)
+        if outcome.code == DIVERGED:
+            return divergence(descent)
+        if outcome.code != CONVERGED:
+            return Unfinished(descent).verdict()
+        if np.isfinite(trace["gradient_norm"][-1]):
+            return resting_place(descent).with_values(tolerance=tolerance_for(plan))
+        return resting_place(descent).with_values(corner=descent.end.tolist())

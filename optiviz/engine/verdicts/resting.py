@@ -1,0 +1,67 @@
+"""What kind of place a run has come to rest in."""
+
+import numpy as np
+
+from optiviz.arrays import Array
+from optiviz.engine.verdicts.descent import Descent
+from optiviz.engine.verdicts.lower_ground import lower_ground
+from optiviz.engine.verdicts.verdict import Kind, Verdict
+
+_CLEAR_BEND = 1e-7  # of the steepest curvature; a direction that bends less needs a look round
+_CLOSE = 1e-6  # of the run's length; further from the stationary point, the curvature may not be that point's
+_LOOK_RADIUS = 1e-2  # of the run's length
+_DIRECTIONS = 64
+_LEVEL = 1e-12  # of the largest rise in sight
+_PLATEAU = 1e-9  # of the run's change of height
+
+
+def resting_place(descent: Descent) -> Verdict:
+    surface = descent.surface
+    has_gradient = np.isfinite(surface.gradient(*descent.end)).all()
+    curvatures = surface.curvatures(*descent.end)
+    kind = _shape(descent, curvatures) if has_gradient else Kind.MINIMUM
+    if kind in (Kind.SADDLE, Kind.MAXIMUM):
+        bends_down = curvatures[0] < -_CLEAR_BEND * np.abs(curvatures).max()
+        return Verdict(kind, curvature=float(curvatures[0]) if bends_down else None)
+    lower = None if surface.is_quadratic and kind is Kind.MINIMUM else lower_ground(descent)
+    if kind is Kind.FLAT_GROUND:
+        is_floor = lower is None and descent.distance_left < _LOOK_RADIUS * _length(descent)
+        return Verdict(Kind.MINIMUM if is_floor else kind, lower_ground=lower)
+    return Verdict(Kind.LOCAL_MINIMUM if lower else Kind.MINIMUM, lower_ground=lower)
+
+
+def _length(descent: Descent) -> float:
+    """A run that never left its start gives no length to go by."""
+    has_moved = descent.displacement > 1e6 * descent.last_digit
+    return descent.displacement if has_moved else 1.0
+
+
+def _shape(descent: Descent, curvatures: Array) -> Kind:
+    length = _length(descent)
+    sizes = np.abs(curvatures)
+    if sizes.min() > _CLEAR_BEND * sizes.max() and descent.distance_left <= _CLOSE * length:
+        rises = curvatures
+    else:
+        rises = _rises_around(descent, _LOOK_RADIUS * length)
+        is_level = np.abs(rises).max(initial=0) <= _PLATEAU * abs(descent.first_height - descent.last_height)
+        if is_level or (descent.distance_left > _LOOK_RADIUS * length and sizes.max() > 0):
+            return Kind.FLAT_GROUND
+    noise = _LEVEL * np.abs(rises).max()
+    if not (rises < -noise).any():
+        return Kind.MINIMUM
+    return Kind.SADDLE if (rises > noise).any() else Kind.MAXIMUM
+
+
+def _rises_around(descent: Descent, radius: float) -> Array:
+    """How far the ground on a circle lies above the tangent plane. This sees x^4, which has no curvature at 0."""
+    surface, end = descent.surface, descent.end
+    if len(end) == 1:
+        directions = np.array([[1.0, -1.0]])
+    else:
+        angles = np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False)
+        _, principal = np.linalg.eigh(np.nan_to_num(surface.hessian(*end), posinf=0, neginf=0))
+        directions = principal @ np.array([np.cos(angles), np.sin(angles)])
+    offsets = radius * directions
+    rises = surface.loss(*(end[:, None] + offsets)) - descent.last_height - surface.gradient(*end) @ offsets
+    rises[np.abs(rises) <= 8 * np.spacing(abs(descent.last_height))] = 0
+    return rises[np.isfinite(rises)]

@@ -1,0 +1,284 @@
+"""Verdicts are true, whatever the loss's scale, constant and origin, and their advice works."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import optiviz
+from optiviz.engine.arithmetic import Arithmetic
+from optiviz.engine.plan import plan_for
+from optiviz.engine.runner import Runner
+from optiviz.engine.verdicts.verdict import Kind
+from optiviz.optimizers import catalogue
+from optiviz.optimizers.behaviour import behaviour_of, momentum_setting
+from optiviz.optimizers.stability import linear_form
+from optiviz.problems.generators import split_rows
+from optiviz.problems.named_surfaces import SURFACES
+from tests.support import ROOT, cli, cli_json, network, one
+from tests.test_maps import assert_cells_equal_runs
+
+WELL = SURFACES["double-well"].formula
+VALLEY = SURFACES["rosenbrock"].formula
+BOWL = "x^2+10y^2"
+
+# formula, start, optimizer, lr, status, kind, how the reason begins
+CASES = [
+    (BOWL, [8, 1], "sgd", 0.05, "converged", "minimum", "gradient norm fell below 1e-8"),
+    (BOWL, [8, 1], "momentum beta=0.5", 0.05, "converged", "minimum", "gradient norm fell below 1e-8"),
+    (BOWL, [8, 1], "sgd", 0.11, "diverged", "unstable", "lr x curvature = 2.2, above the limit of 2; try lr=0.05,"),
+    (BOWL, [8, 1], "nesterov", 0.08, "diverged", "unstable", "lr x curvature = 1.6, above the limit of 1.36;"),
+    (BOWL, [8, 1], "sgd", 0.1001, "out_of_steps", "unstable", "lr x curvature = 2.002"),
+    (BOWL, [8, 1], "sgd", 0.001, "out_of_steps", "crawling", "crawling along a flat direction"),
+    (BOWL, [8, 1], "sgd", 1e-6, "out_of_steps", "rate_too_low", "the rate is too low: it covered 0.32%"),
+    ("x^2+y^2", [8, 1], "sgd", 0.001, "out_of_steps", "descending", "used all 1,000 steps, still descending"),
+    (BOWL, [8, 1], "sgd schedule=exponential schedule.factor=0.5", 0.05, "out_of_steps", "schedule_collapsed", "the"),
+    ("x^2-y^2", [1, 0], "sgd", 0.1, "converged", "saddle", "stuck at a saddle, curvature -2;"),
+    ("x^2-y^4", [1, 0], "sgd", 0.1, "converged", "saddle", "stuck at a saddle;"),
+    ("x^3", [0], "sgd", 0.1, "converged", "saddle", "stuck at a saddle;"),
+    ("-x^4", [0], "sgd", 0.1, "converged", "maximum", "stuck at a maximum;"),
+    ("cos(x)", [0], "sgd", 0.1, "converged", "maximum", "stuck at a maximum, curvature -1;"),
+    ("x^2-y^2", [1, 0.1], "sgd", 0.1, "diverged", "no_floor", "ran downhill and found no floor"),
+    (WELL, [1.8], "sgd", 0.05, "converged", "local_minimum", "stuck in a local minimum, with lower ground at x = -1.04"),
+    ("x^3-3x", [2], "sgd", 0.1, "converged", "local_minimum", "stuck in a local minimum"),
+    ("(x^2-1)^2", [1.5], "sgd", 0.05, "converged", "minimum", "gradient norm fell below 1e-8"),
+    ("(x+y-3)^2", [0, 0], "sgd", 0.1, "converged", "minimum", "gradient norm fell below 1e-8"),
+    ("(x^2+y^2-1)^2", [0.3, 0.2], "sgd", 0.1, "converged", "minimum", "gradient norm fell below 1e-8"),
+    ("1-exp(-x^2-2y^2)", [2, 1], "sgd", 1000, "converged", "flat_ground", "stuck on flat ground, with lower ground"),
+    ("x - log(x)", [3], "sgd", 9, "diverged", "left_domain", "left the formula's domain at x = -3; try lr=1,"),
+    ("sqrt(x^2+y^2)", [0, 0], "sgd", 0.1, "converged", "minimum", "at a minimum with no gradient"),
+    ("-sqrt(x^2+y^2)", [0, 0], "sgd", 0.1, "diverged", "no_gradient", "the gradient does not exist at (0, 0)"),
+    ("x^4", [2], "sgd", 0.2, "diverged", "unstable", "lr x curvature = 9.6 at step 1"),
+    ("abs(x)", [1], "sgd", 0.3, "out_of_steps", "cycling", "oscillating between 2 points"),
+    (VALLEY, [-1.2, 1], "sgd", 0.001, "out_of_steps", "crawling", "crawling along a flat direction"),
+    (VALLEY, [-1.2, 1], "sgd schedule=cosine", 1e-7, "out_of_steps", "rate_too_low", "the rate is too low"),
+    (SURFACES["saddle"].formula, [1.5, 2**-20], "sgd", 0.01, "out_of_steps", "saddle", "lingering near a saddle"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("formula", "start", "optimizer", "lr", "status", "kind", "reason"), CASES)
+def test_verdicts(formula, start, optimizer, lr, status, kind, reason):
+    summary = one(f"{optimizer} lr={lr}", formula=formula, start=start).summary
+    assert (summary["status"], summary["verdict"]["kind"]) == (status, kind)
+    assert summary["reason"].startswith(reason)
+
+
+@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
+@given(
+    scale=st.sampled_from([1e-12, 1e-9, 1e-7, 1e-4, 0.01, 1, 30, 1e4, 1e7, 1e12]),
+    constant=st.sampled_from([0, -3, 1e7, -1e9]),
+    shift=st.lists(st.sampled_from([0, -7, 1000, 2e6, -1e7]), min_size=2, max_size=2),
+)
+def test_scale_constant_and_origin_change_no_verdict(case, scale, constant, shift):
+    formula, start, optimizer, lr, status, kind, _ = case
+    moved = re.sub(r"(?<![a-z])[xy](?![a-z])", lambda axis: f"({axis[0]} - ({shift['xy'.index(axis[0])]}))", formula)
+    summary = one(
+        f"{optimizer} lr={lr / scale}",
+        formula=f"{scale}*({moved}) + ({constant})",
+        start=[coordinate + by for coordinate, by in zip(start, shift)],
+    ).summary
+    assert (summary["status"], summary["verdict"]["kind"]) == (status, kind)
+
+
+@pytest.mark.parametrize(
+    ("options", "spec", "position"),
+    [
+        ({"formula": "(x-10000000)^2", "start": [0]}, "sgd lr=0.5", [1e7]),
+        ({"formula": "(x-10000000)^2", "start": [0]}, "momentum lr=0.05 beta=0.5", [1e7]),
+        ({"formula": "(x-2000000)^2+y^2", "start": [2000001, 1]}, "sgd lr=0.1", [2e6, 0]),
+        ({"formula": "sqrt(x^2+y^2)", "start": [1, 0]}, "sgd lr=0.25", [0, 0]),
+        ({"surface": "ackley", "start": [0, 0]}, "adam", [0, 0]),
+        ({"formula": "1e-9((x-3)^2+y^2)", "start": [0, 1], "steps": 3000}, "adam lr=0.1", [3, 0]),
+        ({"formula": "exp(x^2)", "start": [5], "steps": 3000}, "rprop", [0]),
+    ],
+)
+@pytest.mark.parametrize("engine", ["numpy", "torch"])
+def test_runs_converge_at_the_minimum_and_nowhere_else(options, spec, position, engine):
+    summary = one(spec, engine=engine, **options).summary
+    assert (summary["status"], summary["verdict"]["kind"]) == ("converged", "minimum")
+    assert summary["position"] == pytest.approx(position, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "spec", "kind"),
+    [
+        ({"surface": "double-well"}, "sgd lr=0.05 l2=0.001", "local_minimum"),
+        ({"surface": "bowl"}, "sgd lr=0.1", "cycling"),
+        ({"surface": "bowl"}, "adam lr=1e7", "blew_up"),
+        ({"surface": "bowl"}, "torch.optim.SGD lr=0.11", "unstable"),
+        ({"surface": "bowl"}, "sgd lr=0.1 weight_decay=2", "unstable"),
+        ({"surface": "bowl"}, "sgd lr=0.05 noise=0.1", "noisy"),
+        ({"surface": "bowl", "steps": 200}, "sgd lr=0.05", "minimum"),
+        ({"formula": "(x-1)^2", "start": [0]}, "sgd lr=0.05 weight_decay=1", "held_by_decay"),
+        ({"surface": "rosenbrock"}, "sgd lr=0.001 schedule=cosine", "descending"),
+        ({"surface": "rosenbrock", "steps": 30}, "sgd lr=0.001 momentum=0.9 @5 momentum=0 @10 momentum=0.9", "descending"),
+    ],
+)  # fmt: skip
+def test_kinds(options, spec, kind):
+    assert one(spec, **options).summary["verdict"]["kind"] == kind
+
+
+def test_limits_that_a_scenario_sets_are_taken_as_they_are():
+    content = {"surface": {"formula": "1e-9(x-3)^2", "start": [0]}, "stop": {"gradient_below": 1e-8}}
+    assert one("adam", content).summary["steps"] == 0
+    content = {"surface": {"formula": "(x-20)^2", "start": [9]}, "stop": {"diverged_above": 10}}
+    assert one("sgd lr=0.5", content).summary["status"] == "diverged"
+
+
+def test_large_weights_that_fit_the_data_have_not_diverged():
+    inputs = np.linspace(-1, 1, 40)[:, None]
+    scenario = optiviz.build(data=(inputs, 1e7 * inputs[:, 0]), hidden=[], epochs=60, runs=["sgd lr=0.5"])
+    summary = optiviz.run(scenario.edited(lambda raw: raw["data"].update(standardise=False)))[0].summary
+    assert summary["status"] == "out_of_steps" and summary["weight_norm"] == pytest.approx(1e7)
+
+
+@pytest.mark.parametrize("formula", ["1e9((x-3)^2+y^4)", "1e-9(x^2+10y^2)", "(x-3e6)^2+y^2", "sqrt(x^2+y^2)"])
+def test_maps_stop_as_single_runs_do_at_any_scale(formula):
+    scenario = optiviz.build(formula=formula, start=[1, 0], runs=["sgd"], steps=300)
+    assert_cells_equal_runs(scenario, "lr=2.5e-11:2.5e9:5:log", "start.x=-1:1:3")
+
+
+@given(
+    st.sampled_from(sorted(SURFACES)),
+    st.sampled_from(["sgd", "momentum", "nesterov", "sgd momentum=0.5 schedule=cosine", "adagrad"]),
+    st.sampled_from([1e-9, 1e-6, 0.3, 1, 10, 1e7]),
+)
+def test_any_rate_that_is_advised_works_as_it_says(surface, optimizer, lr):
+    summary = one(f"{optimizer} lr={lr}", surface=surface, steps=300).summary
+    if summary["verdict"]["kind"] == "unstable":
+        assert "try lr=" in summary["reason"]
+    if advised := re.search(r"try lr=([^,]+), which", summary["reason"]):
+        tried = one(f"{optimizer} lr={advised[1]}", surface=surface, steps=300)
+        advice = summary["verdict"]["advice"]
+        assert tried.summary["status"] == ("converged" if advice["converges"] else "out_of_steps")
+        assert (tried.summary["steps"], tried.summary["loss"]) == (advice["steps"], advice["loss"])
+        assert tried.summary["loss"] < tried.history["loss"][0] and "try" not in tried.summary["reason"]
+
+
+def test_advice_looks_past_rates_that_also_diverge():
+    reason = one("sgd lr=1", surface="himmelblau", start=[-2, 0]).summary["reason"]
+    assert reason.endswith("try lr=0.02, which converges in 48 steps")
+
+
+def test_seeds_that_diverge_are_counted_wherever_the_run_is_shown():
+    options = ["--data", "diabetes", "--seeds", "12", "--epochs", "10", "--opt", "sgd lr=0.25"]
+    (result,) = cli_json("run", *options)["runs"]
+    assert result["seeds_diverged"] == sum(seed["status"] == "diverged" for seed in result["seeds"]) == 3
+    assert result["reason"].startswith("3 of 12 diverged")
+    assert cli("run", *options).count("3 of 12 diverged") == 2
+    cli("export", "seeds.svg", *options)
+    assert "(3 of 12 diverged)" in Path("seeds.svg").read_text(encoding="utf-8")
+
+
+def test_every_kind_is_in_the_manual():
+    page = (ROOT / "docs/verdicts.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^\| `(\w+)` \|", page, re.M)) >= set(Kind)
+
+
+def renamed_copy(name, settings):
+    """The rule as the editor copies it, with every name changed and no hint left."""
+    table = catalogue.built_in(name).as_table(dict(catalogue.built_in(name).settings) | settings)
+    names = {old: f"q{index}" for index, old in enumerate([*table["settings"], *table["state"]]) if old != "lr"}
+
+    def rename(text):
+        return re.sub(r"[a-z_]\w*", lambda word: names.get(word[0], word[0]), text) if isinstance(text, str) else text
+
+    copy = {key: {rename(old): rename(value) for old, value in table[key].items()} for key in ("settings", "state")}
+    return copy | {"equations": rename(table["equations"])}
+
+
+@pytest.mark.parametrize("name", catalogue.NAMES)
+def test_a_copy_of_a_rule_gets_the_same_pulls_and_verdict(name):
+    rule = catalogue.built_in(name)
+    settings = {"lr": 0.3} | {key: 0.5 for key in ("weight_decay", "momentum") if key in rule.settings}
+    content = {"surface": {"name": "bowl"}, "steps": 200, "rule": {"mine": renamed_copy(name, settings)}}
+    scenario = optiviz.build(content, runs=[optiviz.optimizer(name, **settings), "mine"])
+    original, copy = (
+        Arithmetic(run.rule, Runner(plan_for(scenario, index)).update_of(7)).pulls()
+        for index, run in enumerate(scenario.runs)
+    )
+    assert list(copy) == list(original)
+    for part in original:
+        assert copy[part] == pytest.approx(original[part], rel=1e-9)
+    behaviours = [behaviour_of(run.rule, run.phases[0].settings) for run in scenario.runs]
+    assert behaviours[0].decay_is_carried == behaviours[1].decay_is_carried
+    first, second = optiviz.run(scenario)
+    assert first.summary["reason"] == second.summary["reason"]
+
+
+def test_the_parts_of_an_adamw_step():
+    scenario = optiviz.build(surface="bowl", runs=["adamw lr=0.1 weight_decay=0.2"])
+    update = Runner(plan_for(scenario, 0)).update_of(4)
+    pulls = Arithmetic(scenario.runs[0].rule, update).pulls()
+    rate = 0.1 / (np.sqrt(update.new_state["v"] / (1 - 0.999**4)) + 1e-8) / (1 - 0.9**4)
+    assert pulls["gradient"] == pytest.approx(-rate * 0.1 * update.gradient)
+    assert pulls["momentum"] == pytest.approx(-rate * 0.9 * update.state["m"])
+    assert pulls["decay"] == pytest.approx(-0.1 * 0.2 * update.weights)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_carried"), [("adam", True), ("adamw", False), ("momentum", True), ("lion", False), ("nadam", True)]
+)
+def test_decay_is_carried_only_where_it_enters_the_gradient(name, is_carried):
+    rule = catalogue.built_in(name)
+    assert behaviour_of(rule, dict(rule.settings) | {"weight_decay": 0.1}).decay_is_carried == is_carried
+
+
+@given(st.floats(0, 0.99), st.floats(1e-9, 1e3), st.floats(0, 0.9))
+def test_stability_limits_equal_their_closed_forms(beta, lr, dampening):
+    def limit(name, **settings):
+        rule = catalogue.built_in(name)
+        return linear_form(rule, dict(rule.settings) | settings | {"lr": lr}).limit.item()
+
+    assert limit("sgd") == pytest.approx(2, rel=1e-12)
+    assert limit("momentum", beta=beta) == pytest.approx(2 * (1 + beta), rel=1e-9)
+    assert limit("nesterov", beta=beta) == pytest.approx(2 * (1 + beta) / (1 + 2 * beta), rel=1e-9)
+    damped = limit("sgd", momentum=beta + 0.001, dampening=dampening)
+    assert damped == pytest.approx(2 * (1.001 + beta) / (1 - dampening), rel=1e-9)
+
+
+def test_only_linear_rules_have_a_limit_and_momentum_is_found_by_what_it_does():
+    rules = {name: catalogue.built_in(name) for name in catalogue.NAMES}
+    assert [name for name, rule in rules.items() if linear_form(rule, rule.settings)] == ["sgd", "momentum", "nesterov"]
+    for rule in rules.values():
+        named = next((name for name in ("beta", "beta1") if name in rule.settings), None)
+        assert momentum_setting(rule, rule.settings) == named
+    assert momentum_setting(rules["rmsprop"], dict(rules["rmsprop"].settings) | {"momentum": 0.5}) == "momentum"
+
+
+@pytest.mark.parametrize("formula", ["1e7(x^2+10y^2)", "1e-9(x^2+10y^2)", "1e20(x^2+10y^2)"])
+def test_tuning_follows_the_scale_of_the_problem(formula):
+    (tuned,) = cli_json("tune", "--formula", formula, "--start", "8,1", "--opt", "sgd")["runs"]
+    assert tuned["status"] == "converged" and tuned["steps"] <= 110
+    assert tuned["settings"]["lr"] * float(formula.partition("(")[0]) == pytest.approx(2 / 22, rel=0.02)
+
+
+def test_tuning_finds_nothing_where_nothing_works():
+    content = {"surface": {"name": "bowl"}, "rule": {"uphill": {"equations": "w = w + lr*g"}}, "steps": 50}
+    optiviz.save(optiviz.build(content, runs=["uphill"]), "uphill.toml")
+    assert "uphill: no trial worked" in cli("tune", "uphill.toml")
+
+
+@pytest.mark.parametrize("source", [{"surface": {"name": "rosenbrock"}, "steps": 40}, network()])
+def test_equivalent_optimizers_are_tuned_alike(source):
+    runs = ["adamw", "torch.optim.AdamW", "sgd momentum=0.9", "torch.optim.SGD momentum=0.9"]
+    found = [result.summary["settings"] for result in optiviz.tune(optiviz.build(source, runs=runs), 8)]
+    assert found[0] == found[1] and set(found[0]) == {"lr", "beta1"}
+    assert found[2] == found[3] and set(found[2]) == {"lr", "momentum"}
+
+
+def test_tuning_never_sees_the_validation_rows():
+    rng = np.random.default_rng(0)
+    inputs, targets = rng.normal(size=(80, 3)), rng.normal(size=80)
+    _, held = split_rows(targets, 0.25, False, 0)
+    other_targets = targets.copy()
+    other_targets[held] = rng.normal(3, 1, len(held))
+    first, second = (
+        optiviz.tune(optiviz.build(data=(inputs, labels), epochs=5, runs=["adam"]), 12)[0].summary
+        for labels in (targets, other_targets)
+    )
+    assert (first["settings"], first["loss"]) == (second["settings"], second["loss"])
+    assert first["val_loss"] < second["val_loss"] / 2
