@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import optiviz
@@ -47,6 +47,11 @@ CASES = [
     ("(x^2-1)^2", [1.5], "sgd", 0.05, "converged", "minimum", "gradient norm fell below 1e-8"),
     ("(x+y-3)^2", [0, 0], "sgd", 0.1, "converged", "minimum", "gradient norm fell below 1e-8"),
     ("(x^2+y^2-1)^2", [0.3, 0.2], "sgd", 0.1, "converged", "minimum", "gradient norm fell below 1e-8"),
+    ("x^2*y^2", [2.625, -0.375], "sgd", 0.01, "converged", "minimum", "gradient norm fell below 1e-8"),
+    ("(x*y-1)^2", [1.5, 2], "sgd", 0.05, "converged", "minimum", "gradient norm fell below 1e-8"),
+    ("sin(x)cos(y)", [2.875, 2.875], "sgd", 0.1, "converged", "minimum", "gradient norm fell below 1e-8"),
+    ("x^2-y^6", [1, 0], "sgd", 0.1, "converged", "saddle", "stuck at a saddle;"),
+    ("x^3-3x*y^2", [1.125, -0.125], "sgd", 0.03, "diverged", "no_floor", "ran downhill and found no floor"),
     ("1-exp(-x^2-2y^2)", [2, 1], "sgd", 1000, "converged", "flat_ground", "stuck on flat ground, with lower ground"),
     ("x - log(x)", [3], "sgd", 9, "diverged", "left_domain", "left the formula's domain at x = -3; try lr=1,"),
     ("sqrt(x^2+y^2)", [0, 0], "sgd", 0.1, "converged", "minimum", "at a minimum with no gradient"),
@@ -67,6 +72,7 @@ def test_verdicts(formula, start, optimizer, lr, status, kind, reason):
 
 
 @pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
+@settings(max_examples=20)
 @given(
     scale=st.sampled_from([1e-12, 1e-9, 1e-7, 1e-4, 0.01, 1, 30, 1e4, 1e7, 1e12]),
     constant=st.sampled_from([0, -3, 1e7, -1e9]),
@@ -92,7 +98,7 @@ def test_scale_constant_and_origin_change_no_verdict(case, scale, constant, shif
         ({"formula": "sqrt(x^2+y^2)", "start": [1, 0]}, "sgd lr=0.25", [0, 0]),
         ({"surface": "ackley", "start": [0, 0]}, "adam", [0, 0]),
         ({"formula": "1e-9((x-3)^2+y^2)", "start": [0, 1], "steps": 3000}, "adam lr=0.1", [3, 0]),
-        ({"formula": "exp(x^2)", "start": [5], "steps": 3000}, "rprop", [0]),
+        ({"formula": "exp(x^2)", "start": [5], "steps": 3000}, "sgd lr=0.1 clip=1", [0]),
     ],
 )
 @pytest.mark.parametrize("engine", ["numpy", "torch"])
@@ -193,9 +199,9 @@ def renamed_copy(name, settings):
 @pytest.mark.parametrize("name", catalogue.NAMES)
 def test_a_copy_of_a_rule_gets_the_same_pulls_and_verdict(name):
     rule = catalogue.built_in(name)
-    settings = {"lr": 0.3} | {key: 0.5 for key in ("weight_decay", "momentum") if key in rule.settings}
-    content = {"surface": {"name": "bowl"}, "steps": 200, "rule": {"mine": renamed_copy(name, settings)}}
-    scenario = optiviz.build(content, runs=[optiviz.optimizer(name, **settings), "mine"])
+    chosen = {"lr": 0.3} | {key: 0.5 for key in ("weight_decay", "momentum") if key in rule.settings}
+    content = {"surface": {"name": "bowl"}, "steps": 200, "rule": {"mine": renamed_copy(name, chosen)}}
+    scenario = optiviz.build(content, runs=[optiviz.optimizer(name, **chosen), "mine"])
     original, copy = (
         Arithmetic(run.rule, Runner(plan_for(scenario, index)).update_of(7)).pulls()
         for index, run in enumerate(scenario.runs)

@@ -12,6 +12,8 @@ def without_constant_terms(root: Node) -> Node:
         if node.op != "name" and fixed.issuperset(node.args):
             fixed.add(node)
             stripped[node] = ZERO
+        elif any(arg.op == "name" for arg in node.args) and any(arg in fixed for arg in node.args):
+            stripped[node] = node  # x - 1000000 is small where it matters
         elif node.op in ("+", "-", "neg"):
             stripped[node] = folded(node.op, *(stripped[arg] for arg in node.args))
         elif node.op in ("*", "/") and node.args[1] in fixed:

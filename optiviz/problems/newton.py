@@ -8,7 +8,7 @@ from optiviz.problems.surface import Surface
 _MOST_ITERATIONS = 40
 _STEP_LENGTHS = np.concatenate([[0.0], 0.5 ** np.arange(24)])
 _FLAT_SHARE = 1e-12  # of the steepest curvature; a direction that is flatter is flat but for rounding
-_LEAST_CURVATURE = 1e-100
+_LONGEST_STEP = 1e30  # on a straight slope
 
 
 def curvature_sizes(surface: Surface, points: Array) -> tuple[Array, Array]:
@@ -22,8 +22,10 @@ def newton_step(surface: Surface, points: Array) -> Array:
     """To be subtracted. It leads downhill whatever the curvature's sign."""
     gradient = np.nan_to_num(surface.gradient(*points.T))
     sizes, directions = curvature_sizes(surface, points)
-    least = np.maximum(_FLAT_SHARE * sizes.max(axis=1, keepdims=True), _LEAST_CURVATURE)
-    along = np.einsum("nij,ni->nj", directions, gradient) / np.maximum(sizes, least)
+    slopes = np.einsum("nij,ni->nj", directions, gradient)
+    sizes = np.maximum(sizes, _FLAT_SHARE * sizes.max(axis=1, keepdims=True))
+    sizes = np.maximum(sizes, np.abs(slopes) / _LONGEST_STEP)
+    along = np.divide(slopes, sizes, out=np.zeros_like(slopes), where=sizes > 0)
     return np.einsum("nij,nj->ni", directions, along)
 
 

@@ -13,7 +13,8 @@ _SHARE_OF_SLOPE = 1e-9
 _LONGEST_SLOPE = 10.0  # a minimum that is only far away is found as exactly as a near one
 # A step shorter than half the last digit is lost, so a run stalls some last digits short of the minimum.
 _STALLING_DISTANCE = 64 * np.finfo(float).eps
-_MOST_FOR_ROUNDING = 1e-3  # of the first gradient; at a corner the curvature, and so the estimate, has no bound
+_LEVEL_ENOUGH = 1e-3  # of the first gradient, for a point to count as the bottom
+_MOST_SHARPENING = 10  # from the start to the bottom; the run may not end in a corner that Newton's method found
 
 
 def gradient_tolerance(surface: Surface, start: tuple[Value, ...]) -> Array:
@@ -23,11 +24,12 @@ def gradient_tolerance(surface: Surface, start: tuple[Value, ...]) -> Array:
     tolerance = np.full(len(starts), USUAL_TOLERANCE)
     with np.errstate(all="ignore"):
         slope = np.linalg.norm(surface.gradient(*starts.T), axis=1)
-        rounding = _rounding(surface, starts)
+        steepest = curvature_sizes(surface, starts)[0].max(axis=1)
+        rounding = _rounding(starts, steepest)
         has_slope = np.isfinite(slope) & (slope > 0)
         unusual = has_slope & (~_is_usual(slope) | (rounding > USUAL_TOLERANCE))
         if unusual.any():
-            tolerance[unusual] = _fitted(surface, starts[unusual], slope[unusual], rounding[unusual])
+            tolerance[unusual] = _fitted(surface, starts[unusual], slope[unusual], steepest[unusual])
     return tolerance.reshape(coordinates[0].shape)
 
 
@@ -36,21 +38,33 @@ def _is_usual(slope: Array) -> Array:
     return (slope >= gentlest) & (slope <= steepest)
 
 
-def _rounding(surface: Surface, points: Array) -> Array:
+def _rounding(points: Array, curvature: Array) -> Array:
     """The gradient that is left when a minimum near these points has been found to the last digits."""
-    sizes, _ = curvature_sizes(surface, points)
-    return _STALLING_DISTANCE * np.linalg.norm(points, axis=1) * sizes.max(axis=1)
+    return _STALLING_DISTANCE * np.linalg.norm(points, axis=1) * curvature
 
 
-def _fitted(surface: Surface, starts: Array, first_slope: Array, first_rounding: Array) -> Array:
+def _bottoms(surface: Surface, starts: Array, first_slope: Array) -> tuple[Array, Array]:
+    """The level point below each start, or else the start itself, and whether one was found."""
+    bottoms = starts.copy()
+    is_bottom = np.zeros(len(starts), bool)
+    for longest_step in (1.0, np.inf):  # short steps first, since a long one can leap into some distant dip
+        (pending,) = (~is_bottom).nonzero()
+        ends = descended(surface.without_constant, starts[pending], longest_step)
+        is_level = np.linalg.norm(surface.gradient(*ends.T), axis=1) < _LEVEL_ENOUGH * first_slope[pending]
+        bottoms[pending[is_level]] = ends[is_level]
+        is_bottom[pending] = is_level
+    return bottoms, is_bottom
+
+
+def _fitted(surface: Surface, starts: Array, first_slope: Array, first_curvature: Array) -> Array:
     """A start on a steep wall or a plateau says little of the scale, so the bottom must agree with it."""
-    bottoms = descended(surface.without_constant, starts, longest_step=np.inf)
+    bottoms, is_bottom = _bottoms(surface, starts, first_slope)
     sizes, _ = curvature_sizes(surface, bottoms)
     distance = np.minimum(np.linalg.norm(bottoms - starts, axis=1), _LONGEST_SLOPE)
-    slope_of_bottom = sizes.min(axis=1) * distance
-    slope = np.median([first_slope, slope_of_bottom, np.ones(len(starts))], axis=0)
+    slope = np.median([first_slope, sizes.min(axis=1) * distance, np.ones(len(starts))], axis=0)
     for_scale = np.where(_is_usual(slope), USUAL_TOLERANCE, _SHARE_OF_SLOPE * slope)
-    for_rounding = np.fmin(_rounding(surface, bottoms), _MOST_FOR_ROUNDING * first_slope)
-    for_rounding = np.where(first_slope <= first_rounding, first_rounding, for_rounding)
+    for_rounding = _rounding(bottoms, np.minimum(sizes.max(axis=1), _MOST_SHARPENING * first_curvature))
+    starts_at_rest = first_slope <= _rounding(starts, first_curvature)
+    for_rounding[~(is_bottom | starts_at_rest)] = 0
     one_digit = [float(f"{value:.0e}") for value in np.fmax(for_scale, for_rounding)]
     return np.array(one_digit)

@@ -8,6 +8,7 @@ from optiviz.engine.verdicts.lower_ground import lower_ground
 from optiviz.engine.verdicts.verdict import Kind, Verdict
 
 _CLEAR_BEND = 1e-7  # of the steepest curvature; a direction that bends less needs a look round
+_BEND_BY_SLOPE = 100
 _CLOSE = 1e-6  # of the run's length; further from the stationary point, the curvature may not be that point's
 _LOOK_RADIUS = 1e-2  # of the run's length
 _DIRECTIONS = 64
@@ -38,15 +39,23 @@ def _length(descent: Descent) -> float:
 
 def _shape(descent: Descent, curvatures: Array) -> Kind:
     length = _length(descent)
+    slope = np.linalg.norm(descent.surface.gradient(*descent.end))
     sizes = np.abs(curvatures)
-    if sizes.min() > _CLEAR_BEND * sizes.max() and descent.distance_left <= _CLOSE * length:
-        rises = curvatures
-    else:
-        rises = _rises_around(descent, _LOOK_RADIUS * length)
-        is_level = np.abs(rises).max(initial=0) <= _PLATEAU * abs(descent.first_height - descent.last_height)
-        if is_level or (descent.distance_left > _LOOK_RADIUS * length and sizes.max() > 0):
-            return Kind.FLAT_GROUND
-    noise = _LEVEL * np.abs(rises).max()
+    # Beside the floor of a curved valley, the slope that is left shows as a slight bend along it.
+    is_clear = sizes.min() > max(_CLEAR_BEND * sizes.max(), _BEND_BY_SLOPE * slope / length)
+    if is_clear and descent.distance_left <= _CLOSE * length:
+        return _kind_by_signs(curvatures, noise=0)
+    radius = _LOOK_RADIUS * length
+    rises = _rises_around(descent, radius)
+    largest = np.abs(rises).max(initial=0)
+    is_level = largest <= _PLATEAU * abs(descent.first_height - descent.last_height)
+    if is_level or slope > radius * sizes.max() > 0:
+        return Kind.FLAT_GROUND
+    unclear_bend = 0 if is_clear else np.nan_to_num(sizes.min()) * radius**2
+    return _kind_by_signs(rises, noise=_LEVEL * largest + unclear_bend)
+
+
+def _kind_by_signs(rises: Array, noise: float) -> Kind:
     if not (rises < -noise).any():
         return Kind.MINIMUM
     return Kind.SADDLE if (rises > noise).any() else Kind.MAXIMUM
@@ -61,7 +70,7 @@ def _rises_around(descent: Descent, radius: float) -> Array:
         angles = np.linspace(0, 2 * np.pi, _DIRECTIONS, endpoint=False)
         _, principal = np.linalg.eigh(np.nan_to_num(surface.hessian(*end), posinf=0, neginf=0))
         directions = principal @ np.array([np.cos(angles), np.sin(angles)])
-    offsets = radius * directions
-    rises = surface.loss(*(end[:, None] + offsets)) - descent.last_height - surface.gradient(*end) @ offsets
+    points = end[:, None] + radius * directions
+    rises = surface.loss(*points) - descent.last_height - surface.gradient(*end) @ (points - end[:, None])
     rises[np.abs(rises) <= 8 * np.spacing(abs(descent.last_height))] = 0
     return rises[np.isfinite(rises)]

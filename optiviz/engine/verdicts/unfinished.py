@@ -27,6 +27,7 @@ _GOING_NOWHERE = 0.2  # the tail's displacement, as a share of its length
 _SHRINKING = 0.7  # the last swings of the tail over its first
 _SLOW_GRADIENT = 1e-2  # of the largest
 _NEAR_SADDLE = 0.1  # of the way, and of the gradient
+_CLEAR_FALL = 0.5  # of the deviation of the tail's losses
 _ALIGNED = 0.95  # the cosine between the tail and the flattest direction
 _NARROW = 9.9  # a valley's condition number; the bowl's is 10
 
@@ -167,5 +168,6 @@ class Unfinished:
 
     def descending(self) -> Verdict | None:
         middle = len(self.heights) // 2
-        is_falling = self.heights[middle:].mean() < self.heights[:middle].mean()
-        return Verdict(Kind.DESCENDING, steps=self.budget) if is_falling else None
+        fall = self.heights[:middle].mean() - self.heights[middle:].mean()
+        is_steady = (np.diff(self.heights) <= 0).all() or fall > _CLEAR_FALL * self.heights.std()
+        return Verdict(Kind.DESCENDING, steps=self.budget) if fall > 0 and is_steady else None
