@@ -7,7 +7,7 @@ import numpy as np
 from optiviz.arrays import Array, Value
 from optiviz.engine.endings import Endings
 from optiviz.engine.plan import Plan
-from optiviz.engine.stopping import RUNNING
+from optiviz.engine.stopping import CONVERGED, RUNNING
 from optiviz.engine.surface_kernel import initial_state, kernel_after, measurer
 from optiviz.engine.surface_stop import SurfaceStop, centre_for
 
@@ -37,17 +37,19 @@ def run_batch(plan: Plan, values: dict[str, Array], cells: Array, endings: Endin
         at_budget = done == plan.budget
         (doubtful,) = (running if at_budget else running > stop.surely_goes_on(loss, distance, gradient_norm)).nonzero()
         if len(doubtful):
-            position = np.stack([coordinate[doubtful] for coordinate in carried[:dimensions]], axis=1)
-            codes = stop.only(doubtful).code(
-                loss[doubtful], distance[doubtful], gradient_norm[doubtful], position, at_budget
-            )
-            has_ended = codes != RUNNING
-            ended = doubtful[has_ended]
+            ended = doubtful
+            codes: Array | int = CONVERGED
+            measures = loss[doubtful], distance[doubtful], gradient_norm[doubtful]
+            if at_budget or not stop.is_in_bounds(*measures).all():  # most steps are spared this
+                position = np.stack([coordinate[doubtful] for coordinate in carried[:dimensions]], axis=1)
+                found = stop.only(doubtful).code(*measures, position, at_budget)
+                ended, codes = doubtful[found != RUNNING], found[found != RUNNING]
             where = cells[ended]
-            endings.code[where] = codes[has_ended]
+            endings.code[where] = codes
             endings.steps[where] = done
             endings.loss[where] = loss[ended]
-            endings.position[where, :dimensions] = position[has_ended]
+            for axis in range(dimensions):
+                endings.position[where, axis] = carried[axis][ended]
             running[ended] = False
             left -= len(ended)
             if not left:

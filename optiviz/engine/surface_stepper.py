@@ -82,7 +82,8 @@ class SurfaceStepper(OnSurface):
             carried = measured[_MEASURE_COUNT:]
             values += measured[:recorded]
             values += arguments[0], done + 1.0
-            if not surely_goes_on(*measured[:_MEASURE_COUNT]):
+            loss, distance, gradient_norm = measured[:_MEASURE_COUNT]
+            if not surely_goes_on(loss, distance, gradient_norm):
                 break
         self.done = done + 1
         self.carried = carried

@@ -55,10 +55,13 @@ class SurfaceStop:
             first_gradient_norm=self.first_gradient_norm[runs],
         )
 
+    def is_in_bounds(self, loss: Value, distance: Value, gradient_norm: Value) -> Value:
+        """Such a run goes on until it converges. NaN fails every comparison."""
+        return (distance <= self.limit) & (abs(loss) + gradient_norm < math.inf)
+
     def surely_goes_on(self, loss: Value, distance: Value, gradient_norm: Value) -> Value:
-        """The quick test for every step; where it fails, `code` decides. NaN fails every comparison."""
-        is_finite = abs(loss) + gradient_norm < math.inf
-        return (distance <= self.limit) & (gradient_norm >= self.tolerance) & is_finite
+        """The quick test for every step; where it fails, `code` decides."""
+        return self.is_in_bounds(loss, distance, gradient_norm) & (gradient_norm >= self.tolerance)
 
     def code(self, loss: Value, distance: Value, gradient_norm: Value, position: Array, at_budget: bool) -> Array:
         """`position` has a row for each run. Convergence is tested before an update, so not at the budget."""
