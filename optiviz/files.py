@@ -1,18 +1,13 @@
 """Reading users' files, and writing so that no half-written file is ever seen."""
 
-import io
 import os
 import shutil
-from collections import Counter
 from contextlib import suppress
-from difflib import SequenceMatcher
 from pathlib import Path
-from typing import NamedTuple
 
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
 
-_UNMARKED_ENCODINGS = ["utf-8", "windows-1252"]
 _OUTPUT_STREAMS = (1, 2)
 
 
@@ -42,69 +37,18 @@ def read_start(path: Path, count: int) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-class _Decoding(NamedTuple):
-    text: str
-    encoding: str
-    mark: bytes
-
-
-def _decoding(content: bytes) -> _Decoding | None:
-    from bs4 import UnicodeDammit
-
-    if not content:
-        return _Decoding("", "utf-8", b"")
-    found = UnicodeDammit(content, user_encodings=_UNMARKED_ENCODINGS)
-    text, encoding, marked_as = found.unicode_markup, found.original_encoding, found.detector.sniffed_encoding
-    # When these fail, it goes on to charset declarations in the text, to guesses, and to replacing characters.
-    expected = [marked_as] if marked_as else _UNMARKED_ENCODINGS
-    if text is None or encoding is None or encoding not in expected or found.contains_replacement_characters:
-        return None
-    return None if "\0" in text else _Decoding(text, encoding, content[: len(content) - len(found.detector.markup)])
-
-
-def _with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def decoded(content: bytes, path: Path) -> str:
     """By a byte-order mark, or else as UTF-8, or else as Windows-1252. Every line ends in a line feed."""
-    if decoding := _decoding(content):
-        return _with_line_feeds(decoding.text)
-    raise InputError(
-        f"cannot read {path}: it is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark; save it as UTF-8"
-    )
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(f"cannot read {path}: it is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit: str) -> str:
     return decoded(read_bytes(path, limit), path)
-
-
-def _with_line_endings_of(original: str, text: str) -> str:
-    """Each line that the original has ends as it did there, and new lines end as most did."""
-    if "\r" not in original:
-        return text
-    old_lines = io.StringIO(original, newline="").readlines()
-    new_lines = io.StringIO(text).readlines()
-    old_endings = [line[len(line.rstrip("\r\n")) :] for line in old_lines]
-    ((usual, _),) = Counter(filter(None, old_endings)).most_common(1)
-    endings = [usual] * len(new_lines)
-    matcher = SequenceMatcher(None, [_with_line_feeds(line) for line in old_lines], new_lines)
-    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        for index, ending in zip(range(new_start, new_end), old_endings[old_start:old_end]):
-            endings[index] = ending or usual
-    return "".join(line.replace("\n", ending) for line, ending in zip(new_lines, endings))
-
-
-def encoded_like(text: str, original: bytes) -> bytes:
-    """With the original's line endings, and in its encoding if the text would be read back from that."""
-    decoding = _decoding(original)
-    assert decoding is not None
-    text = _with_line_endings_of(decoding.text, text)
-    with suppress(UnicodeEncodeError):
-        content = decoding.mark + text.encode(decoding.encoding)
-        if (read_back := _decoding(content)) and read_back.text == text:
-            return content
-    return text.encode()
 
 
 def _output_stream_at(path: Path) -> int | None:

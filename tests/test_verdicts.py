@@ -288,3 +288,11 @@ def test_tuning_never_sees_the_validation_rows():
     )
     assert (first["settings"], first["loss"]) == (second["settings"], second["loss"])
     assert first["val_loss"] < second["val_loss"] / 2
+
+
+def test_verdicts_and_results_use_the_formulas_own_names():
+    assert "lower ground at θ = -1.04" in cli(
+        "run", "--formula", "(θ^2-1)^2+0.3θ", "--start", "1.5", "--opt", "momentum beta=0"
+    )
+    assert "(w, b)" in cli("run", "--formula", "(2w+b-3)^2").splitlines()[0]
+    assert cli_json("run", "--formula", "(2w+b-3)^2")["variables"] == ["w", "b"]

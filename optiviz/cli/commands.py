@@ -106,8 +106,10 @@ def explain(chosen: Chosen, run_name: str | None, step: int, update: int | None)
 @optiviz.command()
 @scenario_argument
 @run_option
-@click.option("--x", required=True, metavar="NAME=from:to:count[:log]", help="The first setting, or start.x.")
-@click.option("--y", metavar="NAME=from:to:count[:log]", help="The second setting, or start.y.")
+@click.option(
+    "--x", required=True, metavar="NAME=from:to:count[:log]", help="The first setting, or start.NAME for a variable."
+)
+@click.option("--y", metavar="NAME=from:to:count[:log]", help="The second setting, or start.NAME.")
 @json_option
 @takes_a_scenario
 def sweep(chosen: Chosen, run_name: str | None, x: str, y: str | None, as_json: bool) -> None:

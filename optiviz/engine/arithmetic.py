@@ -10,7 +10,8 @@ from optiviz.formula.calculus import folded
 from optiviz.formula.compiler import evaluate
 from optiviz.formula.tree import Node, apply, constant, substitute
 from optiviz.optimizers.behaviour import behaviour_of
-from optiviz.optimizers.rule import Equation, Rule
+from optiviz.optimizers.equations import Equation
+from optiviz.optimizers.rule import Rule
 
 
 class Arithmetic:

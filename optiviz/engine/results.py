@@ -80,7 +80,12 @@ def results(experiment: Experiment) -> dict[str, Any]:
     scenario = experiment.scenario
     runs = [_over_seeds(experiment, index) for index in range(len(scenario.runs))]
     remarks = list(dict.fromkeys(part for t in experiment.traces for part in t.description.split("; ") if part))
-    return strict({"scenario": scenario.name, "runs": runs} | ({"remarks": remarks} if remarks else {}))
+    found: dict[str, Any] = {"scenario": scenario.name, "runs": runs}
+    if not scenario.is_network:
+        found["variables"] = list(scenario.surface.names)
+    if remarks:
+        found["remarks"] = remarks
+    return strict(found)
 
 
 def strict(value: Any) -> Any:

@@ -7,7 +7,8 @@ from rich.cells import cell_len
 
 from optiviz.engine.seeds import breakages_text
 from optiviz.engine.stopping import spoken
-from optiviz.text import number, percent, point, printable
+from optiviz.formula.printer import named_point
+from optiviz.text import number, percent, printable
 
 _COLUMNS = {
     "steps": "steps", "evaluations": "evals", "loss": "loss", "val_loss": "val loss",
@@ -15,9 +16,9 @@ _COLUMNS = {
 }  # fmt: skip
 
 
-def _cell(run: dict[str, Any], key: str) -> str:
+def _cell(run: dict[str, Any], key: str, variables: list[str]) -> str:
     if key == "position":
-        return "-" if None in run[key] else point(run[key], 3)
+        return "-" if None in run[key] else named_point(variables, run[key], 3)
     values = [seed.get(key) for seed in run.get("seeds", [run])]
     value = median(float("inf") if value is None else value for value in values)
     if value == float("inf"):
@@ -51,8 +52,12 @@ def results_text(results: dict[str, Any]) -> str:
         keys.remove("weight_norm")
     elif all(run["steps"] == run["evaluations"] for run in runs):
         keys.remove("evaluations")
-    rows = [["run", "status", *(_COLUMNS[key] for key in keys)]]
-    rows += [[run["name"], _status(run), *(_cell(run, key) for key in keys)] for run in runs]
+    variables = results.get("variables", [])
+    headings = dict(_COLUMNS)
+    if len(variables) > 1 and variables != ["x", "y"]:
+        headings["position"] = f"({', '.join(variables)})"
+    rows = [["run", "status", *(headings[key] for key in keys)]]
+    rows += [[run["name"], _status(run), *(_cell(run, key, variables) for key in keys)] for run in runs]
     widths = [max(map(cell_len, column)) for column in zip(*rows)]
     lines = [
         "  ".join(

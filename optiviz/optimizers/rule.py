@@ -18,8 +18,6 @@ from optiviz.formula.printer import show
 from optiviz.formula.tree import Node, constant, names_in, substitute, variable
 from optiviz.optimizers.equations import GIVEN, Equation, EquationReader
 
-__all__ = ["Equation", "Rule", "Switches", "array_update"]
-
 # The settings whose value removes terms or picks branches: those that are zero, and the switches.
 Switches = tuple[tuple[str, float], ...]
 
@@ -89,7 +87,12 @@ class Rule:
             "state": {name: self.state[name] for name in state},
             "equations": "".join(f"{target} = {show(tree)}\n" for target, tree in lines),
         }
-        return table | ({"momentum_state": self.momentum_state} if self.momentum_state in state else {})
+        if self.momentum_state in state:
+            table["momentum_state"] = self.momentum_state
+        if self.rate_tree:
+            fixed = {name: constant(value) for name, value in switches}
+            table["effective_rate"] = show(substitute(self.rate_tree, fixed, folded))
+        return table
 
     def initial_state(self, settings: Mapping[str, Value], like: Array) -> list[Array]:
         return [np.full_like(like, evaluate(tree, settings)) for tree in self.initial.values()]

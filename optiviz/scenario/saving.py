@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from optiviz.errors import InputError
-from optiviz.files import decoded, encoded_like, write_atomically
+from optiviz.files import decoded, write_atomically
 from optiviz.limits import check_limit
 from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.loading import parse_toml
@@ -150,7 +150,7 @@ def to_toml(raw: Raw) -> str:
 
 def scenario_bytes(scenario: Scenario, path: Path) -> bytes:
     """The content of a file at this path, once it has been read back and found to be the scenario."""
-    content = encoded_like(scenario_text(scenario, path), scenario.source.content)
+    content = scenario.source.as_bytes(scenario_text(scenario, path))
     check_limit("bytes in a scenario file", len(content))
     if not same(parse_toml(decoded(content, path), f"what was to be saved as {path}"), _content(scenario, path)):
         raise InputError(f"{path} was not written, since it would not have opened as this scenario")

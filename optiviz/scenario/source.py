@@ -22,3 +22,9 @@ class Source:
         if any(before is after for before in runs_before for after in runs_after):
             deleted |= {origin for origin in self.run_origins if origin is not None and origin not in origins}
         return replace(self, run_origins=origins, deleted_runs=deleted)
+
+    def as_bytes(self, text: str) -> bytes:
+        """The file as it was if nothing has changed. Otherwise UTF-8, with Windows line endings if it had them."""
+        if self.content and text == self.text:
+            return self.content
+        return (text.replace("\n", "\r\n") if b"\r" in self.content else text).encode()

@@ -97,7 +97,7 @@ def features():
     for ending in ("gif", "png", "svg", "csv", "toml", "py"):
         yield pair(
             f"save .{ending}; 10× the steps",
-            lambda scale, e=ending: optiviz.save(scene(scale), f"out.{e}"),
+            lambda scale, e=ending: optiviz.save(scene(scale), f"out.{e}", overwrite=True),
             "5 s" * (ending == "gif"),
         )
     rows = np.random.default_rng(0).normal(size=(100_000, 100))

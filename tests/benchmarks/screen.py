@@ -26,7 +26,7 @@ def scene(steps, copies=1):
         for n in range(copies)
         for spec in ("sgd", "momentum lr=0.001", "rmsprop", "adam lr=0.02")
     ]
-    optiviz.save(optiviz.build(ENDLESS, runs=runs, steps=steps), name := f"scene-{steps}-{copies}.toml")
+    optiviz.save(optiviz.build(ENDLESS, runs=runs, steps=steps), name := f"scene-{steps}-{copies}.toml", overwrite=True)
     return name
 
 

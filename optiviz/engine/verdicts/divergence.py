@@ -10,6 +10,7 @@ from optiviz.engine.verdicts.verdict import Kind, Verdict
 
 _STEPS_SEARCHED = 5000  # back from the end, for where the blow-up began
 _MOST_SUSPECTS = 20
+_NEAR_THE_ORIGIN = 1e-3  # of the limit; from such a start, the distance is the norm
 
 
 def instability(descent: Descent, done: int) -> Verdict | None:
@@ -36,8 +37,9 @@ def divergence(descent: Descent) -> Verdict:
     if not np.isfinite(end).all():
         blow_up = Verdict(Kind.BLEW_UP, not_finite="weights")
     elif trace.last and np.linalg.norm(end - centre_for(plan)) > limit:
-        is_near_the_origin = np.linalg.norm(centre_for(plan)) < 1e-3 * limit
-        blow_up = Verdict(Kind.BLEW_UP, **{"norm_above" if is_near_the_origin else "distance_above": limit})
+        is_near_the_origin = np.linalg.norm(centre_for(plan)) < _NEAR_THE_ORIGIN * limit
+        by_norm = Verdict(Kind.BLEW_UP, norm_above=limit)
+        blow_up = by_norm if is_near_the_origin else Verdict(Kind.BLEW_UP, distance_above=limit)
     elif np.isnan(loss):
         return Verdict(Kind.LEFT_DOMAIN, position=end.tolist())
     elif np.isfinite(loss):

@@ -22,11 +22,15 @@ def judge(plan: Plan, trace: Trace) -> Verdict:
     with np.errstate(all="ignore"):
         if plan.data:
             return network_verdict(plan, trace, outcome)
-        descent = Descent(plan, trace)
-        if outcome.code == DIVERGED:
-            return divergence(descent)
-        if outcome.code != CONVERGED:
-            return Unfinished(descent).verdict()
-        if np.isfinite(trace["gradient_norm"][-1]):
-            return resting_place(descent).with_values(tolerance=tolerance_for(plan))
-        return resting_place(descent).with_values(corner=descent.end.tolist())
+        verdict = _on_surface(Descent(plan, trace), outcome.code)
+    return Verdict(verdict.kind, plan.surface.names, **verdict.values)
+
+
+def _on_surface(descent: Descent, code: int) -> Verdict:
+    if code == DIVERGED:
+        return divergence(descent)
+    if code != CONVERGED:
+        return Unfinished(descent).verdict()
+    if np.isfinite(descent.trace["gradient_norm"][-1]):
+        return resting_place(descent).with_values(tolerance=tolerance_for(descent.plan))
+    return resting_place(descent).with_values(corner=descent.end.tolist())

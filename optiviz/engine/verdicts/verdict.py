@@ -39,12 +39,13 @@ STUCK = (Kind.LOCAL_MINIMUM, Kind.FLAT_GROUND, Kind.SADDLE, Kind.MAXIMUM)
 
 
 class Verdict:
-    def __init__(self, kind: Kind, **values: Any) -> None:
+    def __init__(self, kind: Kind, variables: tuple[str, ...] = (), **values: Any) -> None:
         self.kind = kind
+        self.variables = variables  # the formula's names for the coordinates of any point among the values
         self.values = {name: value for name, value in values.items() if value is not None}
 
     def with_values(self, **more: Any) -> "Verdict":
-        return Verdict(self.kind, **self.values | more)
+        return Verdict(self.kind, self.variables, **self.values | more)
 
     def as_json(self) -> dict[str, Any]:
         return {"kind": str(self.kind), **self.values}

@@ -4,14 +4,21 @@ from typing import Any
 
 from optiviz.engine.stopping import spoken
 from optiviz.engine.verdicts.verdict import STUCK, Kind, Verdict
-from optiviz.text import counted, number, point
+from optiviz.formula.printer import named_point
+from optiviz.text import counted, number
 
 Values = dict[str, Any]
+_DIGITS_OF_PLACES = {"position": 4, "corner": 4, "lower_ground": 3}
 
 
 def clauses(verdict: Verdict) -> list[str]:
     """The cause first. A screen that is short of room shows only that."""
-    parts = _cause(verdict.kind, verdict.values)
+    places = {
+        name: named_point(verdict.variables, verdict.values[name], digits)
+        for name, digits in _DIGITS_OF_PLACES.items()
+        if name in verdict.values
+    }
+    parts = _cause(verdict.kind, verdict.values | places)
     if advice := verdict.values.get("advice"):
         parts.append(_advice(advice))
     return parts
@@ -48,9 +55,9 @@ def _cause(kind: Kind, values: Values) -> list[str]:
         case Kind.NO_FLOOR:
             return ["ran downhill and found no floor", _blow_up(values)]
         case Kind.LEFT_DOMAIN:
-            return [f"left the formula's domain at {point(values['position'])}"]
+            return [f"left the formula's domain at {values['position']}"]
         case Kind.NO_GRADIENT:
-            return [f"the gradient does not exist at {point(values['position'])}"]
+            return [f"the gradient does not exist at {values['position']}"]
         case Kind.CYCLING:
             period = values["period"]
             cycle = "oscillating between 2 points" if period == 2 else f"cycling through {period} points"
@@ -64,7 +71,7 @@ def _cause(kind: Kind, values: Values) -> list[str]:
         case Kind.SCHEDULE_COLLAPSED:
             return [f"the schedule brought the rate down to {number(values['rate'], 3)}"]
         case Kind.HELD_BY_DECAY:
-            return [f"at rest at {point(values['position'])}, with weight decay pulling against the gradient"]
+            return [f"at rest at {values['position']}, with weight decay pulling against the gradient"]
         case Kind.NOISY:
             return [f"{_spent(values)}, with gradient noise on"]
         case Kind.CRAWLING:
@@ -97,7 +104,7 @@ def _arrival(values: Values) -> str:
     if "tolerance" in values:
         return f"gradient norm fell below {number(values['tolerance'])}"
     if "corner" in values:
-        return f"at a minimum with no gradient: a corner at {point(values['corner'])}"
+        return f"at a minimum with no gradient: a corner at {values['corner']}"
     return f"{_spent(values)}, and is all but at a minimum"
 
 
@@ -113,7 +120,7 @@ def _stuck(kind: Kind, values: Values) -> str:
     if "curvature" in values:
         text += f", curvature {number(values['curvature'], 3)}"
     if "lower_ground" in values:
-        text += f", with lower ground at {point(values['lower_ground'], 3)}"
+        text += f", with lower ground at {values['lower_ground']}"
     return text
 
 
@@ -133,7 +140,7 @@ def _blow_up(values: Values) -> str:
     if "distance_above" in values:
         return f"went more than {number(values['distance_above'])} from the start"
     if "position" in values:
-        return f"the loss is infinite at {point(values['position'])}"
+        return f"the loss is infinite at {values['position']}"
     if values["not_finite"] == "loss":
         return "the loss is no longer a finite number"
     return "the update gave a number that is not finite"

@@ -9,32 +9,34 @@ from optiviz.errors import InputError
 from optiviz.formula.typed import read_number
 from optiviz.scenario.overrides import Overrides
 from optiviz.tui.dialogs import Prompt, Reader
+from optiviz.tui.session import Session
 
 if TYPE_CHECKING:
     from optiviz.tui.player import Player
 
 
+def _using_seeds(session: Session, count: int) -> Callable[[], None]:
+    """Several seeds run on NumPy, so going back to one restores the scenario's engine."""
+    engine = session.edits.original.table.engine if count == 1 else None
+    return partial(session.commit, session.scenario.edited(Overrides(seeds=count, engine=engine).apply))
+
+
 def toggle_seeds(player: "Player") -> None:
     session = player.session
-
-    def use(count: int) -> Callable[[], None]:
-        engine = session.edits.original.table.engine if count == 1 else None
-        return partial(session.commit, session.scenario.edited(Overrides(seeds=count, engine=engine).apply))
-
     if session.scenario.table.seeds > 1:
-        use(1)()
+        _using_seeds(session, 1)()
     elif not session.scenario.is_network and not any(
         phase.noise for run in session.scenario.runs for phase in run.phases
     ):
         raise InputError("seeds change nothing on a surface, unless a run has noise")
     else:
-        use(12)()
+        _using_seeds(session, 12)()
         player.say("12 seeds; S goes back to one, and # chooses how many")
 
 
 def choose_seed_count(player: "Player") -> None:
     def check(text: str) -> Callable[[], None]:
-        return partial(player.session.commit, player.session.scenario.edited(Overrides(seeds=read_number(text)).apply))  # type: ignore[arg-type]
+        return _using_seeds(player.session, read_number(text))  # type: ignore[arg-type]
 
     player.app.push_screen(Prompt("Number of seeds", "12", check))
 

@@ -15,7 +15,7 @@ from optiviz.charts.relief import Relief
 from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.trail import Trail
 from optiviz.engine.trace import Trace
-from optiviz.problems.minima import marked_minima
+from optiviz.problems.minima import is_lowest, marked_minima
 from optiviz.tui.commands.runs import move_start
 from optiviz.tui.panels.inspector import explanation_at_cursor
 from optiviz.tui.panels.panel import Panel
@@ -148,7 +148,8 @@ class PathsPanel(Panel):
             points = np.vstack([minima, scenario.start]).T
             loss = scenario.surface.loss(*points)
             across, up = scene.project(points, loss)
-            looks = [("✕", palette.text) if np.isclose(value, loss[0]) else ("·", palette.muted) for value in loss[:-1]]
+            lowest = is_lowest(scenario.surface, minima, scenario.start)
+            looks = [("✕", palette.text) if is_low else ("·", palette.muted) for is_low in lowest]
             return [(across[[i]], up[[i]], *look) for i, look in enumerate([*looks, ("◎", palette.text)])]
 
         for across, up, glyph, colour in self.cached("landmarks", (scene.project, scenario.start), find):
