@@ -1,9 +1,8 @@
 """The Python API: build a scenario, run it for its histories, or open the TUI on it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -13,27 +12,21 @@ from optiviz.arrays import Array
 from optiviz.engine.axis import Axis
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.explain import explain_step
-from optiviz.engine.results import results
 from optiviz.engine.sweep import Grid, Sweep
 from optiviz.engine.tuning import Tuning
 from optiviz.errors import InputError
 from optiviz.export.formats import export
-from optiviz.export.report import results_text
+from optiviz.run_results import Results, RunResult
 from optiviz.scenario.data_checks import check_data_file
 from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.scenario import Scenario
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 __all__ = ["Results", "RunResult", "Scenario", "build", "explain", "optimizer", "play", "run", "save", "sweep", "tune"]
 
 Source = Scenario | str | Path | dict[str, Any]
 RunSpec = str | Callable[..., Any] | dict[str, Any]
 Columns = str | int | Sequence[str | int]
-
-_COUNTS = ("updates", "evaluations")  # columns of a history
 
 
 @takes_known_arguments
@@ -102,58 +95,6 @@ def build(
     return scenario
 
 
-@dataclass(frozen=True)
-class RunResult:
-    summary: dict[str, Any]  # this run's entry in the JSON results
-    history: dict[str, Array]  # by column; index 0 is the start
-    seeds: list[dict[str, Array]]  # a history for each seed
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row for each step of each seed: run, seed if there are several, step, and the history's columns."""
-        import pandas as pd
-
-        frames = []
-        for seed, history in enumerate(self.seeds):
-            frame = pd.DataFrame(history).astype({name: int for name in _COUNTS if name in history})
-            frame.insert(0, "step", range(len(frame)))
-            if len(self.seeds) > 1:
-                frame.insert(0, "seed", seed)
-            frame.insert(0, "run", self.summary["name"])
-            frames.append(frame)
-        return pd.concat(frames, ignore_index=True)
-
-
-class Results:
-    """Index by position or by name. Prints as the results table."""
-
-    def __init__(self, experiment: Experiment) -> None:
-        self.scenario, self.json = experiment.scenario, results(experiment)
-        histories = [[{name: t[name] for name in t.columns} for t in traces] for traces in experiment.seed_traces]
-        self.runs = [RunResult(summary, seeds[0], seeds) for summary, seeds in zip(self.json["runs"], histories)]
-
-    def __getitem__(self, run: int | str) -> RunResult:
-        return self.runs[arguments.run_index(self.scenario, run)]
-
-    def __iter__(self) -> Iterator[RunResult]:
-        return iter(self.runs)
-
-    def __reversed__(self) -> Iterator[RunResult]:
-        return reversed(self.runs)
-
-    def __len__(self) -> int:
-        return len(self.runs)
-
-    def __repr__(self) -> str:
-        return results_text(self.json)
-
-    def to_frame(self) -> "pd.DataFrame":
-        """Every run's frame, one below the other."""
-        import pandas as pd
-
-        frames = [run.to_frame() for run in self.runs]
-        return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
-
-
 @takes_known_arguments
 def run(source: Source, isolate: bool = False) -> Results:
     """With `isolate`, your own code runs in a worker process, where a hang ends only its run."""
@@ -209,8 +150,9 @@ def tune(source: Source, trials: int | None = None) -> Results:
 
 
 @takes_known_arguments
-def save(source: Source, path: str | Path, step: int | None = None) -> str:
+def save(source: Source, path: str | Path, step: int | None = None, overwrite: bool = False) -> str:
     """Exports by the file's ending: gif, png, svg, csv, toml or py. Returns any advice that goes with the file."""
     destination = Path(arguments.path("path", path))
+    replaces = arguments.flag("overwrite", overwrite)
     with Experiment(build(source), isolate=False) as experiment:
-        return export(experiment, destination, arguments.whole("step", step))
+        return export(experiment, destination, arguments.whole("step", step), overwrite=replaces)

@@ -94,6 +94,13 @@ def whole(name: str, value: Any) -> int | None:
     return None if value is None else int(value)
 
 
+def within(name: str, value: Any, most: int) -> int:
+    found = given(name, whole(name, value))
+    if not 0 <= found <= most:
+        raise _refusal(name, f"from 0 to {most}", found)
+    return found
+
+
 def numbers(name: str, value: Any) -> list[Any] | None:
     """From one number, from lists or arrays of them, or from text as on the command line."""
     value = _plain(value)

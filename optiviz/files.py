@@ -41,6 +41,8 @@ def decoded(content: bytes, path: Path) -> str:
     """By a byte-order mark, or else as UTF-8, or else as Windows-1252. Every line ends in a line feed."""
     from bs4 import UnicodeDammit
 
+    if not content:
+        return ""
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"cannot read {path}: it is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark")

@@ -94,8 +94,8 @@ def test_integers_reach_a_users_model_as_they_are():
     tokens = np.arange(120).reshape(40, 3)
     scenario = optiviz.build(data=(torch.tensor(tokens), Y), model=torch.nn.Identity)
     data = dataset(scenario)
-    assert data.has_whole_inputs and sorted(data.inputs.tolist()) == tokens.tolist()
-    assert not dataset(data=(tokens, Y)).has_whole_inputs
+    assert sorted(data.inputs.tolist()) == tokens.tolist()
+    assert dataset(data=(tokens, Y)).inputs.min() < 0  # the built-in network gets them standardised
     assert abs(dataset(scenario, data=(X + 9, Y)).inputs.mean()) < 0.5
 
 
@@ -239,3 +239,69 @@ def test_drop_and_keep_add_to_the_scenarios_lists_and_are_saved(mine):
     assert optiviz.build(mine, drop="b").table.data.drop == ("a", "b")
     optiviz.save(optiviz.build(mine, keep="a", drop=3), "saved.toml")
     np.testing.assert_array_equal(dataset("saved.toml").inputs, X[:, :2])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"engine": "torch"}, {"model": lambda: torch.nn.Sequential(torch.nn.BatchNorm1d(4), torch.nn.Linear(4, 3))}],
+)
+def test_the_trained_model_gives_the_figures_that_are_reported(options):
+    results = run(data="iris", epochs=30, seeds=2, runs=["adam lr=0.3 patience=2"], **options)
+    (result,) = results
+    inputs, targets = map(torch.from_numpy, results.data.validation)
+    assert result.summary["best_epoch"] < result.summary["epochs"] and not result.model.training
+
+    def loss_of(model):
+        return torch.nn.functional.cross_entropy(model(inputs), targets).item()
+
+    assert loss_of(result.model) == pytest.approx(result.summary["val_loss"], rel=1e-5)
+    assert (result.model(inputs).argmax(dim=1) == targets).numpy().mean() == result.summary["val_accuracy"]
+    assert loss_of(result.model_at(1, seed=1)) == pytest.approx(result.seeds[1]["val_loss"][1], rel=1e-5)
+    for wrong in ({"epoch": 99}, {"seed": 2}, {"epoch": "last"}):
+        with pytest.raises(InputError):
+            result.model_at(**wrong)
+
+
+def test_a_trained_model_predicts_new_rows_in_their_own_units():
+    inputs = np.random.default_rng(0).normal(50, 10, (60, 2))
+    results = run(data=(inputs, inputs @ [2.0, -1.0] + 7), hidden=[], epochs=200, runs=["sgd lr=0.1"])
+    mean, deviation = results.data.input_scaling
+    output = results[0].model(torch.from_numpy((np.array([[10.0, 20.0]]) - mean) / deviation)).item()
+    mean, deviation = results.data.target_scaling
+    assert output * deviation + mean == pytest.approx(7)
+
+
+def test_labels_name_a_models_outputs():
+    frame = pd.DataFrame({"size": [1.5, 9.5] * 20, "kind": ["small", "large"] * 20})
+    results = run(data=frame, target="kind", epochs=20, runs=["adam lr=0.1"])
+    mean, deviation = results.data.input_scaling
+    guess = results[0].model(torch.from_numpy((np.array([[9.0]]) - mean) / deviation)).argmax()
+    assert results.data.labels[guess] == "large"
+
+
+def test_histories_go_by_the_formulas_own_names():
+    results = run(formula="(2w+b-3)^2", start=[0, 0], runs=["sgd lr=0.01"], steps=1)
+    assert results.to_frame()[["w", "b"]].iloc[1].tolist() == pytest.approx([0.12, 0.06])
+    optiviz.save(results.scenario, "history.csv")
+    assert pd.read_csv("history.csv")["b"][1] == pytest.approx(0.06)
+    with pytest.raises(InputError, match="no model"):
+        _ = results[0].model
+
+
+def test_the_largest_class_is_printed_beside_the_accuracy():
+    inputs = np.random.default_rng(0).normal(size=(400, 2))
+    headings, row, *_ = str(run(data=(inputs, np.arange(400) < 20), epochs=2)).splitlines()
+    assert "val acc  majority" in headings and row.split()[-2] == "95.0%"
+
+
+def test_a_saved_file_keeps_its_idle_settings_but_gains_none():
+    content = {"format": 1, "data": {"name": "spirals"}, "epochs": 8}
+    with pytest.raises(InputError, match="counts epochs"):
+        optiviz.build(content, runs=["adam schedule.warmup=100"])
+    saved = content | {"run": [{"optimizer": "adam", "lr": 0.1, "schedule": {"warmup": 100}}]}
+    assert run(saved, hidden=4)[0].history["rate"][-1] == pytest.approx(0.008)
+
+
+def test_the_shape_of_the_built_in_network_is_refused_beside_a_model():
+    with pytest.raises(InputError, match="no effect on a model"):
+        optiviz.build(data="iris", model=torch.nn.Linear(4, 3), hidden=8)

@@ -104,7 +104,7 @@ def test_signals_leave_no_process_behind(ending, status):
 
 
 def test_a_killed_worker_changes_no_result():
-    words = [*LONG_SWEEP[:5], "lr=0.01:0.02:4", "--epochs", "200", "--json"]
+    words = [*LONG_SWEEP[:5], "lr=0.01:0.02:4", "--epochs", "600", "--json"]
     with psutil.Popen([*COMMAND, *words], stdout=subprocess.PIPE, text=True) as parent:
         busy_workers(parent)[0].kill()
         assert parent.communicate(timeout=100)[0] == process(*words).stdout

@@ -62,6 +62,25 @@ def test_surface_scripts_print_the_same_results():
         assert_script_agrees(optiviz.build(source))
 
 
+@pytest.mark.parametrize(
+    ("formula", "start", "spec"),
+    [
+        ("(x-10000000)^2", [0], "sgd lr=0.1"),
+        ("1e-9((a-3)^2+b^2)", [0, 1], "sgd lr=1e8"),
+        ("sqrt(x^2+y^2)", [1, 0], "sgd lr=0.25"),
+        ("-sqrt(x^2+y^2)", [0, 0], "sgd"),
+        ("(x-2000000)^2", [2000001], "sgd lr=1.1"),
+    ],
+)
+def test_a_script_stops_where_optiviz_does(formula, start, spec):
+    assert_script_agrees(optiviz.build(formula=formula, start=start, runs=[spec]))
+
+
+def test_a_rule_may_use_the_names_of_a_scripts_own_results():
+    rule = {"equations": "a1 = 2*g\nA1 = g/2\nw = w - lr*((g + a1 + 1)*(g + a1 + 1) + A1)/100"}
+    assert_script_agrees(optiviz.build({"surface": {"formula": "x^2"}, "rule": {"mine": rule}}, runs=["mine"], steps=9))
+
+
 def test_a_rule_may_use_pythons_words():
     rule = {
         "settings": {"lambda": 0.1, "np": 2},

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import optiviz
@@ -38,6 +38,7 @@ def assert_cells_equal_runs(scenario, x, y, interactive=False):
     st.data(),
 )
 def test_a_cell_equals_the_run_opened_from_it(surface, name, extras, data):
+    assume(name != "rprop" or not ("schedule" in extras or "@" in extras))  # it reads its rate only at the start
     settings = [
         s for s in catalogue.built_in(name).settings if s in ("beta", "beta1", "momentum", "weight_decay", "rho")
     ]

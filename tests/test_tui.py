@@ -1,16 +1,19 @@
 """The TUI through Textual's Pilot."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import optiviz
 from optiviz.charts.cells import BRAILLE
 from optiviz.scenario.library import lesson_names
 from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS
+from optiviz.text import number
 from optiviz.tui.actions import ACTIONS, actions_for
 from optiviz.tui.app import OptivizApp
 from optiviz.tui.dialogs import Choose, Prompt, Reader
@@ -310,3 +313,64 @@ async def test_markers_for_fonts_with_no_braille():
 @pytest.mark.parametrize("seed", range(4))
 async def test_a_monkey_cannot_break_it(seed):
     assert (await rampage(300, seed)).total() == 300
+
+
+async def test_a_stuck_run_is_not_shown_in_green():
+    async with opened("local-minima") as user:
+        await user.press("end")
+        cells, palette = user.app.player.canvas.cells, user.app.palette
+        colours = {
+            line.split()[-3]: cells.fg[row, len(line.rstrip()) - 1]
+            for row, line in enumerate(user.text.splitlines())
+            if "lr=" in line
+        }
+        assert colours == {"stuck": palette.warning, "converged": palette.good}
+
+
+async def test_seeds_that_diverge_and_seeds_still_to_come_are_counted():
+    async with opened({"data": {"name": "diabetes"}}, seeds=12, epochs=10, runs=["sgd lr=0.25", "sgd"]) as user:
+        assert user.text.count("3 of 12 diverged") == 2 and "median of 12 seeds" in user.text
+        for trace in user.session.experiment.seed_traces[1][5:]:
+            trace.outcome = None
+        user.session.experiment.version += 1
+        await user.press("down")
+        await user.until("5 of 12 seeds in")
+        assert re.search(r"in \d of 5", user.text) and "median of" not in user.text
+
+
+async def test_sharpness_counts_the_decay():
+    async with opened({"surface": {"formula": "x^2"}}, runs=["sgd lr=0.9 weight_decay=1"]) as user:
+        limit, sharpness = user.app.player.board.panel("sharpness").curves(0)
+        assert sharpness.values == pytest.approx(3) and limit.values == pytest.approx(2 / 0.9)
+
+
+class NoSecondLook(torch.nn.Linear):
+    def forward(self, rows):
+        if not self.training and torch.is_grad_enabled():
+            raise RuntimeError("this layer gives no gradients in eval mode, and says so at some length")
+        return super().forward(rows)
+
+
+async def test_a_panels_error_is_shown_however_long_it_is():
+    content = {"data": {"name": "spirals"}, "epochs": 2, "panels": ["sharpness", "loss"]}
+    async with opened(content, model=NoSecondLook(2, 2), runs=["sgd"]) as user:
+        await user.until("RuntimeError: this layer")
+
+
+async def test_the_landscape_has_a_scale_and_each_runs_true_loss():
+    content = network(epochs=1, batch_size=99, panels=["landscape"])
+    async with opened(content, runs=["sgd lr=1", "adam lr=0.1"]) as user:
+        await user.press("end")
+        await user.settle()
+        # Three points lie in one plane, so here its loss is the true one.
+        for trace in user.session.traces:
+            loss = number(trace["loss"][-1], 3)
+            assert f"true {loss}, plane {loss}" in user.text
+        lowest, *_, highest = map(float, re.search(r"^ plane (.*)", user.text, re.M)[1].split())
+        assert lowest <= min(trace["loss"][-1] for trace in user.session.traces) + 0.01 < highest
+
+
+async def test_a_lopsided_target_shows_its_majority():
+    inputs = np.random.default_rng(0).normal(size=(400, 2))
+    async with opened({"data": {"name": "spirals"}}, data=(inputs, np.arange(400) < 20), epochs=2) as user:
+        assert "val acc majority" in user.text and "95.0%" in user.text

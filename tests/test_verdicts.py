@@ -42,7 +42,7 @@ CASES = [
     ("-x^4", [0], "sgd", 0.1, "converged", "maximum", "stuck at a maximum;"),
     ("cos(x)", [0], "sgd", 0.1, "converged", "maximum", "stuck at a maximum, curvature -1;"),
     ("x^2-y^2", [1, 0.1], "sgd", 0.1, "diverged", "no_floor", "ran downhill and found no floor"),
-    (WELL, [1.8], "sgd", 0.05, "converged", "local_minimum", "stuck in a local minimum, with lower ground at x = -1.04"),
+    (WELL, [1.8], "sgd", 0.05, "converged", "local_minimum", "stuck in a local minimum, with lower ground at x = -1"),
     ("x^3-3x", [2], "sgd", 0.1, "converged", "local_minimum", "stuck in a local minimum"),
     ("(x^2-1)^2", [1.5], "sgd", 0.05, "converged", "minimum", "gradient norm fell below 1e-8"),
     ("(x+y-3)^2", [0, 0], "sgd", 0.1, "converged", "minimum", "gradient norm fell below 1e-8"),
@@ -120,7 +120,7 @@ def test_runs_converge_at_the_minimum_and_nowhere_else(options, spec, position, 
         ({"surface": "bowl", "steps": 200}, "sgd lr=0.05", "minimum"),
         ({"formula": "(x-1)^2", "start": [0]}, "sgd lr=0.05 weight_decay=1", "held_by_decay"),
         ({"surface": "rosenbrock"}, "sgd lr=0.001 schedule=cosine", "descending"),
-        ({"surface": "rosenbrock", "steps": 30}, "sgd lr=0.001 momentum=0.9 @5 momentum=0 @10 momentum=0.9", "descending"),
+        ({"surface": "rosenbrock", "steps": 30}, "sgd momentum=0.9 @5 momentum=0 @10 momentum=0.9", "descending"),
     ],
 )  # fmt: skip
 def test_kinds(options, spec, kind):

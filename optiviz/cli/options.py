@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from optiviz.scenario.scenario import Scenario
 
 _OPTIONS = {
-    "formula": ("TEXT", str, 'A loss in x and y, such as "x^2+10y^2".'),
+    "formula": ("TEXT", str, 'A loss as maths, code or LaTeX, such as "x^2+10y^2".'),
     "surface": ("NAME", str, "A named surface, such as rosenbrock."),
     "start": ("X,Y", str, "Where every run starts."),
     "steps": ("N", int, "The budget on a surface."),

@@ -8,7 +8,7 @@ from optiviz.arrays import Array, Value
 from optiviz.engine.stepper import Update
 from optiviz.formula.calculus import folded
 from optiviz.formula.compiler import evaluate
-from optiviz.formula.tree import Node, apply, constant, substitute
+from optiviz.formula.tree import Node, apply, constant, names_in, substitute
 from optiviz.optimizers.behaviour import behaviour_of
 from optiviz.optimizers.equations import Equation
 from optiviz.optimizers.rule import Rule
@@ -19,9 +19,12 @@ class Arithmetic:
         self.rule, self.update = rule, update
         settings = update.phase.settings
         self.switches = rule.switches(settings)
-        # Branches that depend only on the step, such as a first step's, are already decided.
-        this_step = {"t": constant(update.t)}
-        self.equations = [Equation(target, _decided(tree, this_step)) for target, tree in rule.active(self.switches)]
+        # Branches that depend only on the step or on the settings are already decided.
+        known = {name: constant(value) for name, value in settings.items() if name != "lr"} | {"t": constant(update.t)}
+        equations = [Equation(target, _decided(tree, known)) for target, tree in rule.active(self.switches)]
+        unread = rule.twin.get("made", {}).keys() - names_in(*(tree for _, tree in equations))
+        self.equations = [equation for equation in equations if equation.target not in unread]
+        self.state_in_use = [name for name in rule.live_state(self.switches) if name not in unread]
         # torch makes its state at the first update, so before it there is none to read.
         state = dict(zip(rule.state, rule.initial_state(settings, update.weights))) | update.state
         self.given: dict[str, Value] = {name: np.asarray(value, float) for name, value in state.items()}

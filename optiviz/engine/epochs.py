@@ -13,6 +13,7 @@ from optiviz.engine.plan import Plan
 from optiviz.engine.randomness import Randomness
 from optiviz.engine.stepper import Stepper
 from optiviz.engine.stopping import DIVERGED, OUT_OF_STEPS, RUNNING, STOPPED_EARLY, Outcome, Patience, has_blown_up
+from optiviz.engine.trace import About
 from optiviz.scenario.runs import Phase
 
 LAYER_NORM = "norm of "
@@ -44,7 +45,7 @@ class EpochStepper(Stepper):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         self.data, self.loss = dataset_for(plan), loss_for(plan)
-        self.description = self.data.description
+        self.about = About(self.data.description, self.data.largest_class_share)
         self.encoded = self.loss.encode(self.data.targets, self.data.inputs.dtype)
         self._targets = np.ascontiguousarray(self.encoded.T, float)
         count = self.data.train_count

@@ -76,7 +76,7 @@ def explain(workbench: Workbench, plan: Plan, step: int, index: int, digits: int
         arithmetic = Arithmetic(rule, update)
         picked = {name: part.start + int(np.abs(np.nan_to_num(moved[part])).argmax()) for name, part in layers.items()}
         result.equations = _worked(arithmetic, picked, digits)
-        rows |= {f"state {name}": arithmetic.stages[-1][name] for name in rule.live_state(arithmetic.switches)}
+        rows |= {f"state {name}": arithmetic.stages[-1][name] for name in arithmetic.state_in_use}
         pulls = arithmetic.pulls()
         rows["effective rate"] = arithmetic.effective_rate()
         rows |= {f"{name}'s pull": pull for name, pull in pulls.items() if len(pulls) > 1}

@@ -22,7 +22,8 @@ class Recording:
             if trace.outcome is None:
                 end = None if outcome is None else outcome.last + 1 - trace.length
                 trace.extend(chunk.rows[:end, lane], chunk.columns)
-                trace.outcome, trace.description = outcome, chunk.description or trace.description
+                trace.outcome = outcome
+                trace.about = chunk.about or trace.about
         self.rows_held += len(chunk.rows)
         self.finished = None not in chunk.outcomes
 
@@ -30,7 +31,7 @@ class Recording:
         """Takes over the steps that the two share."""
         source, shared = parent.traces[0], self.plan.run.phases[-1].at + 1
         if len(self.traces) == 1 and source.length > shared:
-            self.take(Chunk(source.rows()[:shared, None], tuple(source.columns), [None], source.description))
+            self.take(Chunk(source.rows()[:shared, None], tuple(source.columns), [None], source.about))
 
 
 def lanes_at_once(plan: Plan) -> int:

@@ -1,6 +1,7 @@
 """What a finished run comes to, in the form of the JSON results."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from optiviz.engine.experiment import Experiment
@@ -21,6 +22,16 @@ def settings_of(run: Run) -> dict[str, Any]:
     first = run.phases[0].settings
     rate = {"lr": first["lr"]} if "lr" in first else {}
     return rate | {name: first.get(name, value) for name, value in run.written.items()}
+
+
+def shown_columns(plan: Plan, columns: Iterable[str]) -> dict[str, str]:
+    """The name of each column in a history. Coordinates go by the formula's names, unless those mean something else."""
+    shown = {column: column for column in columns}
+    if plan.data or not shown:
+        return shown
+    surface = plan.surface
+    taken = {"run", "seed", "step", *shown} - set(surface.axes)
+    return shown if taken.intersection(surface.names) else shown | dict(zip(surface.axes, surface.names))
 
 
 def _advised(experiment: Experiment, plan: Plan, trace: Trace) -> Verdict:
@@ -52,6 +63,7 @@ def run_result(plan: Plan, trace: Trace, name: str, verdict: Verdict) -> dict[st
     }
     extras = {
         "epochs": trace.last if plan.data else None,
+        "largest_class_share": trace.about.largest_class_share,
         "best_epoch": outcome.best,
         "traceback": outcome.traceback or None,
     }
@@ -79,7 +91,7 @@ def _over_seeds(experiment: Experiment, index: int) -> dict[str, Any]:
 def results(experiment: Experiment) -> dict[str, Any]:
     scenario = experiment.scenario
     runs = [_over_seeds(experiment, index) for index in range(len(scenario.runs))]
-    remarks = list(dict.fromkeys(part for t in experiment.traces for part in t.description.split("; ") if part))
+    remarks = list(dict.fromkeys(part for t in experiment.traces for part in t.about.description.split("; ") if part))
     found: dict[str, Any] = {"scenario": scenario.name, "runs": runs}
     if not scenario.is_network:
         found["variables"] = list(scenario.surface.names)

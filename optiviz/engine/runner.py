@@ -14,6 +14,7 @@ from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import Snapshot, Stepper, Update
 from optiviz.engine.stopping import FAILED, Outcome
 from optiviz.engine.surface_stepper import SurfaceStepper
+from optiviz.engine.trace import About
 from optiviz.errors import InputError
 
 
@@ -23,7 +24,7 @@ class Chunk(NamedTuple):
     rows: Array
     columns: tuple[str, ...]
     outcomes: list[Outcome | None]
-    description: str = ""
+    about: About | None = None
 
 
 def failed_chunk(plan: Plan, last: int, message: str, trace: str = "") -> Chunk:
@@ -94,11 +95,11 @@ class Runner:
             chunk = failed_chunk(self.plan, self._recorder.done if self._recorder else 0, *describe_exception(error))
             if not pieces or not self._recorder:
                 return chunk
-            return Chunk(np.concatenate(pieces), self._recorder.columns, chunk.outcomes, self._recorder.description)
+            return Chunk(np.concatenate(pieces), self._recorder.columns, chunk.outcomes, self._recorder.about)
         if stepper.finished:
             self._recorder = None
         rows = np.concatenate(pieces) if pieces else np.empty((0, len(self.plan.lanes), len(stepper.columns)))
-        return Chunk(rows, stepper.columns, list(stepper.outcomes), stepper.description)
+        return Chunk(rows, stepper.columns, list(stepper.outcomes), stepper.about)
 
     def at(self, step: int) -> Stepper:
         """A stepper that has taken `step` steps. It is only good until the next call."""

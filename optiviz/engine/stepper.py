@@ -10,6 +10,7 @@ import numpy as np
 from optiviz.arrays import Array, Value
 from optiviz.engine.plan import Plan
 from optiviz.engine.stopping import Outcome
+from optiviz.engine.trace import About
 from optiviz.scenario.runs import Phase
 
 
@@ -38,7 +39,7 @@ class Stepper(ABC):
     columns: tuple[str, ...]
     layers: dict[str, slice]
     stride = 1  # steps that are worth taking between two looks at the clock
-    description = ""
+    about = About()
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan

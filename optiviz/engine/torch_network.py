@@ -118,7 +118,7 @@ class TorchNetworkStepper(EpochStepper):
     def begin(self) -> Array:
         self.driver = Driver(self.plan, optimizer_source(self.plan), trainable(self.model), self.model)
         if partner := self.driver.adapter.partner:
-            self.description = f"{partner.remark}; {self.description}"
+            self.about = self.about._replace(description=f"{partner.remark}; {self.about.description}")
         return super().begin()
 
     def advance(self, until: int, watch: int | None = None) -> Array:

@@ -8,7 +8,7 @@ import torch
 from optiviz.arrays import Array
 from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import Snapshot
-from optiviz.engine.surface_kernel import MEASURES, noise_draws
+from optiviz.engine.surface_kernel import noise_draws
 from optiviz.engine.surface_stepper import OnSurface
 from optiviz.engine.torch_driver import Driver, checkpoint, optimizer_source, restored, surroundings
 from optiviz.optimizers.torch_adapter import takes_only_matrices
@@ -31,9 +31,7 @@ class TorchSurfaceStepper(OnSurface):
         return self._row(self.plan.run.phases[0].l2, None)
 
     def _row(self, l2: float, rate: float | None) -> Array:
-        measured = self.measure(l2, *self.weights().tolist())
-        self.judge(*measured[: len(MEASURES)])
-        return np.array([[[*measured[: -len(self.plan.start)], rate, self.driver.evaluations]]], float)
+        return self.row_after(self.measure(l2, self.weights().tolist()), rate, self.driver.evaluations)
 
     def advance(self, until: int, watch: int | None = None) -> Array:
         phase = self.plan.run.phase_after(self.done)
@@ -41,10 +39,11 @@ class TorchSurfaceStepper(OnSurface):
 
         def backward() -> torch.Tensor:
             w = self.weights()
-            loss, weight_norm, *rest = self.measure(0.0, *w.tolist())
+            loss, *rest = self.measure(0.0, w.tolist())
             gradient = np.array(rest[-len(w) :])
             if phase.l2:
-                gradient, loss = gradient + phase.l2 * w, loss + 0.5 * phase.l2 * weight_norm * weight_norm
+                gradient = gradient + phase.l2 * w
+                loss += 0.5 * phase.l2 * float(w @ w)
             added = torch.from_numpy(gradient.reshape(position.shape))
             position.grad = added if position.grad is None else position.grad + added
             return torch.from_numpy(np.array(loss))

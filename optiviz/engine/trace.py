@@ -1,11 +1,19 @@
 """The record of one run: a few numbers for every step."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.engine.stopping import Outcome
+
+
+class About(NamedTuple):
+    """What a run learns of its data as it loads it."""
+
+    description: str = ""
+    largest_class_share: float | None = None
 
 
 class Trace:
@@ -14,7 +22,7 @@ class Trace:
         self.length = 0
         self.identity = object()  # for cache keys that must not keep the record alive
         self.outcome: Outcome | None = None
-        self.description = ""
+        self.about = About()
         self._values = np.empty((0, 0))
 
     @property

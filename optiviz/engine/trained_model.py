@@ -10,7 +10,6 @@ from optiviz.engine.network_setup import dataset_for, mlp_for
 from optiviz.engine.plan import Plan
 from optiviz.engine.runner import Runner
 from optiviz.engine.torch_network import TorchNetworkStepper
-from optiviz.errors import InputError
 from optiviz.problems.activations import ACTIVATIONS
 from optiviz.problems.torch_models import fill, trainable
 
@@ -28,8 +27,6 @@ def _built_in_network(plan: Plan, weights: Array) -> nn.Sequential:
 
 def trained_model(plan: Plan, step: int) -> nn.Module:
     """The first lane's network after `step` epochs, in eval mode. The run is replayed, so nothing else holds it."""
-    if plan.data is None:
-        raise InputError("a run on a surface has no model; its position is in the results")
     stepper = Runner(plan).at(step)
     if plan.network.model is None:
         return _built_in_network(plan, stepper.weights())

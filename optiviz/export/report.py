@@ -12,7 +12,8 @@ from optiviz.text import number, percent, printable
 
 _COLUMNS = {
     "steps": "steps", "evaluations": "evals", "loss": "loss", "val_loss": "val loss",
-    "train_accuracy": "acc", "val_accuracy": "val acc", "weight_norm": "norm", "position": "position",
+    "train_accuracy": "acc", "val_accuracy": "val acc", "largest_class_share": "majority",
+    "weight_norm": "norm", "position": "position",
 }  # fmt: skip
 
 
@@ -25,7 +26,7 @@ def _cell(run: dict[str, Any], key: str, variables: list[str]) -> str:
         return "-"
     if key in ("steps", "evaluations"):
         return f"{value:.0f}"
-    return percent(value) if key.endswith("accuracy") else number(value, 4 if "position" in run else 5)
+    return percent(value) if key.endswith(("accuracy", "share")) else number(value, 4 if "position" in run else 5)
 
 
 def _broken_seeds(run: dict[str, Any]) -> str:

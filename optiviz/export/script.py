@@ -21,14 +21,35 @@ def by_rule(rule):
     return make
 """
 _SURFACE_LOOP = """
+def is_corner_minimum(w):
+    radius = np.maximum(1e-7, 1e3 * np.spacing(np.abs(w)))
+    shifts = np.array(list(np.ndindex(*[3] * len(w)))) - 1
+    rises = np.array([loss_and_gradient(*(w + shift * radius))[0] for shift in shifts]) - loss_and_gradient(*w)[0]
+    return (rises > 0).any() and not (rises < 0).any()
+
+
+def measure(w, phase):
+    loss, g = loss_and_gradient(*w)
+    return loss, np.linalg.norm(g + phase.get("l2", 0) * w)
+
+
 def descend(name, make_optimizer, phases):
     w, step, status = np.array(START), 0, "out_of_steps"
     update = make_optimizer(w)
-    while step < STEPS:
-        phase = phases[max(at for at in phases if at <= step)]
-        if np.linalg.norm(loss_and_gradient(*w)[1] + phase.get("l2", 0) * w) < GRADIENT_BELOW:
+    first_loss, first_slope = loss, slope = measure(w, phases[0])
+    while True:
+        at_corner = not np.isfinite(slope) and is_corner_minimum(w)
+        is_better_off = loss <= first_loss and slope < first_slope and not LIMIT_IS_STRICT
+        is_in_reach = step == 0 or np.linalg.norm(w - CENTRE) <= DIVERGED_ABOVE or is_better_off
+        if not (is_in_reach and np.isfinite(loss)) or (np.isnan(slope) and not at_corner):
+            status = "diverged"
+            break
+        if step == STEPS:
+            break
+        if slope < GRADIENT_BELOW or at_corner:
             status = "converged"
             break
+        phase = phases[max(at for at in phases if at <= step)]
         draws = 0
         if "noise" in phase:
             draws = np.random.default_rng([SEED, step // 1024]).normal(size=(1024, len(w)))[step % 1024]
@@ -39,11 +60,8 @@ def descend(name, make_optimizer, phases):
 
         w = update(w, evaluate, step, phase)
         step += 1
-        loss, g = loss_and_gradient(*w)
-        if not (np.linalg.norm(w) <= DIVERGED_ABOVE and np.isfinite(loss)) or np.isnan(g).any():
-            status = "diverged"
-            break
-    print(f"{name}: {status}, steps {step}, loss {float(loss_and_gradient(*w)[0])!r}, position {w.tolist()}")
+        loss, slope = measure(w, phase)
+    print(f"{name}: {status}, steps {step}, loss {float(loss)!r}, position {w.tolist()}")
 
 
 np.seterr(all="ignore")

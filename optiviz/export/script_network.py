@@ -12,9 +12,9 @@ from torch import nn
 
 from optiviz.engine.network_setup import dataset_for, loss_for, mlp_for
 from optiviz.engine.plan import Plan
-from optiviz.engine.stopping import Stop
 from optiviz.engine.torch_network import TorchNetworkStepper
 from optiviz.engine.users_model import builder_arguments, load_source
+from optiviz.export.script_parts import limit_constants
 from optiviz.export.script_torch import reference, stepper_at
 from optiviz.files import write_atomically
 from optiviz.problems import generators
@@ -111,7 +111,7 @@ def train(name, make_optimizer, phases, patience=None, is_rule=False):
                 found[(part or "train_") + "accuracy"] = (out[rows].argmax(1) == Y[rows]).double().mean().item()
         return found
 
-    kept = measure(0)
+    kept = first = measure(0)
     for epoch in range(EPOCHS):
         phase = phases[max(at for at in phases if at <= epoch)]
         model.train()
@@ -139,7 +139,8 @@ def train(name, make_optimizer, phases, patience=None, is_rule=False):
             optimizer.step(backward)
         optimizer.eval()
         now = measure(epoch + 1)
-        if not (now["weight_norm"] <= DIVERGED_ABOVE and np.isfinite(now["loss"])):
+        is_in_reach = now["weight_norm"] <= DIVERGED_ABOVE or (now["loss"] < first["loss"] and not LIMIT_IS_STRICT)
+        if not (is_in_reach and np.isfinite(now["loss"])):
             kept, status = now, "diverged"
             break
         kept = now if not patience or now["val_loss"] < kept["val_loss"] else kept
@@ -161,17 +162,22 @@ def _bundled_data(plan: Plan) -> str:
         if source.generate
         else repr(table.name.replace("-", "_"))
     )
+    scaled = []
+    if table.standardise:
+        scaled = ["X"] if data.classes else ["X", "Y"]
     lines = [
         f"data_rng = np.random.default_rng({table.seed})",
         f"X, Y = {make.__name__}({arguments})",
         *["Y = np.unique(Y, return_inverse=True)[1]" if data.classes else "Y = Y.astype(float)"] * bool(table.task),
         f"train_rows, held_rows = split_rows(Y, {table.validation!r}, {data.is_stratified}, {table.seed})",
-        *[f"{name} = standardised({name}, train_rows)" for name in "XY"[: 1 + (not data.classes)] if table.standardise],
+        *(f"{name} = standardised({name}, *mean_and_deviation({name}[train_rows]))" for name in scaled),
         "rows = np.concatenate([train_rows, held_rows])",
         f"X = torch.tensor(X[rows].astype({plan.network.dtype!r}))",
         f"Y = torch.tensor(Y[rows].astype({data.targets.dtype.name!r}))",
     ]
-    functions = [make, generators.split_rows, *[generators.standardised] * table.standardise]
+    functions: list[Callable[..., Any]] = [make, generators.split_rows]
+    if scaled:
+        functions += [generators.mean_and_deviation, generators.standardised]
     return "\n\n".join([*map(inspect.getsource, functions), "\n".join(lines)])
 
 
@@ -220,10 +226,10 @@ def network_source(plan: Plan, script: Path) -> tuple[str, str]:
         model = _built_in_model(plan)
     assert plan.data is not None
     data = dataset_for(plan)
-    constants = {"EPOCHS": plan.budget, "TRAIN": data.train_count}
-    constants |= {"SEED": plan.seed, "BATCH_SEED": plan.batch_seed}
+    constants: dict[str, float] = {"EPOCHS": plan.budget, "TRAIN": data.train_count}
+    constants |= {"SEED": plan.seed, "BATCH_SEED": plan.batch_seed, **limit_constants(plan)}
     lines = [f"{name} = {value!r}" for name, value in constants.items()]
-    lines += [f"DIVERGED_ABOVE = {Stop(plan.stop).limit!r}", f"DTYPE = torch.{plan.network.dtype}"]
+    lines.append(f"DTYPE = torch.{plan.network.dtype}")
     squared_error = f"{loss_for(plan).scale!r} * torch.nn.functional.mse_loss(out.reshape(-1), y.to(out.dtype))"
     loss = "def loss_of(out, y):\n    return " + (
         "torch.nn.functional.cross_entropy(out, y)" if data.classes else squared_error

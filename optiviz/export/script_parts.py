@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from optiviz.engine.plan import Plan
-from optiviz.engine.stopping import Stop
+from optiviz.engine.stopping import norm_limit
+from optiviz.engine.surface_stop import centre_for, tolerance_for
 from optiviz.formula.compiler import with_products_for_powers
 from optiviz.formula.printer import show
 from optiviz.formula.tree import Node, variable, walk
@@ -67,11 +68,15 @@ def _assignments(results: list[Node], names: dict[Node, str], prefix: str) -> tu
     return lines, [show(tree, names, python=True) for tree in results]
 
 
+def limit_constants(plan: Plan) -> dict[str, float | bool]:
+    return {"DIVERGED_ABOVE": norm_limit(plan.stop), "LIMIT_IS_STRICT": plan.stop.diverged_above is not None}
+
+
 def surface_source(plan: Plan) -> str:
     surface = plan.surface
     lines, (loss, *gradient) = _assignments([surface.tree, *surface.gradient_trees], {}, "a")
     constants = {"START": list(plan.start), "STEPS": plan.budget, "SEED": plan.seed}
-    constants |= {"GRADIENT_BELOW": plan.stop.gradient_below, "DIVERGED_ABOVE": Stop(plan.stop).limit}
+    constants |= {"GRADIENT_BELOW": tolerance_for(plan), "CENTRE": list(centre_for(plan)), **limit_constants(plan)}
     body = [
         f"def loss_and_gradient({', '.join(surface.axes)}):",
         *lines,
@@ -81,7 +86,7 @@ def surface_source(plan: Plan) -> str:
 
 
 def _safe(name: str) -> str:
-    return f"{name}_X" if keyword.iskeyword(name) or name in ("np", "state") else name
+    return f"_{name}_" if keyword.iskeyword(name) or name in ("np", "state") else name
 
 
 def _function_name(label: str) -> str:
@@ -98,7 +103,7 @@ def rule_source(label: str, rule: Rule) -> str:
         for name, tree in rule.initial.items()
     ]
     for target, tree in rule.lines:
-        lines, (text,) = _assignments([tree], names, "A")
+        lines, (text,) = _assignments([tree], names, "_a")
         body += [*lines, f"{_safe(target)} = {text}"]
     if rule.state:
         body.append("state.update({" + ", ".join(f"{name!r}: {_safe(name)}" for name in rule.state) + "})")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optiviz.arrays import Array
+from optiviz.arrays import Array, Value
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.problems import generators
@@ -47,6 +47,16 @@ class Table:
     generator: Any = None  # the random generator as drawing the data left it
 
 
+class Scaling(NamedTuple):
+    """What the network sees is (value - mean) / deviation."""
+
+    mean: Value
+    deviation: Value
+
+
+UNSCALED = Scaling(0.0, 1.0)
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """The first `train_count` rows are for training, and the rest for validation."""
@@ -58,7 +68,9 @@ class Dataset:
     description: str
     is_stratified: bool
     generator: Any = None
-    has_whole_inputs: bool = False  # given as integers, such as token ids, and left as they were
+    input_scaling: Scaling = UNSCALED
+    target_scaling: Scaling = UNSCALED
+    labels: tuple[Any, ...] = ()  # what each class is called in the data
 
     @property
     def has_validation(self) -> bool:
@@ -113,7 +125,8 @@ def prepare(table: Table, validation: float, stratify: bool, standardise: bool, 
     if not has_classes and targets.dtype.kind not in "fiub":
         raise InputError("the target holds text, so it cannot be used for regression")
     targets = _class_numbers(targets) if has_classes else targets.astype(float)
-    classes = int(targets.max()) + 1 if has_classes else 0
+    labels = tuple(table.targets[np.unique(targets, return_index=True)[1]].tolist()) if has_classes else ()
+    classes = len(labels)
     held_count = int(np.ceil(validation * len(targets)))
     if held_count >= len(targets):
         raise InputError(f"validation = {validation} leaves none of the {len(targets)} rows for training")
@@ -126,9 +139,13 @@ def prepare(table: Table, validation: float, stratify: bool, standardise: bool, 
         known = np.maximum(1, (~empty[train]).sum(axis=0))
         inputs = np.where(empty, np.nansum(inputs[train], axis=0) / known, inputs)
         remarks.append(f"{counted(int(empty.sum()), 'empty cell')} filled with the column's training mean")
+    input_scaling = target_scaling = UNSCALED
     if standardise:
-        inputs = generators.standardised(inputs, train)
-        targets = targets if has_classes else generators.standardised(targets, train)
+        input_scaling = Scaling(*generators.mean_and_deviation(inputs[train]))
+        inputs = generators.standardised(inputs, *input_scaling)
+        if not has_classes:
+            target_scaling = Scaling(*generators.mean_and_deviation(targets[train]))
+            targets = generators.standardised(targets, *target_scaling)
         remarks.append("inputs standardised" if has_classes else "inputs and target standardised")
     order = np.concatenate([train, held])
     dataset = Dataset(
@@ -139,7 +156,9 @@ def prepare(table: Table, validation: float, stratify: bool, standardise: bool, 
         "",
         stratify,
         table.generator,
-        has_whole_inputs=table.inputs.dtype.kind in "iu" and not standardise,
+        input_scaling,
+        target_scaling,
+        labels,
     )
     return replace(dataset, description="; ".join([*_outline(dataset), *remarks]))
 

@@ -62,7 +62,10 @@ def split_rows(targets: Any, validation: float, stratify: bool, seed: int) -> tu
     return train, held
 
 
-def standardised(values: Any, train: Any) -> Any:
-    """Scaled by the training rows alone. A column that is constant there is only shifted."""
-    fitted = values[train]
-    return (values - fitted.mean(axis=0)) / np.where(np.ptp(fitted, axis=0) > 0, fitted.std(axis=0), 1)
+def mean_and_deviation(values: Any) -> tuple[Any, Any]:
+    """Of the training rows. A column that is constant there is only shifted."""
+    return values.mean(axis=0), np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
+
+
+def standardised(values: Any, mean: Any, deviation: Any) -> Any:
+    return (values - mean) / deviation

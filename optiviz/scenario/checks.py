@@ -36,3 +36,10 @@ def checked(raw: Raw, source: str, text: str) -> tables.ScenarioTable:
     if faults:
         raise InputError(report(faults, source, text))
     return table
+
+
+def check_no_new_idle_settings(before: tables.ScenarioTable, after: tables.ScenarioTable) -> None:
+    """A saved file may keep the settings with no effect that it has, but an edit may not add any."""
+    already = {place[-1] for place, _ in idle_setting_faults(before)}
+    if faults := [(place, message) for place, message in idle_setting_faults(after) if place[-1] not in already]:
+        raise InputError(report(faults, "", ""))

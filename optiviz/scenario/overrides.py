@@ -77,6 +77,9 @@ class Overrides:
                 if name in given:
                     _check_applies(name, home, raw)
                     raw.setdefault(home, {})[name] = given[name]
+        for name in ("hidden", "activation"):
+            if name in given and raw["network"].get("model"):
+                raise InputError(f"--{name} shapes the built-in network, and has no effect on a model of your own")
         if self.model:
             raw["network"].setdefault("dtype", "float32")
         if gives_tokens_to_a_model(raw):

@@ -11,10 +11,10 @@ from optiviz.formula.reading import read_formula
 from optiviz.problems.minima import fitting_view
 from optiviz.problems.named_surfaces import SURFACES, Window
 from optiviz.problems.surface import Surface, surface_for
-from optiviz.scenario.checks import checked
+from optiviz.scenario.checks import check_no_new_idle_settings, checked
 from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.raw import Raw
-from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS, resolve_run, run_names
+from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS, budget_of, resolve_run, run_names
 from optiviz.scenario.sizes import check_sizes
 from optiviz.scenario.source import Source
 from optiviz.scenario.tables import NoteTable
@@ -40,7 +40,7 @@ class Scenario:
         self.source = replace(source, run_origins=origins)
         self.is_network = table.data is not None
         self.unit = "epoch" if self.is_network else "step"
-        self.budget = (table.epochs or 100) if self.is_network else (table.steps or 1000)
+        self.budget = budget_of(table)
         self.runs = [resolve_run(run, table, self.budget) for run in table.run]
         self.names = run_names(table.run, self.runs)
         self.formula = ""
@@ -123,6 +123,8 @@ class Scenario:
         runs_before = list(raw["run"])
         edit(raw)
         edited = Scenario(raw, self.name)
+        if "format" in raw:
+            check_no_new_idle_settings(self.table, edited.table)
         edited.path = self.path
         edited.source = self.source.after_edit(runs_before, edited.raw["run"])
         return edited

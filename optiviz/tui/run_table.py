@@ -29,6 +29,9 @@ _FIGURES = {
     "train_accuracy": _Figure("acc", 7, percent),
     "val_accuracy": _Figure("val acc", 8, percent),
 }
+_MAJORITY = "majority"  # the accuracy of always answering with the largest class
+_LOPSIDED = 0.6  # from this share on, an accuracy misleads without it
+_WIDE = 110
 _ABBREVIATIONS = {"weight_decay": "wd", "batch_size": "batch", "schedule=": "", "schedule.": ""}
 _STATUS_WIDTH = 14
 _NAMES_AT = 3
@@ -102,14 +105,30 @@ class RunTable:
         for name, word in words.items():
             x = cells.write(x, 0, word, palette.highlight if name == marked else palette.muted) + 1
 
+    def _figure(self, index: int, column: str) -> float | None:
+        session, trace = self.session, self.session.traces[index]
+        if column == _MAJORITY:
+            return trace.about.largest_class_share
+        if column not in trace:
+            return None
+        _, median, _ = spread_at(session.experiment.seed_traces[index], column, session.cursor)
+        return median
+
+    def _figures(self, width: int) -> dict[str, _Figure]:
+        traces = self.session.traces
+        figures = {c: look for c, look in _FIGURES.items() if c == "loss" or any(c in trace for trace in traces)}
+        if width < _WIDE and "val_accuracy" in figures:
+            del figures["train_accuracy"]
+        if any((trace.about.largest_class_share or 0) >= _LOPSIDED for trace in traces):
+            figures[_MAJORITY] = _Figure(_MAJORITY, len(_MAJORITY), percent)
+        return figures
+
     def _draw_figures(self, cells: Cells, x: int, figures: dict[str, _Figure], runs: range, palette: Palette) -> int:
-        session = self.session
         for column, (heading, width, spell) in figures.items():
             x += width + 1
             cells.write_right(x, 0, heading, palette.muted)
             for row, index in enumerate(runs, 1):
-                if column in session.traces[index]:
-                    value = spread_at(session.experiment.seed_traces[index], column, session.cursor)[1]
+                if (value := self._figure(index, column)) is not None:
                     text = spell(value)
                     cells.write_right(x, row, text if len(text) <= width else number(value, 2), palette.text)
         return x + 2
@@ -119,9 +138,7 @@ class RunTable:
         count = len(scenario.runs)
         self.first = max(0, min(self.first, session.focus, count - rows), session.focus - rows + 1)
         runs = range(self.first, min(count, self.first + rows))
-        figures = {c: look for c, look in _FIGURES.items() if c == "loss" or any(c in t for t in session.traces)}
-        if cells.width < 110 and "val_accuracy" in figures:
-            del figures["train_accuracy"]
+        figures = self._figures(cells.width)
         verdict_width = (33 if cells.width < 130 else 50) if scenario.table.seeds > 1 else _STATUS_WIDTH
         room = cells.width - _NAMES_AT - 2 - sum(figure.width + 1 for figure in figures.values()) - verdict_width
         settings = {index: self._words(index) for index in runs}

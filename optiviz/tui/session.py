@@ -123,7 +123,7 @@ class Session:
         """The rates on a quadratic, or what was done with the data."""
         plan, trace = self.experiment.plans[index], self.traces[index]
         return self._remembered(
-            "facts", index, lambda: str((trace.outcome and quadratic_rates(plan, trace)) or trace.description)
+            "facts", index, lambda: str((trace.outcome and quadratic_rates(plan, trace)) or trace.about.description)
         )
 
     def work(self, seconds: float, holds_still: bool = False) -> bool:

@@ -82,7 +82,8 @@ def edit_setup(player: "Player") -> None:
             for name, value in typed.items()
             if name in ("hidden", "start") and not isinstance(value, list)
         }
-        return partial(session.commit, session.edited(Overrides(**typed).apply))
+        changed = {name: value for name, value in typed.items() if value != now.get(name)}
+        return partial(session.commit, session.edited(Overrides(**changed).apply))
 
     title = "Network" if scenario.is_network else "Budget and start"
     player.app.push_screen(Prompt(title, format_run({"optimizer": "setup"} | now).removeprefix("setup "), check, hint))
