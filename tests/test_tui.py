@@ -76,7 +76,7 @@ async def test_stepping_notes_and_verdicts():
         assert "step 2 / 1050" in user.text
         await user.press("end", "up")
         assert "step 1050 / 1050" in user.text and "2.404e-17" in user.text and "↑" in user.text.splitlines()[2]
-        assert "diverged: lr x curvature = 2.2, above the limit of 2; try lr=0.05" in user.text
+        assert "diverged" in user.text and "lr x curvature = 2.2, above the limit of 2; try lr=0.05" in user.text
         await user.pilot.click(offset=(40, 22))
         await user.until("step 532 / 1050")
         await user.press("home", "+", "+", "space")
