@@ -1,4 +1,4 @@
-"""Type names for NumPy values."""
+"""Type names for NumPy values, and what NumPy 1 lacks."""
 
 from typing import Any
 
@@ -7,3 +7,12 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 # One number, or an array of them with one for each run in a batch.
 Value = Any
+
+
+def squared_lengths(rows: Array) -> Array:
+    """Along the last axis, as one BLAS product for each row."""
+    return (rows[..., None, :] @ rows[..., None])[..., 0, 0]
+
+
+def transposed(matrices: Array) -> Array:
+    return matrices.swapaxes(-1, -2)

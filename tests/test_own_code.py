@@ -1,5 +1,6 @@
 """Users' optimizers and models."""
 
+import json
 import threading
 
 import numpy as np
@@ -11,7 +12,7 @@ import optiviz
 from optiviz import InputError, optimizer
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
-from tests.support import cli, cli_json, network, one, path_of, process, run, weights_at, write
+from tests.support import cli, network, one, path_of, process, run, weights_at, write
 
 DENSE = [
     "ASGD",
@@ -190,9 +191,8 @@ def test_seeds_on_torch_share_the_cores_and_equal_those_on_numpy():
 def test_exceptions_and_hangs_end_only_their_own_run():
     write("mine.py", MINE)
     specs = [word for name in ("Raises", "Hangs", "Deaf", "Exits", "Plain") for word in ("--opt", f"mine.py:{name}")]
-    raises, hangs, deaf, exits, plain = cli_json(
-        "run", "--surface", "bowl", "--steps", "20", "--hung-after", "2", *specs
-    )["runs"]
+    printed = process("run", "--surface", "bowl", "--steps", "20", "--hung-after", "2", "--json", *specs)
+    raises, hangs, deaf, exits, plain = json.loads(printed.stdout)["runs"]
     assert [run["status"] for run in (raises, hangs, deaf, exits, plain)] == ["failed"] * 4 + ["out_of_steps"]
     assert (raises["steps"], raises["reason"]) == (3, "ZeroDivisionError: division by zero")
     assert hangs["reason"] == deaf["reason"] and hangs["reason"].startswith("Hung") and hangs["steps"] == 2

@@ -252,6 +252,7 @@ async def test_reloading_picks_up_a_mended_file():
         await user.until("converged at 202")
 
 
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="this torch has no Muon")
 async def test_muon_says_on_screen_what_updates_the_rest_and_its_state_fits():
     async with opened(network(), runs=["torch.optim.Muon"]) as user:
         await user.press("end", "i")

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from optiviz.arrays import Array, Value
+from optiviz.arrays import Array, Value, squared_lengths
 from optiviz.engine.network_setup import dataset_for, loss_for
 from optiviz.engine.plan import Plan
 from optiviz.engine.randomness import Randomness
@@ -115,7 +115,7 @@ class EpochStepper(Stepper):
             row[:, parts : 2 * parts] = np.add.reduceat(is_right, self._part_starts, 1, float) / self._part_sizes
         precise, norms = weights.astype(float, copy=False), row[:, -3 - len(self.layers) : -2]
         for index, layer in enumerate(self.layers.values()):
-            np.vecdot(precise[:, layer], precise[:, layer], out=norms[:, index])
+            norms[:, index] = squared_lengths(precise[:, layer])
         norms[:, -1] = norms[:, :-1].sum(axis=1)
         np.sqrt(norms, out=norms)
         row[:, -2:-1], row[:, -1] = np.nan if rate is None else rate, self.progress.evaluations

@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from optiviz.arrays import Array, Value
+from optiviz.arrays import Array, Value, transposed
 from optiviz.engine.epochs import EpochStepper, Lens
 from optiviz.engine.network_setup import dataset_for, initial_weights, loss_for, mlp_for
 from optiviz.engine.plan import Plan
@@ -53,7 +53,9 @@ class NetworkStepper(EpochStepper):
         w, state, progress = self.w, self.state, self.progress
         inputs, targets, forward = self.train_inputs, self.train_targets, self._measured
         if rows is not None:
-            inputs, targets, forward = self.rows.take(rows, 0).mT, self.encoded.take(rows, 0).mT, None
+            inputs = transposed(self.rows.take(rows, 0))
+            targets = transposed(self.encoded.take(rows, 0))
+            forward = None
         if is_on(phase.dropout):
             masks = progress.randomness.masks(self.mlp.sizes[1:-1], inputs.shape[-1], phase.dropout, w.dtype)
             forward = self.mlp.forward(w, inputs, masks)

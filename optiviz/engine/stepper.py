@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optiviz.arrays import Array, Value
+from optiviz.arrays import Array, Value, squared_lengths
 from optiviz.engine.plan import Plan
 from optiviz.engine.stopping import Outcome
 from optiviz.engine.trace import About
@@ -85,7 +85,7 @@ def treated(gradient: Array, weights: Array, phase: Phase, draws: Value) -> tupl
             gradient = gradient + np.asarray(amount, gradient.dtype) * np.asarray(term, gradient.dtype)
     if not is_on(phase.clip):
         return gradient, 1.0
-    length = np.sqrt(np.vecdot(gradient, gradient))[..., None].astype(float)
+    length = np.sqrt(squared_lengths(gradient))[..., None].astype(float)
     scale = np.where((length > phase.clip) & (phase.clip > 0), phase.clip / length, 1).astype(gradient.dtype)
     return gradient * scale, scale
 

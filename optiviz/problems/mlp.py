@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optiviz.arrays import Array
+from optiviz.arrays import Array, transposed
 from optiviz.problems.activations import ACTIVATIONS
 
 
@@ -67,10 +67,10 @@ class Mlp:
         matrices, slots = self.unpack(weights), self.unpack(gradient)
         ones = np.ones((delta.shape[-1], 1), delta.dtype)  # a product sums short rows faster than sum() does
         for index in reversed(range(len(slots))):
-            np.matmul(delta, forward.layer_inputs[index].mT, out=slots[index][0])
+            np.matmul(delta, transposed(forward.layer_inputs[index]), out=slots[index][0])
             np.matmul(delta, ones, out=slots[index][1])
             if index:
-                matrix = matrices[index][0].mT
+                matrix = transposed(matrices[index][0])
                 delta = matrix * delta if matrix.shape[-1] == 1 else matrix @ delta
                 delta *= self.activation.slope(*forward.hidden[index - 1])
                 if forward.masks:
