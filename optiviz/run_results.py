@@ -101,6 +101,9 @@ class Results:
     def __getitem__(self, run: int | str) -> RunResult:
         return self.runs[arguments.run_index(self.scenario, run)]
 
+    def __contains__(self, run: object) -> bool:
+        return run in self.scenario.names or any(run is each for each in self.runs)
+
     def __iter__(self) -> Iterator[RunResult]:
         return iter(self.runs)
 

@@ -40,6 +40,24 @@ def hooked_scheduler(params, lr=0.1):
     return optimizer
 
 
+def two_named_rates(params, lr=0.1, head_lr=0.5):
+    return torch.optim.SGD([{"params": params[:2]}, {"params": params[2:], "lr": head_lr}], lr=lr)
+
+
+def scheduled_by(make_scheduler):
+    def make(params, lr=0.04):
+        optimizer = torch.optim.SGD(params, lr=lr)
+        scheduler = make_scheduler(optimizer)
+        optimizer.register_step_post_hook(lambda *_: scheduler.step())
+        return optimizer
+
+    return make
+
+
+warming_up = scheduled_by(lambda optimizer: lr_scheduler.LinearLR(optimizer, 0.25, total_iters=1))
+by_a_function = scheduled_by(lambda optimizer: lr_scheduler.LambdaLR(optimizer, lambda done: 1 / (1 + done)))
+
+
 def sharpness_aware(params, lr=0.05):
     import pytorch_optimizer
 

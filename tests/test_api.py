@@ -305,3 +305,8 @@ def test_a_saved_file_keeps_its_idle_settings_but_gains_none():
 def test_the_shape_of_the_built_in_network_is_refused_beside_a_model():
     with pytest.raises(InputError, match="no effect on a model"):
         optiviz.build(data="iris", model=torch.nn.Linear(4, 3), hidden=8)
+
+
+def test_results_know_their_runs_by_name():
+    results = optiviz.run("momentum")
+    assert "tuned" in results and results[0] in results and "adam" not in results

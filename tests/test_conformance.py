@@ -141,6 +141,12 @@ def test_a_model_runs_and_rewinds_as_in_its_own_loop(build):
     assert_same_as(on_network(scenario, build, partial(torch.optim.AdamW, lr=0.05)), scenario)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_scripted_model_is_refused():
+    with pytest.raises(InputError, match="TorchScript"):
+        one("adam", network(), model=torch.jit.script(nn.Linear(2, 2)))
+
+
 def test_a_float64_model_stays_in_float64():
     scenario = on_model("adam", awkward.in_float64, network={"dtype": "float64"})
     assert_same_as(on_network(scenario, awkward.in_float64, torch.optim.Adam), on_model("adam", awkward.in_float64))
@@ -196,6 +202,9 @@ def test_a_frozen_group_stays_frozen_above_a_lowest_rate():
         (awkward.fixed_rates, {"beta1": 0.5}, {"betas": [(0.5, 0.999)] * 2}),
         (awkward.tensor_rates, {"lr": 0.2}, {"lr": torch.tensor([0.002, 0.2], dtype=torch.float64)}),
         (awkward.head_rate, {"head": 0.3}, {"lr": [0.01, 0.3]}),
+        (awkward.two_named_rates, {"lr": 0.2, "head_lr": 0.05}, {"lr": [0.2, 0.05]}),
+        (awkward.two_named_rates, {"lr": 0, "head_lr": 0.05}, {"lr": [0, 0.05]}),
+        (awkward.warming_up, {"lr": 0.08}, {"lr": [0.08]}),
         (awkward.decayed_matrices, {"weight_decay": 0.2}, {"weight_decay": [0.2, 0]}),
         (partial(awkward.decayed_matrices, weight_decay=0), {"weight_decay": 0.2}, {"weight_decay": [0.2, 0]}),
         (awkward.decayed_matrices, {"beta2": 0.5}, {"betas": [(0.9, 0.5)] * 2}),
@@ -229,6 +238,7 @@ def test_a_branch_changes_each_group_as_a_user_would(make, change, expected):
         (optimizer(awkward.HoldsScheduler, lr=0.01), 0.01 * 0.9 ** np.arange(5)),
         (optimizer(awkward.hooked_scheduler, lr=0.01), 0.01 * 0.9 ** np.arange(5)),
         (optimizer(awkward.DecaysFirst, lr=0.01), 0.01 * 0.9 ** np.arange(1, 6)),
+        (changing(awkward.warming_up, schedule={"kind": "step", "every": 4}), np.array([1, 4, 4, 4, 0.4]) / 100),
     ],
 )
 def test_the_rate_shown_is_the_rate_used(spec, rates):
@@ -278,6 +288,11 @@ def test_a_setting_reaches_the_optimizer(make, settings, own):
         (changing(awkward.ReadsOnce, boost=0.5), "cannot change mid-run"),
         (lambda params: torch.optim.SGD(awkward.MODULE.parameters()), "the parameters that it is given"),
         ("torch.optim:Rprop schedule=cosine", "does not read 'lr' again"),
+        (optimizer(awkward.hooked_scheduler, schedule="cosine"), "changes its own rate"),
+        (changing(awkward.by_a_function, lr=0.5), "has a LambdaLR, which would overwrite"),
+        ("torch.optim.Adam maximize=off", "maximize must be true or false"),
+        ("torch.optim.SGD momentum=0.9 nesterov=no", "nesterov must be true or false"),
+        ("pytorch_optimizer:Lion maximize=no", "maximize must be true or false"),
         ("torch.optim.Rprop @2 lr=1", "does not read it"),
         ("rprop schedule=cosine", "has no effect"),
         ("rprop @2 lr=1", "does not read it"),

@@ -60,6 +60,14 @@ def test_pictures_histories_and_empty_files_need_no_force():
         assert len(Path(name).read_text().splitlines()) == 1 + 3 * 4
 
 
+def test_a_history_with_a_note_added_is_not_replaced():
+    cli("run", write("s.toml", SCENARIO), "--history", "h.csv")
+    annotated = Path("h.csv").read_text() + "# adam wins\n"
+    with pytest.raises(optiviz.InputError, match="--force"):
+        cli("run", "s.toml", "--history", write("h.csv", annotated))
+    assert Path("h.csv").read_text() == annotated
+
+
 def test_a_history_goes_to_standard_output_wherever_that_leads():
     words = ["run", write("s.toml", SCENARIO), "--history", "/dev/stdout"]
     piped = process(*words).stdout

@@ -375,3 +375,11 @@ async def test_a_lopsided_target_shows_its_majority():
     inputs = np.random.default_rng(0).normal(size=(400, 2))
     async with opened({"data": {"name": "spirals"}}, data=(inputs, np.arange(400) < 20), epochs=2) as user:
         assert "val acc majority" in user.text and "95.0%" in user.text
+
+
+async def test_seeds_that_end_worse_and_predictions_off_the_scale_are_said():
+    content = network(data="interactions", activation="relu", epochs=1, seeds=3)
+    async with opened(content, runs=["adam", "signsgd lr=300"]) as user:
+        await user.press("down", "end")
+        await user.until("3 of 3 got worse")
+        await user.until("off the scale")

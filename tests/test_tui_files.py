@@ -42,6 +42,22 @@ async def test_an_edited_lesson_is_saved_with_the_notes_that_it_no_longer_shows(
     assert optiviz.build("mine.toml").notes == optiviz.build("momentum").notes
 
 
+async def test_swapping_an_optimizer_keeps_the_users_name_and_no_empty_change():
+    run = {"name": "Team Red", "optimizer": "momentum", "lr": 0.01, "change": [{"at": 3, "beta": 0.5}]}
+    async with opened({"surface": {"name": "bowl"}, "run": [run]}) as user:
+        await user.press("o", *"adam", "enter")
+        assert user.session.scenario.raw["run"] == [{"name": "Team Red", "optimizer": "adam", "lr": 0.01}]
+
+
+async def test_a_file_can_be_typed_where_data_is_chosen():
+    write("mine.csv", "height,kind\n" + "".join(f"{row * 7 % 11}.5,{'ab'[row % 2]}\n" for row in range(20)))
+    async with opened("momentum") as user:
+        await user.press("D", *"mine.csv", "enter")
+        assert list(user.app.screen.options) == ["height  0.5, 7.5, 3.5, 10.5, …", "kind    a, b"]
+        await user.press("escape", "D", *"none.csv", "enter")
+        await user.until("cannot read none.csv")
+
+
 async def test_the_number_of_seeds_is_saved():
     async with opened("momentum", runs=["sgd noise=0.1"], steps=5) as user:
         await user.press("#")

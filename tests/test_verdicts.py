@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,7 +19,7 @@ from optiviz.optimizers.behaviour import behaviour_of, momentum_setting
 from optiviz.optimizers.stability import linear_form
 from optiviz.problems.generators import split_rows
 from optiviz.problems.named_surfaces import SURFACES
-from tests.support import ROOT, cli, cli_json, network, one
+from tests.support import ROOT, cli, cli_json, network, one, run
 from tests.test_maps import assert_cells_equal_runs
 
 WELL = SURFACES["double-well"].formula
@@ -119,6 +120,9 @@ def test_runs_converge_at_the_minimum_and_nowhere_else(options, spec, position, 
         ({"surface": "bowl"}, "sgd lr=0.05 noise=0.1", "noisy"),
         ({"surface": "bowl", "steps": 200}, "sgd lr=0.05", "minimum"),
         ({"formula": "(x-1)^2", "start": [0]}, "sgd lr=0.05 weight_decay=1", "held_by_decay"),
+        ({"formula": "x^2+1e-9y", "start": [1, 0]}, "sgd lr=0.4", "flat_ground"),
+        ({"formula": "x^2+1e-10(y-30)^2", "start": [1, 0]}, "adam lr=0.1", "flat_ground"),
+        *(({"formula": "x^2+y^2", "steps": n}, "momentum lr=0.01 beta=1", "oscillating") for n in (300, 500, 1000)),
         ({"surface": "rosenbrock"}, "sgd lr=0.001 schedule=cosine", "descending"),
         ({"surface": "rosenbrock", "steps": 30}, "sgd momentum=0.9 @5 momentum=0 @10 momentum=0.9", "descending"),
     ],
@@ -167,6 +171,55 @@ def test_any_rate_that_is_advised_works_as_it_says(surface, optimizer, lr):
 def test_advice_looks_past_rates_that_also_diverge():
     reason = one("sgd lr=1", surface="himmelblau", start=[-2, 0]).summary["reason"]
     assert reason.endswith("try lr=0.02, which converges in 48 steps")
+
+
+@pytest.mark.parametrize(
+    ("options", "spec", "limit"),
+    [({"surface": "bowl", "steps": 10}, "sgd", 0.1), ({"formula": "x^2+y^2"}, "sgd lr=1e-7 noise=0.001", 1)],
+)
+def test_advice_stays_inside_the_limit_of_stability(options, spec, limit):
+    assert one(spec, **options).summary["verdict"]["advice"]["lr"] < limit
+
+
+def test_advice_and_tuning_hold_on_every_seed():
+    options = {"surface": "rosenbrock", "steps": 300, "seeds": 12}
+    lr = one("momentum lr=0.1 noise=20", **options).summary["verdict"]["advice"]["lr"]
+    assert one(f"momentum lr={lr} noise=20", **options).summary["seeds_diverged"] == 0
+    scenario = optiviz.build(**options | {"steps": 100}, runs=["sgd noise=10", "momentum noise=10"])
+    assert [winner.summary["seeds_diverged"] for winner in optiviz.tune(scenario)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "spec", "rates"),
+    [
+        ({"data": "diabetes", "epochs": 8}, "sgd", (0.1, 0.28)),
+        ({"surface": "rosenbrock", "steps": 300}, "momentum noise=20", (0.0001, 0.002)),
+    ],
+)
+def test_a_sweep_counts_the_seeds_that_diverge(options, spec, rates):
+    axis = f"lr={rates[0]}:{rates[1]}:2"
+    tables = optiviz.sweep(optiviz.build(seeds=8, runs=[spec], **options), axis)
+    singly = [one(f"{spec} lr={lr}", seeds=8, **options).summary["seeds_diverged"] for lr in rates]
+    assert tables["seeds_diverged"][0].tolist() == singly and singly[0] == 0 < singly[1]
+    words = [f"--{name}={value}" for name, value in options.items()]
+    assert f"best: lr={rates[0]}:" in cli("sweep", *words, "--seeds", "8", "--opt", spec, "--x", axis)
+
+
+@pytest.mark.parametrize(("lr", "beta"), [(0.11, 0), (0.2, 0.5), (0.001, 0)])
+def test_a_class_that_takes_a_heavy_balls_steps_gets_its_verdict(lr, beta):
+    def mine(params):
+        return torch.optim.SGD(params, lr=lr, momentum=beta)
+
+    own, built_in = (result.summary for result in run(surface="bowl", runs=[mine, f"momentum lr={lr} beta={beta}"]))
+    assert own["verdict"]["kind"] in ("unstable", "crawling") and built_in["reason"].startswith(own["reason"])
+
+
+def test_momentum_is_tuned_under_any_name():
+    def my_adam(params, lr=1e-3, b2=0.999, b1=0.9):
+        return torch.optim.Adam(params, lr=lr, betas=(b1, b2))
+
+    adam, mine = optiviz.tune(optiviz.build(surface="booth", steps=30, runs=["adam", my_adam]), 8)
+    assert list(mine.summary["settings"].values()) == list(adam.summary["settings"].values())
 
 
 def test_seeds_that_diverge_are_counted_wherever_the_run_is_shown():

@@ -75,9 +75,7 @@ def heat_map(grid: Grid, name: str, measure: str, width: int, height: int, palet
     scale = _scale_for([values], 0)
     goodness = np.nan_to_num(1 - scale.share(values[pixels])).clip(0, 1)
     shades = np.array([ord(shade) for shade in _SHADES])[(goodness * 3.999).astype(int)]
-    paint_outcomes(
-        inside, grid.endings.code[pixels], palette.heat(goodness), shades, ~np.isnan(values[pixels]), palette
-    )
+    paint_outcomes(inside, grid.worst_code[pixels], palette.heat(goodness), shades, ~np.isnan(values[pixels]), palette)
     entries = [("╱", palette.bad, "diverged")]
     if measure == "steps":
         entries.append(("█" if palette.has_colour else "·", palette.frame, "out of steps"))
@@ -118,7 +116,7 @@ def range_curves(
             inside.dots(guide.bits(), palette.faded(colour, 0.6))
             entries[1:] = [("⠅", palette.muted, "stability limit")]
         inside.dots(axes.trail(grid.x.values[has_run], values[has_run]).bits(), colour)
-        broken = grid.x.values[np.isin(grid.endings.code, (DIVERGED, FAILED))]
+        broken = grid.x.values[np.isin(grid.worst_code, (DIVERGED, FAILED))]
         axes.scatter(
             inside, broken, np.full(len(broken), axes.y.value(1 - (row + 0.5) / max(1, axes.height))), ord("×"), colour
         )

@@ -32,10 +32,10 @@ def run_cells(
     seeds: Array | None = None,
 ) -> Steps:
     """`values` and `seeds` have an entry for every cell of `endings`; only those in `cells` are run."""
+    seeds = np.zeros(len(endings.code), int) if seeds is None else seeds
     if plan.is_light:
-        for start in range(0, len(cells), _CELLS_IN_A_BATCH):
-            batch = cells[start : start + _CELLS_IN_A_BATCH]
-            yield from run_batch(plan, {name: value[batch] for name, value in values.items()}, batch, endings)
+        for seed in np.unique(seeds[cells]).tolist():
+            yield from _run_in_batches(replace(plan, lanes=(seed,)), values, cells[seeds[cells] == seed], endings)
         return
     size = 1 if "batch_size" in values else min(lanes_at_once(plan), math.ceil(len(cells) / len(workers)))
     waiting = deque((cells[start : start + size], 0) for start in range(0, len(cells), max(1, size)))
@@ -45,7 +45,7 @@ def run_cells(
             if waiting and worker not in running:
                 group, deaths = waiting.popleft()
                 chosen = {name: v[group, None] if size > 1 else v[group[0]].item() for name, v in values.items()}
-                lanes = (0,) * len(group) if seeds is None else tuple(seeds[group].tolist())
+                lanes = tuple(seeds[group].tolist())
                 running[worker] = (
                     worker.submit(_run_to_end, replace(plan.with_values(chosen), lanes=lanes)),
                     group,
@@ -65,6 +65,12 @@ def run_cells(
                     waiting.append((group, 1))
             else:
                 endings.fill(group, future.result())
+
+
+def _run_in_batches(plan: Plan, values: dict[str, Array], cells: Array, endings: Endings) -> Steps:
+    for start in range(0, len(cells), _CELLS_IN_A_BATCH):
+        batch = cells[start : start + _CELLS_IN_A_BATCH]
+        yield from run_batch(plan, {name: value[batch] for name, value in values.items()}, batch, endings)
 
 
 def _run_to_end(_: Workbench, plan: Plan) -> Endings:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from optiviz.arrays import Value
 from optiviz.problems.surface import Surface, surface_for
 from optiviz.scenario.runs import OPTIONS, Run
@@ -50,6 +52,11 @@ class Plan:
     @property
     def has_user_code(self) -> bool:
         return not isinstance(self.run.optimizer, str) or self.network.model is not None
+
+    @property
+    def is_random(self) -> bool:
+        """Whether another seed can give other numbers."""
+        return self.data is not None or self.has_user_code or any(np.any(phase.noise) for phase in self.run.phases)
 
     @property
     def parent(self) -> "Plan | None":

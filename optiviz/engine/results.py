@@ -37,7 +37,9 @@ def shown_columns(plan: Plan, columns: Iterable[str]) -> dict[str, str]:
 def _advised(experiment: Experiment, plan: Plan, trace: Trace) -> Verdict:
     verdict = judge(plan, trace)
     rates = rates_to_try(plan, trace, verdict)
-    return verdict.with_values(advice=experiment.wait_for(working_rate, plan, rates)) if rates else verdict
+    if not rates:
+        return verdict
+    return verdict.with_values(advice=experiment.wait_for(working_rate, plan, rates, experiment.scenario.table.seeds))
 
 
 def run_result(plan: Plan, trace: Trace, name: str, verdict: Verdict) -> dict[str, Any]:

@@ -15,7 +15,6 @@ from optiviz.engine.plan import Plan
 from optiviz.engine.workbench import Workbench
 from optiviz.engine.worker import Worker
 from optiviz.optimizers.behaviour import momentum_setting
-from optiviz.optimizers.catalogue import MOMENTUM_SETTINGS
 from optiviz.problems.minima import fitting_view
 
 Waiting = Iterable[Future[Any]] | None
@@ -61,16 +60,9 @@ def search_space(plan: Plan, workers: list[Worker]) -> Generator[Waiting, None, 
 
 def _foreign_momentum_setting(_: Workbench, plan: Plan) -> str | None:
     from optiviz.engine.torch_driver import optimizer_source
-    from optiviz.optimizers.torch_adapter import default_settings
+    from optiviz.optimizers.torch_adapter import foreign_momentum_setting
 
-    source = optimizer_source(plan)
-    defaults = default_settings(source, {})
-    settings = default_settings(source, plan.run.phases[0].settings)
-    for name in MOMENTUM_SETTINGS:
-        value = settings.get(name)
-        if type(value) in (int, float) and (value or defaults.get(name)):
-            return name
-    return None
+    return foreign_momentum_setting(optimizer_source(plan), plan.run.phases[0].settings)
 
 
 def _decades_from_usual(plan: Plan, workers: list[Worker]) -> Generator[Waiting, None, int]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from optiviz.arrays import Array
-from optiviz.engine.stopping import DIVERGED, FAILED
+from optiviz.engine.stopping import DIVERGED, FAILED, OUT_OF_STEPS
 from optiviz.engine.trace import Trace
 
 _SIGNIFICANCE = 0.05
@@ -34,6 +34,12 @@ def breakages(traces: Sequence[Trace]) -> dict[str, int]:
 def breakages_text(counts: Mapping[str, int], seeds: int) -> str:
     """Such as "3 of 12 diverged"; nothing for a single seed, whose status says it."""
     return ", ".join(f"{count} of {seeds} {status}" for status, count in counts.items()) if seeds > 1 else ""
+
+
+def seeds_worse(traces: Sequence[Trace]) -> int:
+    """How many seeds ran to their end, and finished above their first loss."""
+    ended = [trace for trace in traces if trace.outcome and trace.outcome.code == OUT_OF_STEPS]
+    return sum(trace.value("loss", trace.last) > trace.value("loss", 0) for trace in ended)
 
 
 def seeds_in(seed_traces: Sequence[Sequence[Trace]]) -> int:

@@ -8,6 +8,7 @@ from optiviz.engine.cells import run_cells
 from optiviz.engine.endings import Endings
 from optiviz.engine.job import PooledJob, Steps
 from optiviz.engine.plan import plan_for
+from optiviz.engine.seeds import breakages_text
 from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, OUT_OF_STEPS, RUNNING, STATUSES, spoken
 from optiviz.limits import check_limit
 from optiviz.scenario.scenario import Scenario
@@ -17,7 +18,8 @@ from optiviz.text import counted, number
 class Grid:
     """One run's map. Cells are numbered along x first."""
 
-    def __init__(self, scenario: Scenario, index: int, x: Axis, y: Axis | None) -> None:
+    def __init__(self, scenario: Scenario, index: int, x: Axis, y: Axis | None, repeats: bool = True) -> None:
+        """With `repeats`, each cell runs on all the scenario's seeds, to count those that break."""
         self.scenario = scenario
         self.index = index
         self.x = x = with_own_name(scenario, x)
@@ -26,10 +28,35 @@ class Grid:
         self.shape = (y.count if y else 1, x.count)
         count = self.shape[0] * self.shape[1]
         check_limit("grid cells" if self.plan.is_light else "grid cells on a network or on torch", count)
-        check_limit("grid cells x steps", count * scenario.budget)
+        is_repeated = repeats and (self.plan.is_random or "noise" in (x.name, y and y.name))
+        self.seeds = scenario.table.seeds if is_repeated else 1
+        check_limit("grid cells x steps", count * self.seeds * scenario.budget)
         check_axes(scenario, index, [x, y] if y else [x])
         self.values = {x.name: np.tile(x.values, self.shape[0])} | ({y.name: y.values.repeat(x.count)} if y else {})
-        self.endings = Endings(count)
+        self.endings = Endings(count)  # of the first seed
+        self.later_endings = Endings(0)  # of the seed that is being run, after the first
+        self.seeds_counted = 0
+        self.broken = {code: np.zeros(count, int) for code in (DIVERGED, FAILED)}  # how many seeds, in each cell
+
+    def count_seed(self, endings: Endings) -> None:
+        for code, counts in self.broken.items():
+            counts += endings.code == code
+        self.endings.failure = self.endings.failure or endings.failure
+        self.later_endings = Endings(0)
+        self.seeds_counted += 1
+
+    @property
+    def runs_finished(self) -> int:
+        repeats = max(0, self.seeds_counted - 1) * len(self.endings.code)
+        return self.endings.finished + repeats + self.later_endings.finished
+
+    @property
+    def worst_code(self) -> Array:
+        """How each cell's first seed ended, unless another diverged or failed."""
+        codes = self.endings.code
+        for code, counts in self.broken.items():
+            codes = np.where(counts > 0, code, codes)
+        return codes
 
     def values_at(self, cell: int) -> dict[str, float]:
         return {name: values[cell].item() for name, values in self.values.items()}
@@ -44,7 +71,7 @@ class Grid:
 
     def measured(self, measure: str) -> Array:
         """NaN for the cells that the measure does not apply to."""
-        code = self.endings.code
+        code = self.worst_code
         counts = code == CONVERGED if measure == "steps" else ~np.isin(code, (RUNNING, DIVERGED, FAILED))
         return np.where(counts, getattr(self.endings, measure), np.nan)
 
@@ -56,7 +83,9 @@ class Grid:
         ending = f"{spoken(STATUSES[endings.code[cell]])} after {counted(endings.steps[cell], 'step')}"
         figures = [f"{name} {number(value)}" for name, value in losses.items() if np.isfinite(value)]
         is_usual_end = self.plan.data and endings.code[cell] == OUT_OF_STEPS
-        return ", ".join(figures if is_usual_end else [ending, *figures])
+        broken = {STATUSES[code]: counts[cell] for code, counts in self.broken.items() if counts[cell]}
+        parts = [breakages_text(broken, self.seeds_counted), "" if is_usual_end else ending, *figures]
+        return ", ".join(filter(None, parts))
 
     def anchors(self, stride: int) -> Array:
         """For each cell, the one that stands for it in a pass that runs every `stride`-th."""
@@ -75,6 +104,8 @@ class Grid:
         tables = {"status": np.array(STATUSES)[endings.code], "steps": endings.steps, "loss": endings.loss}
         if not np.isnan(endings.val_loss).all():
             tables["val_loss"] = endings.val_loss
+        if self.seeds > 1:
+            tables |= {f"seeds_{STATUSES[code]}": counts for code, counts in self.broken.items()}
         axes = {"x": self.x.values, "y": self.y.values if self.y else np.empty(0)}
         return axes | {name: table.reshape(self.shape) for name, table in tables.items()}
 
@@ -89,7 +120,8 @@ class Sweep(PooledJob):
 
     @property
     def progress(self) -> float:
-        return sum(grid.endings.finished for grid in self.grids) / sum(len(grid.endings.code) for grid in self.grids)
+        runs = sum(len(grid.endings.code) * grid.seeds for grid in self.grids)
+        return sum(grid.runs_finished for grid in self.grids) / runs
 
     def steps(self) -> Steps:
         for stride in self.STRIDES if self.interactive else (1,):
@@ -98,3 +130,14 @@ class Sweep(PooledJob):
                 cells = cells[grid.endings.code[cells] == RUNNING]
                 values = as_plan_values(grid.scenario, grid.values)
                 yield from run_cells(grid.plan, values, cells, grid.endings, self.workers)
+        for grid in self.grids:
+            grid.count_seed(grid.endings)
+            for seed in range(1, grid.seeds):
+                yield from self._repeat(grid, seed)
+
+    def _repeat(self, grid: Grid, seed: int) -> Steps:
+        count = len(grid.endings.code)
+        grid.later_endings = endings = Endings(count)
+        values = as_plan_values(grid.scenario, grid.values)
+        yield from run_cells(grid.plan, values, np.arange(count), endings, self.workers, np.full(count, seed))
+        grid.count_seed(endings)

@@ -16,7 +16,7 @@ from optiviz.engine.stepper import Snapshot, Update, treated
 from optiviz.engine.stopping import DIVERGED, Outcome
 from optiviz.errors import InputError
 from optiviz.optimizers.torch_adapter import Adapter, flat
-from optiviz.optimizers.torch_groups import Group
+from optiviz.optimizers.torch_groups import Group, rates_in
 from optiviz.optimizers.torch_settings import torch_class
 from optiviz.optimizers.torch_state import GlobalRandomness, SideEffects, bytes_in, exact_copy
 from optiviz.problems.torch_models import fill, make_dense, set_gradients, sparse_parameters
@@ -65,6 +65,7 @@ class Driver:
         self.seconds_allowed = plan.stop.hung_after if plan.has_user_code else 0.0
         self._phase = plan.run.phases[0]
         self._just_changed: list[str] = []
+        self._scheduled_rates: list[float] | None = None  # of a foreign optimizer, which may set its own
         sparse = [] if model is None else sparse_parameters(model)
         is_foreign = not isinstance(plan.run.optimizer, str)
         weights, side_effects = flat(params), SideEffects(model)
@@ -108,6 +109,7 @@ class Driver:
             lr, shares = self.adapter.rate_shares(phase.settings)
             rate = phase.rate_from(lr, done)
             self.adapter.write([{"lr": rate * share} for share in shares])
+        self._scheduled_rates = rates_in(self.adapter.optimizers) if phase.schedule and self.adapter.watch else None
         self.adapter.set_mode(is_training=True)
         self.is_training = True
 
@@ -189,6 +191,11 @@ class Driver:
                 f"{' and '.join(self._just_changed)} cannot change mid-run; set it from the start"
             ) from None
         self._just_changed = []
+        if self._scheduled_rates and self._scheduled_rates != rates_in(self.adapter.optimizers):
+            raise InputError(
+                f"{self.adapter.constructor.name} changes its own rate, and a schedule would undo that; "
+                "take away the schedule, or its own"
+            )
         if self.evaluations == evaluations_before:
             raise NotImplementedError(
                 f"{self.adapter.constructor.name} began by calling its closure, and now has not, so it had no "

@@ -53,7 +53,9 @@ class Tuning(PooledJob):
             on_surface = _TRIALS_ON_NUMPY if is_light else _TRIALS_ON_TORCH
             trials = _TRIALS_ON_A_NETWORK if scenario.is_network else on_surface
         self.trials = trials
-        self.seeds = max(_LEAST_SEEDS, scenario.table.seeds) if scenario.is_network else 1
+        self.seeds = scenario.table.seeds if any(plan.is_random for plan in self.plans) else 1
+        if scenario.is_network:
+            self.seeds = max(_LEAST_SEEDS, self.seeds)
         if self.trials < 1:
             raise InputError("tuning needs at least 1 trial")
         check_limit("trials", self.trials)
@@ -82,7 +84,8 @@ class Tuning(PooledJob):
             return f"mean loss over {self.seeds} seeds on a part of the training rows; validation rows play no part"
         if data:
             return f"mean training loss over {self.seeds} seeds"
-        return "fewest steps to converge at the lowest loss found, or else the lowest final loss"
+        on_a_surface = "fewest steps to converge at the lowest loss found, or else the lowest final loss"
+        return f"{on_a_surface}, as means over {self.seeds} seeds" if self.seeds > 1 else on_a_surface
 
     def steps(self) -> Steps:
         for plan, endings in zip(self.plans, self.endings):
@@ -115,16 +118,17 @@ class Tuning(PooledJob):
         code = endings.code[: trials * self.seeds]
         loss = (endings.val_loss if plan.data and plan.data.validation else endings.loss)[: len(code)]
         loss = np.where(np.isin(code, (DIVERGED, FAILED)) | np.isnan(loss), np.inf, loss)
+        loss = loss.reshape(trials, self.seeds).mean(axis=1)
         if plan.data:
-            scores = loss.reshape(trials, self.seeds).mean(axis=1)
-            return int(scores.argmin()) if np.isfinite(scores).any() else None
+            return int(loss.argmin()) if np.isfinite(loss).any() else None
+        converged = (code == CONVERGED).reshape(trials, self.seeds).all(axis=1)
+        steps = endings.steps[: len(code)].reshape(trials, self.seeds).mean(axis=1)
         fall = float(plan.surface.loss(*plan.start)) - loss.min()
-        if not (fall > 0 or (fall == 0 and CONVERGED in code)):
+        if not (fall > 0 or (fall == 0 and converged.any())):
             return None
         # Coming to rest quickly on a plateau, or in a poor minimum, is no win.
         is_low = loss <= loss.min() + _LEVEL * fall
-        steps = np.where((code == CONVERGED) & is_low, endings.steps[:trials], np.inf)
-        return int(np.lexsort((loss, steps))[0])
+        return int(np.lexsort((loss, np.where(converged & is_low, steps, np.inf)))[0])
 
     def winners(self) -> Scenario:
         def use_settings_found(raw: Raw) -> None:

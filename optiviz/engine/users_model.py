@@ -45,6 +45,8 @@ def _own_copy(plan: Plan) -> nn.Module:
     model = source(*builder_arguments(source, plan)) if is_builder else source
     if not isinstance(model, nn.Module):
         raise InputError(f"{reference} must give an nn.Module, not {type(model).__name__}")
+    if any(isinstance(part, torch.jit.ScriptModule) and trainable(part) for part in model.modules()):
+        raise InputError(f"{reference} trains TorchScript, which cannot be copied exactly; give the plain module")
     try:
         # A builder's too, for it may hand out the same pretrained part each time.
         return exact_copy(model, shares_logs=True)

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from optiviz.errors import InputError
@@ -43,9 +44,12 @@ def _is_same_file(one: Path | None, other: Path) -> bool:
 
 def _is_a_history(path: Path) -> bool:
     """Other programs' logs also begin with run and step, but a history has these columns and quotes each run's name."""
-    header, _, rows = read_start(path, _BYTES_OF_HEADER).partition(b"\n")
+    header, _, _ = read_start(path, _BYTES_OF_HEADER).partition(b"\n")
     has_columns = header.startswith((b"run,step,", b"run,seed,step,")) and {b"loss", b"rate"} <= set(header.split(b","))
-    return has_columns and rows[:1] in (b'"', b"")
+    if not has_columns:
+        return False
+    with path.open("rb") as file:  # any other line is a person's addition
+        return all(row.startswith(b'"') for row in islice(file, 1, None))
 
 
 def _loses_nothing(scenario: Scenario, path: Path, ending: str) -> bool:

@@ -5,15 +5,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch.optim import lr_scheduler
 
 from optiviz.arrays import Array
 from optiviz.errors import InputError
-from optiviz.optimizers.catalogue import PAIRS
+from optiviz.optimizers.catalogue import MOMENTUM_SETTINGS, PAIRS
 from optiviz.optimizers.rule import Rule, array_update
-from optiviz.optimizers.torch_groups import Group, GroupSettings, groups_of, write_groups
+from optiviz.optimizers.torch_groups import Group, GroupSettings, groups_of, settings_in, write_groups
 from optiviz.optimizers.torch_settings import Constructor, Factory, Parameters, twin_class, twin_options
 from optiviz.optimizers.torch_state import reachable
 from optiviz.optimizers.torch_watch import Watch
+
+# torch's other schedulers go on from whatever rate a group holds.
+_SCHEDULERS_THAT_OVERWRITE = (
+    lr_scheduler.LambdaLR,
+    lr_scheduler.OneCycleLR,
+    lr_scheduler.CyclicLR,
+    lr_scheduler.CosineAnnealingWarmRestarts,
+)
+_TRIAL_MOMENTUM = 0.625
 
 
 def flat(tensors: Sequence[torch.Tensor]) -> Array:
@@ -32,6 +42,22 @@ def default_settings(source: Factory, settings: Mapping[str, Any]) -> dict[str, 
         if isinstance(found.get(pair), tuple | list):
             found |= {name: value for name, value in zip(names, found[pair]) if name not in constructor.named}
     return {name: value for name, value in found.items() if type(value) in (int, float)}
+
+
+def foreign_momentum_setting(source: Factory, settings: Mapping[str, Any]) -> str | None:
+    """The setting that is torch's momentum or first beta, or that the constructor passes on as one."""
+    defaults = default_settings(source, {})
+    in_use = [name for name, value in default_settings(source, settings).items() if value or defaults.get(name)]
+    if named := [name for name in MOMENTUM_SETTINGS if name in in_use]:
+        return named[0]
+    constructor = Constructor(source)
+    for name in in_use:
+        example = constructor.example(constructor.options({**settings, name: _TRIAL_MOMENTUM}))
+        for group in settings_in([example]):
+            first_beta, *_ = group["betas"] if isinstance(group.get("betas"), tuple) else [None]
+            if _TRIAL_MOMENTUM in (first_beta, group.get("momentum")):
+                return name
+    return None
 
 
 class RuleOptimizer(torch.optim.Optimizer):
@@ -149,7 +175,18 @@ class Adapter:
         if self.rule:
             return [self._rule_options(settings)]
         first = self.group_settings.first
-        return self.group_settings.under(self.constructor.options(settings, first[0] if first else None), self._spare)
+        groups = self.group_settings.under(self.constructor.options(settings, first[0] if first else None), self._spare)
+        if self.watch and any(new.get("lr") != old.get("lr") for old, new in zip(first, groups)):
+            self._check_a_new_rate_would_last()
+        return groups
+
+    def _check_a_new_rate_would_last(self) -> None:
+        for part in reachable(self.optimizers):
+            if isinstance(part, _SCHEDULERS_THAT_OVERWRITE):
+                raise InputError(
+                    f"{self.constructor.name} has a {type(part).__name__}, which would overwrite a new rate at "
+                    "its next step; set the rate from the start"
+                )
 
     def changes_to(self, settings: Mapping[str, Any]) -> list[Group]:
         """Moves on to these settings, and returns what `write` has to change in each group."""

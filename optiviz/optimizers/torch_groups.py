@@ -9,6 +9,7 @@ from optiviz.errors import InputError
 from optiviz.optimizers.torch_settings import Constructor
 
 Group = dict[str, Any]
+Rebuild = Callable[[Mapping[str, Any]], list[Any]]  # makes spare optimizers with other options
 # Groups keep their ratios in these, so a group at 0 stays there.
 _PROPORTIONAL = ("lr", "weight_decay")
 
@@ -51,7 +52,14 @@ def _plain(value: Any) -> Any:
 
 def settings_in(optimizers: Sequence[Any]) -> list[Group]:
     groups = [{name: _plain(group[name]) for name in group if name != "params"} for group in groups_of(optimizers)]
+    for group in groups:
+        if "initial_lr" in group:  # a scheduler has already taken its first step from this
+            group["lr"] = group["initial_lr"]
     return [{name: value for name, value in group.items() if value is not ...} for group in groups]
+
+
+def rates_in(optimizers: Sequence[Any]) -> list[float]:
+    return [float(group["lr"]) for group in groups_of(optimizers)]
 
 
 class GroupSettings:
@@ -81,7 +89,7 @@ class GroupSettings:
         is_held_as_given = len(self.first) == 1 and self.first[0].get(name, ...) == self.first_value(name)
         return not is_held_as_given
 
-    def under(self, options: Mapping[str, Any], rebuild: Callable[[Mapping[str, Any]], list[Any]]) -> list[Group]:
+    def under(self, options: Mapping[str, Any], rebuild: Rebuild) -> list[Group]:
         groups = [dict(group) for group in self.first]
         changed = {name: value for name, value in options.items() if self._has_changed(name, value)}
         indirect = {name: value for name, value in changed.items() if self._needs_the_constructor(name, value)}
@@ -99,7 +107,19 @@ class GroupSettings:
                     group[name] = changed[name] * (group[name] / self.first_value(name))
                 elif group[name] == self.first_value(name):
                     group[name] = changed[name]
+        if indirect and len(indirect) < len(changed):
+            self._keep_what_was_set(groups, indirect, changed, rebuild)
         return groups
+
+    def _keep_what_was_set(
+        self, groups: list[Group], indirect: Mapping[str, Any], changed: Mapping[str, Any], rebuild: Rebuild
+    ) -> None:
+        """After `lr=0.2 head_lr=0.05`, the head has the rate that it was given, and no multiple of it."""
+        taken = {name: value for name, value in changed.items() if self.constructor.takes(name)}
+        as_set = settings_in(rebuild(self.first_options | dict(indirect)))
+        as_built = settings_in(rebuild(self.first_options | taken))
+        for group, first, with_indirect, built in zip(groups, self.first, as_set, as_built):
+            group |= {name: built[name] for name in first if with_indirect.get(name) != first[name]}
 
     def _fixed_at_the_start(self, name: str) -> InputError:
         if name not in self.constructor.named and name not in self.first_options:

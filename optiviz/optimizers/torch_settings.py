@@ -19,6 +19,7 @@ _NOT_PARAMETERS = {
     **dict.fromkeys(("optimizer", "base_optimizer", "base"), "wraps another optimizer"),
     **dict.fromkeys(("model", "module"), "takes a whole model"),
 }
+_TORCH_SWITCHES = ("maximize", "amsgrad", "nesterov", "centered", "foreach", "fused")  # that **kwargs may pass on
 _USE_A_FUNCTION = "give a function that takes the parameters and returns the optimizer"
 
 
@@ -85,7 +86,7 @@ class Constructor:
         with GlobalRandomness(0).active():
             return build([torch.nn.Parameter(weights.detach().clone()) for weights in like])
 
-    def _example(self, options: Mapping[str, Any]) -> Any:
+    def example(self, options: Mapping[str, Any]) -> Any:
         """An optimizer made with these options, or None. The run itself reports why one cannot be made."""
         try:
             return self.spare(lambda params: self.factory(params, **options))
@@ -100,7 +101,7 @@ class Constructor:
         found = {name: self.default(name) for name in self.named}
         hides_a_pair = any(pair in found and found[pair] is None for pair in PAIRS)
         if self.takes_any or hides_a_pair:
-            example = self._example(self._named_among(settings))
+            example = self.example(self._named_among(settings))
             held = getattr(example, "defaults", {})
             found |= {pair: held[pair] for pair in PAIRS if pair in held and self.takes(pair) and not found.get(pair)}
             ancestors: Sequence[Any] = type(example).__mro__[:-1] if self.takes_any else ()
@@ -111,7 +112,7 @@ class Constructor:
     def _reads(self, name: str, options: Mapping[str, Any]) -> bool:
         """Whether the constructor picks this name out of its **kwargs."""
         read: set[str] = set()
-        example = self._example(self._named_among(options) | {watched(name, read.add): options[name]})
+        example = self.example(self._named_among(options) | {watched(name, read.add): options[name]})
         return example is not None and bool(read)
 
     def _join(self, pair: str, options: dict[str, Any], usual: Any) -> None:
@@ -131,9 +132,18 @@ class Constructor:
                     members[place] = options.pop(name)
             options[pair] = tuple(float(value) if type(value) is int else value for value in members)
 
+    def _is_a_switch(self, name: str) -> bool:
+        if name not in self.named:
+            return name in _TORCH_SWITCHES
+        annotation = str(self.named[name].annotation)
+        takes_words = "str" in annotation or "Literal" in annotation
+        return not takes_words and (isinstance(self.default(name), bool) or "bool" in annotation)
+
     def _as_its_default(self, name: str, value: Any) -> Any:
         """Text and sweeps do not tell 2 from 2.0, and constructors may."""
         default = self.default(name)
+        if isinstance(value, str) and self._is_a_switch(name):  # to Python, "no" is true
+            raise InputError(f"{self.name}: {name} must be true or false, not '{value}'")
         if type(value) is int and isinstance(default, float):
             return float(value)
         if type(value) is float and value.is_integer() and type(default) is int:

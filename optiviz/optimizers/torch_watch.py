@@ -10,6 +10,7 @@ from optiviz.optimizers.lookups import WatchedName, stop_watching, watch_keys, w
 from optiviz.optimizers.torch_groups import Group
 from optiviz.optimizers.torch_settings import Constructor, Parameters
 from optiviz.optimizers.torch_state import reachable
+from optiviz.text import counted
 
 _AT_THE_START = 0
 _UPDATES_TO_READ_A_SETTING = 1000  # some are read only now and then; a shorter run is judged at its end
@@ -145,6 +146,6 @@ class Watch:
                 raise self.constructor.unknown_setting(name)
             way_out = "take away the schedule or the change" if name == "lr" else "set it from the start"
             raise InputError(
-                f"{self.constructor.name} does not read '{name}' again once it has started, "
-                f"so changing it has no effect; {way_out}"
+                f"{self.constructor.name} does not read '{name}' again in the "
+                f"{counted(self.updates - given_at, 'update')} after it changes, so that has no effect; {way_out}"
             )

@@ -169,9 +169,13 @@ class Choose(Dialog):
         options: Mapping[str, Callable[[], object]],
         hint: str = "",
         searches: bool = True,
+        other_options: Callable[[str], Options] | None = None,
     ) -> None:
+        """`other_options` gives what to offer for typed text that matches no option."""
         super().__init__(title, hint)
         self.options, self.shown = options, list(options)
+        self.other_options = other_options
+        self.others: Options = {}
         self.input, self.list = Input(placeholder="type to search"), OptionList()
         self.input.cursor_blink, self.input.display, self.list.can_focus = False, searches, not searches
 
@@ -188,6 +192,8 @@ class Choose(Dialog):
         self.shown.sort(
             key=lambda label: (label.lower().split()[0] != text.lower(), not label.lower().startswith(text.lower()))
         )
+        self.others = self.other_options(text) if self.other_options and not self.shown else {}
+        self.shown += self.others
         self.list.set_options([Content(printable(label)) for label in self.shown])
         self.list.highlighted = 0 if self.shown else None
 
@@ -205,7 +211,7 @@ class Choose(Dialog):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if event.option_index < len(self.shown):
-            self.close(self.options[self.shown[event.option_index]])
+            self.close({**self.options, **self.others}[self.shown[event.option_index]])
 
 
 class Question(Choose):

@@ -19,6 +19,8 @@ _SECONDS_BETWEEN_REDRAWS = 0.03
 
 
 class MapScreen(Stage):
+    counts_seeds = False  # otherwise the map is of the first seed
+
     def __init__(self, player: Player) -> None:
         super().__init__()
         self.player, self.session, self.scenario = player, player.session, player.session.scenario
@@ -30,7 +32,7 @@ class MapScreen(Stage):
 
     def survey(self, runs: list[int], x: Axis, y: Axis | None, around: dict[str, float]) -> None:
         """Starts new maps, with the cursor on the cell nearest to the values in `around`."""
-        grids = [Grid(self.scenario, index, x, y) for index in runs]
+        grids = [Grid(self.scenario, index, x, y, self.counts_seeds) for index in runs]
         if self.sweep:
             self.sweep.close()
         self.grids = grids

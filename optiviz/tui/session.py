@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from optiviz.engine.experiment import Experiment
 from optiviz.engine.rates import quadratic_rates
-from optiviz.engine.seeds import agreement, breakages, breakages_text, seeds_in
+from optiviz.engine.seeds import agreement, breakages, breakages_text, seeds_in, seeds_worse
 from optiviz.engine.trace import Trace
 from optiviz.engine.verdicts.advice import rates_to_try, working_rate
 from optiviz.engine.verdicts.judge import judge
@@ -104,13 +104,20 @@ class Session:
         rates = self._remembered("rates", index, lambda: rates_to_try(plan, trace, verdict))
         if not rates:
             return verdict
-        answer = self.experiment.ask(("advice", index), working_rate, plan, rates)
+        answer = self.experiment.ask(("advice", index), working_rate, plan, rates, self.scenario.table.seeds)
         self.is_incomplete |= not (answer and answer.is_final)
         return verdict.with_values(advice=answer.value if answer else None)
 
     def broken_seeds(self, index: int) -> str:
         traces = self.experiment.seed_traces[index]
-        return self._remembered("broken", index, lambda: breakages_text(breakages(traces), len(traces)))
+
+        def count() -> str:
+            counts = breakages(traces)
+            if worse := seeds_worse(traces):
+                counts["got worse"] = worse
+            return breakages_text(counts, len(traces))
+
+        return self._remembered("broken", index, count)
 
     @property
     def seeds_in(self) -> int:

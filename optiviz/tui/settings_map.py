@@ -25,6 +25,8 @@ def _map_width(width: int) -> int:
 
 
 class SettingsMap(MapScreen):
+    counts_seeds = True
+
     def __init__(self, player: Player) -> None:
         super().__init__(player)
         self.measure = 0

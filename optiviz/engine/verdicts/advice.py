@@ -11,6 +11,7 @@ from optiviz.engine.runner import Runner
 from optiviz.engine.stopping import CONVERGED
 from optiviz.engine.trace import Trace
 from optiviz.engine.verdicts.descent import Descent
+from optiviz.engine.verdicts.divergence import instability
 from optiviz.engine.verdicts.judge import judge
 from optiviz.engine.verdicts.verdict import Kind, Verdict
 from optiviz.engine.workbench import Workbench
@@ -21,6 +22,7 @@ _RATE_TOO_HIGH = (Kind.UNSTABLE, Kind.BLEW_UP, Kind.LEFT_DOMAIN)
 _SOUND = (Kind.MINIMUM, Kind.LOCAL_MINIMUM, Kind.DESCENDING, Kind.CRAWLING, Kind.HELD_BY_DECAY, Kind.NOISY)
 _FINE_TRIALS = 6  # at 1, 2 and 5 in each decade; the later ones are a decade apart
 _MOST_TRIALS = 18
+_LATELY = 10  # the last tenth of a run, so that one lucky step does not count
 _SECONDS_IN_A_SLICE = 0.002
 
 
@@ -50,7 +52,7 @@ def _round_rates_below(ceiling: float) -> tuple[float, ...]:
     return tuple(rates[:_MOST_TRIALS])
 
 
-def working_rate(_: Workbench, plan: Plan, rates: tuple[float, ...]) -> Iterator[Advice | None]:
+def working_rate(_: Workbench, plan: Plan, rates: tuple[float, ...], seeds: int) -> Iterator[Advice | None]:
     """Yields None while it searches. Going down, the first rate that works is best; going up, the last."""
     is_raising = rates[-1] > rates[0]
     best: Advice | None = None
@@ -60,8 +62,7 @@ def working_rate(_: Workbench, plan: Plan, rates: tuple[float, ...]) -> Iterator
         kind = judge(trial, trace).kind
         if is_raising and kind is Kind.RATE_TOO_LOW:
             continue
-        descent = Descent(trial, trace) if kind in _SOUND else None
-        if descent and descent.last_height < descent.first_height:
+        if _works(trial, trace, kind) and (yield from _works_on_later_seeds(trial, seeds)):
             assert trace.outcome is not None
             best = {
                 "lr": rate,
@@ -75,6 +76,26 @@ def working_rate(_: Workbench, plan: Plan, rates: tuple[float, ...]) -> Iterator
         elif is_raising:
             break
     yield best
+
+
+def _works(plan: Plan, trace: Trace, kind: Kind) -> bool:
+    if kind not in _SOUND:
+        return False
+    descent = Descent(plan, trace)
+    assert trace.outcome is not None
+    if trace.outcome.code == CONVERGED:
+        return descent.last_height < descent.first_height
+    lately = descent.heights(slice(-max(1, trace.last // _LATELY), None))
+    return lately.max() < descent.first_height and instability(descent, trace.last - 1) is None
+
+
+def _works_on_later_seeds(plan: Plan, seeds: int) -> Generator[None, None, bool]:
+    for seed in range(1, seeds if plan.is_random else 1):
+        repeat = replace(plan, lanes=(seed,))
+        trace = yield from _run(repeat)
+        if not _works(repeat, trace, judge(repeat, trace).kind):
+            return False
+    return True
 
 
 def _at_rate(plan: Plan, lr: float) -> Plan:

@@ -8,6 +8,7 @@ from optiviz.engine.surface_stop import tolerance_for
 from optiviz.engine.trace import Trace
 from optiviz.engine.verdicts.descent import Descent
 from optiviz.engine.verdicts.divergence import divergence
+from optiviz.engine.verdicts.heavy_ball import as_heavy_ball
 from optiviz.engine.verdicts.network import network_verdict
 from optiviz.engine.verdicts.resting import resting_place
 from optiviz.engine.verdicts.unfinished import Unfinished
@@ -22,7 +23,7 @@ def judge(plan: Plan, trace: Trace) -> Verdict:
     with np.errstate(all="ignore"):
         if plan.data:
             return network_verdict(plan, trace, outcome)
-        verdict = _on_surface(Descent(plan, trace), outcome.code)
+        verdict = _on_surface(as_heavy_ball(Descent(plan, trace)), outcome.code)
     return Verdict(verdict.kind, plan.surface.names, **verdict.values)
 
 

@@ -6,6 +6,7 @@ from optiviz.arrays import Array
 from optiviz.engine.verdicts.descent import Descent
 from optiviz.engine.verdicts.lower_ground import lower_ground
 from optiviz.engine.verdicts.verdict import Kind, Verdict
+from optiviz.problems.newton import newton_step
 
 _CLEAR_BEND = 1e-7  # of the steepest curvature; a direction that bends less needs a look round
 _BEND_BY_SLOPE = 100
@@ -14,6 +15,9 @@ _LOOK_RADIUS = 1e-2  # of the run's length
 _DIRECTIONS = 64
 _LEVEL = 1e-12  # of the largest rise in sight
 _PLATEAU = 1e-9  # of the run's change of height
+_LONG_WAY = 0.1  # of the run's length
+_VALLEY_REACHES = (50, 1)  # in the run's lengths
+_CLEAR_FALL = 100  # times what is left to fall across the valley
 
 
 def resting_place(descent: Descent) -> Verdict:
@@ -24,11 +28,29 @@ def resting_place(descent: Descent) -> Verdict:
     if kind in (Kind.SADDLE, Kind.MAXIMUM):
         bends_down = curvatures[0] < -_CLEAR_BEND * np.abs(curvatures).max()
         return Verdict(kind, curvature=float(curvatures[0]) if bends_down else None)
+    if has_gradient and (further := _further_down_the_valley(descent, curvatures)):
+        return Verdict(Kind.FLAT_GROUND, lower_ground=further)
     lower = None if surface.is_quadratic and kind is Kind.MINIMUM else lower_ground(descent)
     if kind is Kind.FLAT_GROUND:
         is_floor = lower is None and descent.distance_left < _LOOK_RADIUS * _length(descent)
         return Verdict(Kind.MINIMUM if is_floor else kind, lower_ground=lower)
     return Verdict(Kind.LOCAL_MINIMUM if lower else Kind.MINIMUM, lower_ground=lower)
+
+
+def _further_down_the_valley(descent: Descent, curvatures: Array) -> list[float] | None:
+    """A valley's floor can slope too gently for the tolerance, and still lead a long way down."""
+    sizes, length = np.abs(curvatures), _length(descent)
+    if not (sizes.min() < _CLEAR_BEND * sizes.max() and descent.distance_left > _LONG_WAY * length):
+        return None
+    surface, end = descent.surface, descent.end
+    fall_across = np.sum(surface.gradient(*end) ** 2) / sizes.max()
+    level = descent.last_height - max(_CLEAR_FALL * fall_across, 8 * np.spacing(abs(descent.last_height)))
+    (step,) = newton_step(surface, end[None])
+    for reach in _VALLEY_REACHES:
+        point = end - step * min(1.0, reach * length / descent.distance_left)
+        if surface.loss(*point) < level:
+            return point.round(6).tolist()
+    return None
 
 
 def _length(descent: Descent) -> float:

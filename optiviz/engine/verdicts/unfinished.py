@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from optiviz.arrays import Array
 from optiviz.engine.rates import equations_of, linear_rule
 from optiviz.engine.verdicts.descent import Descent
 from optiviz.engine.verdicts.divergence import instability
@@ -32,6 +33,14 @@ _ALIGNED = 0.95  # the cosine between the tail and the flattest direction
 _NARROW = 9.9  # a valley's condition number; the bowl's is 10
 
 
+def _oscillation(path: Array, steps_compared: int) -> Verdict | None:
+    steps = np.linalg.norm(np.diff(path), axis=0)
+    if not np.linalg.norm(path[:, -1] - path[:, 0]) < _GOING_NOWHERE * steps.sum():
+        return None
+    swings_shrink = steps[-steps_compared:].max() < _SHRINKING * steps[:steps_compared].max()
+    return Verdict(Kind.OSCILLATING, swings_shrink=bool(swings_shrink))
+
+
 class Unfinished:
     def __init__(self, descent: Descent) -> None:
         self.descent = descent
@@ -55,6 +64,7 @@ class Unfinished:
                 self.held_by_decay,
                 self.noisy,
                 self.oscillating,
+                self.oscillating_slowly,
                 self.near_a_saddle,
                 self.crawling,
                 self.descending,
@@ -135,11 +145,15 @@ class Unfinished:
         return Verdict(Kind.NOISY, steps=self.budget) if self.descent.phase.noise else None
 
     def oscillating(self) -> Verdict | None:
-        if not np.linalg.norm(self.tail_move) < _GOING_NOWHERE * self.tail_length:
-            return None
-        steps = np.linalg.norm(np.diff(self.tail), axis=0)
-        swings_shrink = steps[-_FEWEST_STEPS:].max() < _SHRINKING * steps[:_FEWEST_STEPS].max()
-        return Verdict(Kind.OSCILLATING, swings_shrink=bool(swings_shrink))
+        return _oscillation(self.tail, _FEWEST_STEPS)
+
+    def oscillating_slowly(self) -> Verdict | None:
+        """With swings too long for the tail to show."""
+        second_half = self.descent.path[:, self.trace.last // 2 :]
+        heights = self.descent.heights(slice(self.trace.last // 2, None))
+        middle = len(heights) // 2
+        peaks_fall = heights[middle:].max() < heights[:middle].max() - _CLEAR_FALL * heights.std()
+        return None if peaks_fall else _oscillation(second_half, middle)
 
     def near_a_saddle(self) -> Verdict | None:
         descent = self.descent

@@ -54,6 +54,9 @@ def choose_data(stage: "Stage", then: Callable[[Scenario], object]) -> None:
     def ask_file() -> None:
         stage.app.push_screen(Prompt("Data file", "", ask_target, "The path of a CSV, TSV or .xlsx file."))
 
+    def as_a_file(text: str) -> Options:
+        return {f"The file {text}": lambda: ask_target(text.strip())()}
+
     options: Options = {"A CSV, TSV or .xlsx file of your own": ask_file}
     options |= {name: partial(train_on, name) for name in BUNDLED}
-    stage.app.push_screen(Choose("Train a network on", options))
+    stage.app.push_screen(Choose("Train a network on", options, other_options=as_a_file))

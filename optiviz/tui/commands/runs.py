@@ -98,9 +98,14 @@ def _with_optimizer(session: Session, name: str) -> Raw:
     """The focused run with another optimizer, and those of its settings that still apply."""
     rule = session.scenario.table.rule.get(name)
     kept = {*RunTable.model_fields, "at", "lr", *(rule.settings if rule else catalogue.table(name)["settings"])}
-    run = {key: value for key, value in focused_run(session).items() if key in kept}
-    if "change" in run:
-        run["change"] = [{key: value for key, value in change.items() if key in kept} for change in run["change"]]
+    old = focused_run(session, keep_name=True)
+    # A lesson's names describe its optimizers. Any other name is the user's own text.
+    if session.edits.original.table.order or old.get("name") == old["optimizer"]:
+        kept.remove("name")
+    run = {key: value for key, value in old.items() if key in kept - {"change"}}
+    changes = [{key: value for key, value in change.items() if key in kept} for change in old.get("change", [])]
+    if still_changes := [change for change in changes if change.keys() != {"at"}]:
+        run["change"] = still_changes
     return run | {"optimizer": name}
 
 

@@ -62,6 +62,8 @@ class PredictionsPanel(Panel):
             inside.dots(axes.trail(x, y, dashed=not is_curve).bits(), palette.run(style) if is_curve else palette.muted)
             glyphs = np.where(found.is_validation, ord("○"), ord("•"))
             axes.scatter(inside, found.x, found.y, glyphs, palette.text if is_curve else palette.run(style))
+            if not is_curve and not np.any((found.y >= found.window[1][0]) & (found.y <= found.window[1][1])):
+                inside.write(1, 0, "off the scale", palette.bad)  # the diagonal alone would look like a perfect fit
             return axes.base
         cells, inside = boxed(width, height, "", palette)
         if not inside.data.size:
