@@ -382,4 +382,4 @@ async def test_seeds_that_end_worse_and_predictions_off_the_scale_are_said():
     async with opened(content, runs=["adam", "signsgd lr=300"]) as user:
         await user.press("down", "end")
         await user.until("3 of 3 got worse")
-        await user.until("off the scale")
+        await user.until("100% off scale")

@@ -84,8 +84,9 @@ class Grid:
         figures = [f"{name} {number(value)}" for name, value in losses.items() if np.isfinite(value)]
         is_usual_end = self.plan.data and endings.code[cell] == OUT_OF_STEPS
         broken = {STATUSES[code]: counts[cell] for code, counts in self.broken.items() if counts[cell]}
-        parts = [breakages_text(broken, self.seeds_counted), "" if is_usual_end else ending, *figures]
-        return ", ".join(filter(None, parts))
+        if broken_text := breakages_text(broken, self.seeds_counted):
+            return broken_text
+        return ", ".join(figures if is_usual_end else [ending, *figures])
 
     def anchors(self, stride: int) -> Array:
         """For each cell, the one that stands for it in a pass that runs every `stride`-th."""

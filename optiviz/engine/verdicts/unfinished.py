@@ -152,8 +152,8 @@ class Unfinished:
         second_half = self.descent.path[:, self.trace.last // 2 :]
         heights = self.descent.heights(slice(self.trace.last // 2, None))
         middle = len(heights) // 2
-        peaks_fall = heights[middle:].max() < heights[:middle].max() - _CLEAR_FALL * heights.std()
-        return None if peaks_fall else _oscillation(second_half, middle)
+        fall = heights[:middle].mean() - heights[middle:].mean()
+        return None if fall > _CLEAR_FALL * heights.std() else _oscillation(second_half, middle)
 
     def near_a_saddle(self) -> Verdict | None:
         descent = self.descent

@@ -17,6 +17,7 @@ _NAMES = {
     "scatter": "Predicted (up) against true",
     "confusion": "True (down) against predicted",
 }
+_MANY_OFF_THE_SCALE = 0.25
 _GLYPHS = np.array([[ord(glyph) for glyph in glyphs] for glyphs in (MARKERS, HOLLOW_MARKERS)])
 
 
@@ -62,8 +63,10 @@ class PredictionsPanel(Panel):
             inside.dots(axes.trail(x, y, dashed=not is_curve).bits(), palette.run(style) if is_curve else palette.muted)
             glyphs = np.where(found.is_validation, ord("○"), ord("•"))
             axes.scatter(inside, found.x, found.y, glyphs, palette.text if is_curve else palette.run(style))
-            if not is_curve and not np.any((found.y >= found.window[1][0]) & (found.y <= found.window[1][1])):
-                inside.write(1, 0, "off the scale", palette.bad)  # the diagonal alone would look like a perfect fit
+            bottom, top = found.window[1]
+            share_off = 1 - float(np.mean((found.y >= bottom) & (found.y <= top)))
+            if share_off > _MANY_OFF_THE_SCALE:  # the few that are left would look like a good fit
+                inside.write(0, 0, f"{share_off:.0%} off scale", palette.bad)
             return axes.base
         cells, inside = boxed(width, height, "", palette)
         if not inside.data.size:
