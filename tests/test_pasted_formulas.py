@@ -55,6 +55,22 @@ ROSENBROCKS = [
     ("def f(x, a=1, b=100):\n    '''Banana.'''\n    return (a-x[0])**2 + b*(x[1]-x[0]**2)**2", "x[0] x[1]"),
     ("import numpy as np\ndef f(p: np.ndarray) -> float:\n  u, s = p\n  r = s-u*u\n  return 100*r*r + (1-u)**2", "u s"),
     ("def f(x):\n  x, y = x[0], x[1]\n  x = x - 1\n  return (100*(y-(x+1)**2)**2\n   + x**2)", "x[0] x[1]"),
+    ("def f(x, y):\n  z = y\n  z -= x*x\n  z **= 2\n  z *= 150 + 50\n  z /= 2\n  z += (1-x)**2\n  return z", "x y"),
+    ("function f = rosen(x)\n% It's $1\nf = 100*(x(2)-x(1)^2)^2 + ... % wall\n  (1-x(1))^2; % floor\nend", "x(1) x(2)"),
+    ("function [y] = f(x)\r\n x1 = x(1); x2 = x(2);\r\n y = (1-x1)^2\r\n y = y + 100*(x2-x1^2)^2", "x(1) x(2)"),
+    ("function z = f(v, u) z = 100*(u-v^2)^2 + (1-v)^2 end", "v u"),
+    ("%{\nx = 3;\n%}\n100*(y-x.^2).^2...\n + (1-x).^2 % a banana", "x y"),
+    ("a=1, b=100; (a-x)^2 + b(y-x^2)^2", "x y"),
+    ("a=1, b=100, f(x, y) = (a-x)^2 + b(y-x^2)^2", "x y"),
+    ("a=1, b=100, z = (a-x)^2 + b(y-x^2)^2", "x y"),
+    ("z = (a-x)^2 + b(y-x^2)^2, a=1, b=100", "x y"),
+    ("(a-x)^2 + b(y-x^2)^2, where a=1, b=100", "x y"),
+    ("f(x, y) = (a-x)^2 + b*r^2\nwhere a = 1, b = 100, and r = y - x^2", "x y"),
+    (r"f(x,y) = (a-x)^2 + b(y-x^2)^2 \quad \text{ with } a=1,\ b=100 \qquad (2)", "x y"),
+    ("lambda x, y, a=1, b=100: (a-x)**2 + b*(y-x**2)**2", "x y"),
+    (r"\min_{v,u} 100(u-v^2)^2 + (1-v)^2", "v u"),
+    (r"\min_x f(x) = 100(x_2-x_1^2)^2 + (1-x_1)^2", "x_1 x_2"),
+    (r"\min_\theta 100(\theta_2-\theta_1^2)^2 + (1-\theta_1)^2", "θ_1 θ_2"),
 ]
 
 
@@ -109,6 +125,30 @@ def test_the_variables_and_their_order(text, names):
 )  # fmt: skip
 def test_values(text, expected):
     assert_reads(text, expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("a = 2; a + np.arccos(x) + math.asin(y) + 2x", "2 + acos(x) + asin(y) + 2x"),
+        ("a = 2; a*atan(x)", "2atan(x)"), ("a = 2; (x-a)**2 + asin(x)", "(x-2)^2 + asin(x)"),
+        ("lambda a, b: a + atan(b)", "x + atan(y)"), ("@(a, b) a + atan(b)", "x + atan(y)"),
+        ("A = 2; 3A + acos(x)", "3*2 + acos(x)"), ("Acos(x)", "acos(x)"), ("a = 2; aexp(x)", "2exp(x)"),
+        (r"a = 2; a\operatorname{atan}(x) + a\cos x", "2atan(x) + 2cos(x)"),
+        ("h = 2; p = 3; h sinh(x) + tanh x + p exp(x)", "2sinh(x) + tanh(x) + 3exp(x)"),
+        (r"x^2+y \qquad (2.14)", "x^2+y"), (r"x^2+y \quad (3)", "x^2+y"), (r"x^2+y \qquad \text{(3)}", "x^2+y"),
+        (r"$$x^2+y, \quad (A.1)$$", "x^2+y"), (r"{\displaystyle f(x,y) = x^2+y.\qquad \left(3a\right)}", "x^2+y"),
+        (r"x + \quad (3)", "x + 3"), ("x + sqrt   (3)", "x + sqrt(3)"), ("x^2 (3)", "x^2*3"), ("x *\n  (3)", "x*3"),
+        ("(x+1)   (3) + y", "(x+1)*3 + y"), ("x^2   (2y)", "x^2*(2y)"),
+        ("@(x, y) (x.^2).^3 + 2^(-y^2) - y^2", "(x^2)^3 + 2^(-y^2) - y^2"), ("2^-x^2", "2^(-(x^2))"),
+        ("2.**x**2", "2^(x^2)"),
+        ("torch.clamp(x, min=1)", "max(x, 1)"), ("np.clip(x, None, 0.5)", "min(x, 0.5)"),
+        ("np.clip(x, a_max=2, a_min=y)", "clip(x, y, 2)"), ("x.clamp(max=y.clip(0, None))", "min(x, max(y, 0))"),
+        ("def f(x):\n\tau = 2*x\n\treturn au", "2x"),
+    ],
+)  # fmt: skip
+def test_means_the_same_as_its_plain_spelling(text, plain):
+    assert read_formula(text).tree is read_formula(plain).tree
 
 
 TEST_FUNCTIONS = {
@@ -209,6 +249,25 @@ def test_the_usual_test_functions_in_wikipedias_latex(name):
         ("x^2\n¦y^2", "ended"), ("f(x) = a*x^2; ¦a = 2", "ended"), ("¦f = x^2; g = y^2", "never used"),
         ("x = 3; f(¦x, y) = x + y", "already"), ("z = a*x; ¦a = 2; z + a", "both sides"),
         ("x = 3\ndef f(p):\n  ¦x, y = p\n  return x + y", "already"), ("g = x^2; ¦g(y)", "not a function"),
+        ("A = 10; 2A + x^2 - ¦Acos(2πx) + y^2 - Acos(2πy)", "A*cos(...) or arccos"),
+        ("A = 10; 2*A - ¦Acos(2*pi*x)", "A*cos"), ("a = 2; (x-a)^2 + ¦asin(x)", "a*sin"), ("a^2 + ¦atan(b)", "a*tan"),
+        ("f(a, x) = x¦acosx", "a*cos"), ("a = 2; 2a*x + ¦asinh(x)", "a*sinh"), ("r = 2; r + ¦rsqrt(x)", "r*sqrt"),
+        ("a = 2; ¦acot(x)", "inverse"), ("h = 2; h + ¦sinhx", "sin(h*"), ("a^2 + ¦asin(x), where a = 2", "a*sin"),
+        ("f(x,y) = x^2 + y^2 - 4x + 5    ¦(3)", "equation's number"), ("x^2 + y\t¦(2.1.4)", "equation's number"),
+        (r"x^2 \;\; ¦(3)", "equation's number"), ("a = 2   ¦(1)\na*x", "equation's number"),
+        (r"x^2 \quad ¦(x > 0)", "remark"), ("2^-x¦^2 + ...\n y", "MATLAB"), (r"\sin{¦) x", "not expected"),
+        ("@(x) x(1).^2.¦^3 + x(2)", "MATLAB"), ("@(x,y) 2^-x¦^2+y", "MATLAB"), ("x^2.¦^3", "MATLAB"),
+        ("x(1)^2¦^3 + x(2)", "MATLAB"), ("function y = f(x)\ny = 2^x¦^2;\nend", "MATLAB"),
+        ("function ¦[f, g] = r(x)\nf = x^2;\ng = 2*x;\nend", "one result"), ("function ¦y = f(x)\nend", "never given"),
+        ("function y = f(x)\ny = 0;\n¦for i = 1:2\ny = y + x(i);\nend\nend", "'for' blocks"),
+        ("def f(x):\n  ¦if x > 0:\n    return x\n  return -x", "where("), ("def f(x):\n  ¦z += x\n  return z", "value"),
+        ("x^2 ¦% bowl", "comment"), ("x.^2 ¦% 2", "remainder"), ("(x\n¦% 2\n)", "remainder"),
+        ("x + x^2 + ¦...\n + x^9", "every term"), ("x + ¦...\n", "every term"),
+        ("a*x where a = 2; ¦y", "only values"), ("a = 1¦,5; a*x", "point"), ("x + ¦None", "no meaning"),
+        ("F.softplus(x, ¦beta=2)", "named argument"), ("x.clamp(0, ¦min=1)", "twice"),
+        ("¦np.clip(x, None, None)", "bound"), (r"¦\max_{x,y} xy", "negate"), (r"\min_{¦x>0} x", "variables"),
+        ("1¦,000x^2+y^2", "write 1000 or 1.000"), ("¦sin(1,000,000x)", "write 1000000"), ("0¦,125x", "point"),
+        ("¦\tau^2 + (\rho-1)^2", "single quotes"), ("x + ¦\rho", "single quotes"), ("¦\tan^2 x", "single quotes"),
     ],
 )  # fmt: skip
 def test_refusals_point_at_what_was_typed(marked, cause):
@@ -216,6 +275,11 @@ def test_refusals_point_at_what_was_typed(marked, cause):
         read_formula(marked.replace("¦", ""))
     assert cause in caught.value.cause
     assert caught.value.position == marked.index("¦")
+
+
+def test_an_equations_number_is_no_factor_on_one_line_either():
+    with pytest.raises(FormulaError, match="equation's number"):
+        read_formula(on_one_line("x^2 + y^2\n(3)"))
 
 
 @pytest.mark.parametrize("text", ["0.1 # rate", "0.1;", "$5$", r"\frac12", "a = 2", "θ", "1 000", "return 1"])
@@ -289,6 +353,7 @@ def test_random_expressions_read_back_from_each_dialect(dialect):
 PARTS = [
     *"xywθ012 \n;,=:()[]{}|^_*-.$@₁²", "def f(", "return ", "lambda ", "np.", "max", "sin", ".pow(", "if ", "else ",
     r"\frac", r"\sqrt", r"\left", r"\right", r"\sin", r"\begin", r"\mathrm", r"\log", r"\\", "x[0]", "a = ", "f(x) = ",
+    "function y = f(x)", "end", "%", "...", "+=", " where ", "clip(", "None", "min=", r"\min_", r"\quad", "(3)",
 ]  # fmt: skip
 
 

@@ -57,6 +57,8 @@ SHORTHANDS = {
     "softplus": "logaddexp(0, a)",
     "sigmoid": "exp(-softplus(-a))",  # unlike 1/(1 + exp(-a)), it has a slope where exp overflows
     "clip": "min(max(a, b), c)",
+    "clamp_min": "max(a, b)",
+    "clamp_max": "min(a, b)",
     "add": "a + b",
     "subtract": "a - b",
     "multiply": "a*b",

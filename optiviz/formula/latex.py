@@ -24,8 +24,15 @@ _DISPLAYS = {"equation", "align", "aligned", "split", "multline", "gather", "dis
 _LETTERS = GREEK | {"ell": "l"} | {"var" + word: GREEK[word] for word in ("epsilon", "theta", "phi", "rho")}
 _ARGUMENT_COUNTS = {"frac": 2, "root": 1}
 
-# Not a raw string: these are what TOML and Python make of the commands between double quotes.
-_DAMAGED_COMMAND = re.compile("\theta|\times|\tanh?[ (]|\frac|\beta|\right|\alpha|\var")
+# What TOML and Python make of a backslash and a letter between double quotes. A \n is more often meant.
+_ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "r": "\r", "t": "\t", "v": "\v"}
+_DAMAGED_COMMANDS = [
+    _ESCAPES[command[0]] + command[1:]
+    for command in (*_SIGNS, *_LAYOUT, *_FONTS, *_LETTERS, *BUILT_IN, "begin", "tag")
+    if command[0] in _ESCAPES and len(command) > 2
+]
+# Before an equals sign, a tab and "au" can be an indented name.
+_DAMAGED_COMMAND = re.compile(rf"(?:{'|'.join(_DAMAGED_COMMANDS)})(?![A-Za-z]|(?<=\t..)\s*=)")
 
 
 def check_backslashes(text: str) -> None:
@@ -39,11 +46,18 @@ def is_latex(tokens: Sequence[Token]) -> bool:
     return any(token.kind == "$" or (token.kind == "command" and token.text != "\\ ") for token in tokens)
 
 
-def without_latex(source: Source, tokens: Sequence[Token]) -> list[Token]:
+def without_commands(source: Source, tokens: Sequence[Token]) -> list[Token]:
     if not source.is_latex:
         return [token for token in tokens if token.kind != "command"]
     visible = [token for token in tokens if token.kind not in ("newline", "&", "~")]
-    found = _unwrapped(list(_translated(source, visible)))
+    return list(_translated(source, visible))
+
+
+def without_typesetting(source: Source, tokens: list[Token]) -> list[Token]:
+    """Applies LaTeX's rules for braces to tokens that have no commands left."""
+    if not source.is_latex:
+        return tokens
+    found = _unwrapped(tokens)
     _check_exponents(source, found)
     _cut_out_short_arguments(found)
     return found
@@ -67,7 +81,7 @@ def _translated(source: Source, tokens: list[Token]) -> Iterator[Token]:
                 raise source.error(f"\\begin{{{group[1].text}}} cannot be read; {way_out}", token)
             place += len(group)
         elif command in _FONTS and kinds(group) in (["{", "word", "}"], ["{", "command", "}"]):
-            yield from _translated(source, group[1:2])
+            yield from _translated(source, [group[1]._replace(is_command=True)])
             place += len(group)
         elif command not in _LAYOUT | _FONTS:
             yield _meaning(source, token)
@@ -78,7 +92,7 @@ def _meaning(source: Source, token: Token) -> Token:
     if command in _SIGNS:
         return token.as_kind(_SIGNS[command])
     if command in _LETTERS or command in BUILT_IN:
-        return token.as_kind("word", _LETTERS.get(command, command))
+        return token.as_kind("word", _LETTERS.get(command, command))._replace(is_command=True)
     if command in _OF_VECTORS:
         raise source.vector_error(token.text, token)
     raise source.error(f"the LaTeX command {token.text} cannot be read; write this part in plain arithmetic", token)

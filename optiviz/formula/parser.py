@@ -17,6 +17,7 @@ from optiviz.formula.tokens import (
     with_subscripts_joined,
 )
 from optiviz.formula.tree import COMPARISONS, ONE, ZERO, Node, apply, constant, names_in, substitute, variable
+from optiviz.formula.typed import comma_advice
 from optiviz.formula.words import look_up
 from optiviz.limits import LIMITS, check_limit
 from optiviz.text import counted
@@ -24,7 +25,7 @@ from optiviz.text import counted
 _CLOSER = {"(": ")", "[": "]", "{": "}", "|": "|", "\\lvert": "\\rvert", "⌊": "⌋", "⌈": "⌉"}
 _BRACKET_FUNCTIONS = {"|": "abs", "\\lvert": "abs", "⌊": "floor", "⌈": "ceil"}
 _LETTERS = ("name", "constant")
-_COMMA_HINT = "a comma only parts a function's arguments; write decimals with a point, as in 0.5"
+_COMMA_IN_NUMBER = re.compile(r"[0-9]+(?:,[0-9]+)+")
 _BASE_COMES_SECOND = ("math", "sp", "sym", "sympy")  # in log(x, 2); other languages put it first
 
 
@@ -96,8 +97,14 @@ class _Parser:
         if self.take(kind):
             return
         if self.next.kind == ",":
-            raise self.error(_COMMA_HINT)
+            advice = self.advice_on_commas(self.last, self.tokens[self.index + 1])
+            raise self.error(f"a comma only parts a function's arguments{advice}")
         raise self.error(f"'{self.next.text}' is not expected here" if kind == "end" else f"'{kind}' is missing")
+
+    def advice_on_commas(self, first: Token, last: Token) -> str:
+        """How to write a number with a comma that starts between these tokens, if there is one."""
+        number = _COMMA_IN_NUMBER.search(self.source.text, first.start)
+        return f"; {comma_advice(number[0])}" if number and number.start() < last.start else ""
 
     def nested(self, read: Callable[[], Node]) -> Node:
         self.depth += 1
@@ -173,11 +180,14 @@ class _Parser:
         return apply("neg", tree) if sign == "-" else tree
 
     def power(self) -> Node:
+        first = self.index
         base = self.atom()
         while self.take("method"):  # x.pow(2)
             base = self.method_call(self.last, base)
         if not self.take("^"):
             return base
+        if self.source.is_matlab and self.is_exponent(first):
+            raise self.error("a^b^c is (a^b)^c in MATLAB and a^(b^c) elsewhere; add brackets", self.last)
         exponent = self.nested(self.signed)
         is_touching = self.factor_follows() and self.next.start == self.last.end
         if is_touching and self.source.text[self.next.start] != "\\":
@@ -186,6 +196,10 @@ class _Parser:
             if self.last.kind in ("number", *_LETTERS) and not is_term:
                 raise self.error("a^bc can mean (a^b)c or a^(bc); add brackets or a *")
         return apply("^", base, exponent)
+
+    def is_exponent(self, place: int) -> bool:
+        before = [kind for kind in kinds(self.tokens[:place]) if kind not in ("+", "-")]
+        return before[-1:] == ["^"]
 
     def atom(self) -> Node:
         token = self.next
@@ -256,7 +270,7 @@ class _Parser:
         if self.source.is_latex and self.next.kind == "{":
             # Braces cannot be seen, so they end an argument only if they hold brackets, as in \sin{(x)}.
             group = bracket_at(self.tokens, self.index)
-            if not group or len(bracket_at(group, 1)) != len(group) - 2:
+            if len(group) <= 2 or len(bracket_at(group, 1)) != len(group) - 2:
                 return [self.bare_argument(function)]
             self.take("{")
             args = self.bracketed(commas=True)
@@ -295,7 +309,8 @@ class _Parser:
             return self.extreme(function, args)
         if name == "log" and len(args) == 2:
             if function.library not in _BASE_COMES_SECOND:
-                raise self.error("log takes 1 argument; write log(x)/log(base), and decimals with a point", function)
+                advice = self.advice_on_commas(function, self.last)
+                raise self.error(f"log takes 1 argument{advice}; for a base, write log(x)/log(base)", function)
             return _logarithm(*args)
         if name in SHORTHANDS:
             self.check_count(function, args, len(names_in(_shorthand(name))))
@@ -311,11 +326,11 @@ class _Parser:
         ends_in_a_number = self.tokens[self.index - 2].kind == "number" and not names_in(args[-1])
         if function.library == "torch" and ends_in_a_number:
             raise self.error(f"in torch that number is a dimension; write {function.text}(a, b)", function)
-        if re.search(r"[0-9],[0-9]", self.source.text[function.start : self.last.end]):
+        if self.advice_on_commas(function, self.last):
             self.check_count(function, args, 2)  # the 0,5 of max(x, 0,5) may be one number
         return reduce(lambda left, right: apply(function.text, left, right), args)
 
     def check_count(self, function: Token, args: list[Node], wanted: int) -> None:
         if len(args) != wanted:
-            hint = "; write decimals with a point" if len(args) > wanted else ""
+            hint = self.advice_on_commas(function, self.last) if len(args) > wanted else ""
             raise self.error(f"{function.text} takes {counted(wanted, 'argument')}, not {len(args)}{hint}", function)

@@ -26,6 +26,7 @@ class Token(NamedTuple):
     start: int
     end: int
     library: str = ""  # the np of np.sin
+    is_command: bool = False  # LaTeX has marked it as one word
 
     def as_kind(self, kind: str, text: str | None = None) -> "Token":
         return self._replace(kind=kind, text=self.text if text is None else text)
@@ -37,6 +38,8 @@ class Source(NamedTuple):
     text: str
     is_latex: bool = False
     is_rule: bool = False
+    is_matlab: bool = False
+    is_code: bool = False
 
     def error(self, cause: str, token: Token) -> FormulaError:
         return FormulaError(cause, self.text, token.start)
@@ -65,7 +68,7 @@ _TOKEN = re.compile(
     (?P<comment> \#[^\r\n]* | \"\"\"(?s:.*?)\"\"\" | '''(?s:.*?)''' | (?<![^\r\n])[ \t]*(?:import|from)[ ][^;\r\n]* )
     | (?P<newline> [\r\n] )
     | (?P<space> \s | \\[ \t]*(?:\r\n?|\n|\Z) )
-    | (?P<number> (?:[0-9]+\.?[0-9]*|\.[0-9]+) (?:[eE][+-]?[0-9]+)? )
+    | (?P<number> (?:[0-9]+(?:\.(?!\.\.))?[0-9]*|\.[0-9]+) (?:[eE][+-]?[0-9]+)? )
     | (?P<library> (?:{_LIBRARIES}) (?:\.[A-Za-z][A-Za-z0-9_]*)+ )
     | (?P<method> \.[a-z][a-z0-9_]*(?=\() )
     | (?P<word> (?:[A-Za-z]|__) (?:_*[A-Za-z0-9])* | [Α-Ωα-ω][0-9]* )
@@ -146,6 +149,18 @@ def _owner_of_subscript(before: Sequence[Token]) -> int | None:
 def nesting(token: Token) -> int:
     """How the token changes the number of open brackets."""
     return (token.kind in OPENERS) - (token.kind in CLOSERS)
+
+
+def between_commas(tokens: Sequence[Token]) -> list[list[Token]]:
+    parts: list[list[Token]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += nesting(token)
+        if token.kind == "," and depth == 0:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts
 
 
 def bracket_at(tokens: Sequence[Token], index: int) -> list[Token]:

@@ -9,6 +9,7 @@ from optiviz.formula.functions import BUILT_IN, OF_VECTORS
 from optiviz.formula.spelling import Name, same_name
 from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, kinds
 from optiviz.formula.tree import Node, names_in
+from optiviz.formula.two_readings import check_one_reading
 from optiviz.formula.words import (
     built_in,
     checked_sign,
@@ -105,7 +106,9 @@ class Variables:
             )
             several = [] if is_one_word else written_together(token, names, tokens[place + 1 :])
             is_a_list = several and index_in(bracket_at(tokens, place + 1)) and not self._built_in(several[-1])
-            yield from several if several and not is_a_list else [token]  # xy[0] is an entry of xy
+            parts = several if several and not is_a_list else [token]  # xy[0] is an entry of xy
+            check_one_reading(self.source, parts, names)
+            yield from parts
 
     def _spelled(self, written: str) -> str:
         """As in the heading; x and y in lower case."""
@@ -171,6 +174,8 @@ class Variables:
                 raise self._unclear(word, f"can be '{token.text}' or another variable")
 
     def _check_long_name(self, word: Token, before: Sequence[Token], after: Sequence[Token]) -> None:
+        if keyword.iskeyword(word.text):
+            raise self.source.error(f"'{word.text}' has no meaning in a formula", word)
         if word.text.partition("_")[2] in _INDICES:
             raise self.source.vector_error(word.text, word)
         if re.fullmatch("[A-Za-z]{2}", word.text):

@@ -15,7 +15,8 @@ _GRAMMAR = {
 }  # fmt: skip
 _WAYS_OUT = {
     "=": "give a function, not an equation",
-    "%": "for a remainder, write a - b*floor(a/b)",
+    "%": "start a comment with #, and write a remainder as a - b*floor(a/b)",
+    "...": "write out every term; as a continuation, it must end its line",
     "//": "write floor(a/b)",
     "&": "multiply the conditions, as in (x > 0)*(y > 0)",
     "_": "a subscript must be one number or one word",
