@@ -38,6 +38,14 @@ def _keys_at(place: Place) -> list[str]:
     return list(model.model_fields)
 
 
+def _unknown_key(place: Place) -> str:
+    key = str(place[-1])
+    top_level = ScenarioTable.model_fields.get(key)
+    if top_level and not _model_in(top_level.annotation):  # in TOML, a key belongs to the header above it
+        return f"'{key}' is a key of the whole scenario; move it above the first [table]"
+    return unknown("key", key, _keys_at(place[:-1]))
+
+
 def pydantic_faults(error: ValidationError) -> Iterator[Fault]:
     for fault in error.errors():
         place, kind = fault["loc"], fault["type"]
@@ -45,7 +53,7 @@ def pydantic_faults(error: ValidationError) -> Iterator[Fault]:
             if not str(place[4]).startswith(("bool", "str")):
                 yield place[:4], "must be a finite number"
         elif kind == "extra_forbidden":
-            yield place, unknown("key", str(place[-1]), _keys_at(place[:-1]))
+            yield place, _unknown_key(place)
         elif kind == "literal_error":
             choices = re.findall("'(.*?)'", fault["ctx"]["expected"])
             yield place, f"cannot be {fault['input']!r}; {did_you_mean(str(fault['input']), choices)}"

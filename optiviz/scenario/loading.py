@@ -7,6 +7,7 @@ from typing import Any
 
 from optiviz.errors import InputError, unknown
 from optiviz.files import decoded, read_bytes
+from optiviz.formula.typed import comma_advice
 from optiviz.scenario.data_checks import check_data_file
 from optiviz.scenario.library import lesson_names, lesson_path
 from optiviz.scenario.overrides import Overrides
@@ -16,6 +17,13 @@ from optiviz.scenario.source import Source
 
 # Lets a file that was saved without its data be checked, before the data that is given takes its place.
 _STAND_IN_DATA = "moons"
+_HINTS = {
+    "[“”‘’]": 'use straight quotes (")',
+    r'".*\\': "for a backslash, use single quotes",
+    r"=\s*-?\.\d": "put a 0 before the point",
+    r"=\s*(True|False|TRUE|FALSE)": "true and false are lower case",
+    r"=\s*[A-Za-z]": "text needs quotes",
+}
 
 
 def parse_toml(text: str, source: str) -> Raw:
@@ -26,17 +34,21 @@ def parse_toml(text: str, source: str) -> Raw:
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
-        hints = {
-            "[“”‘’]": 'use straight quotes (")',
-            r"=\s*-?\d+,\d": "write decimals with a point, as in 0.05",
-            r"=\s*-?\.\d": "put a 0 before the point",
-            r"=\s*(True|False|TRUE|FALSE)": "true and false are lower case",
-            r"=\s*[A-Za-z]": "text needs quotes",
-            r'".*\\': "for a backslash, use single quotes",
-        }
-        hint = next((f"\n  {hint}" for pattern, hint in hints.items() if re.search(pattern, line)), "")
+        hint = _hint(line, str(error))
         quoted = f"\n  {line[:200]}" if line else ""
-        raise InputError(f"{source}: {error}{quoted}{hint}") from None
+        advice = f"\n  {hint}" if hint else ""
+        raise InputError(f"{source}: {error}{quoted}{advice}") from None
+
+
+def _hint(line: str, complaint: str) -> str | None:
+    """The likely way to mend a line that is not TOML."""
+    if number := re.match(r"[^\"']*=\s*(-?\d+(?:,\d+)+)", line):
+        return comma_advice(number[1])
+    if repeated := re.match(r"\[+\s*(run|note|run\.change)\s*\]", line, re.IGNORECASE):
+        return f"a repeated table takes double brackets each time: [[{repeated[1]}]]"
+    if line.startswith("[") and "twice" in complaint:
+        return "write this table once, with all its keys"
+    return next((hint for pattern, hint in _HINTS.items() if re.search(pattern, line)), None)
 
 
 def _with_lower_case_keys(value: Any, source: str) -> Any:
