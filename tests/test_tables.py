@@ -248,6 +248,82 @@ def test_na_is_a_class_among_codes_and_missing_among_words():
     assert read("a,sold\n1,YES\n2,NA\n3,NO\n4,?\n").targets.tolist() == ["yes", "no"]
 
 
+@pytest.mark.parametrize(
+    ("cells", "hours"),
+    [
+        (("45:00", "59:24", "1:00:36"), (0.75, 0.99, 1.01)), (("3:00", "30:00", "2:30:00"), (0.05, 0.5, 2.5)),
+        (("1:21.9", "0:36"), (0.02275, 0.01)), (("09:30", "17:00:36"), (9.5, 17.01)),
+        (("37:30", "40:15:00"), (37.5, 40.25)), (("37:30", "8:15"), (37.5, 8.25)),
+    ],
+)  # fmt: skip
+def test_the_column_shows_whether_a_time_begins_with_minutes(cells, hours):
+    np.testing.assert_allclose(read_beside_noise("a", repeated(*cells))[0][:, 0], repeated(*hours))
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (repeated("1:02:10", "3:45"), "line 3, column 'a': '3:45' may be h:m or m:s"),
+        ([45 if n == 7 else f"{n + 10}%" for n in COUNTING], "line 9, column 'a': '45' has no % sign"),
+        (["45%" if n == 7 else n + 10 for n in COUNTING], "line 9, column 'a': '45%' has a % sign"),
+        (repeated("0.3%", "0.9%", "0.5"), "line 4, column 'a': '0.5' has no % sign"),
+        (["32-01-23", *pd.date_range("2023-01-02", periods=59).strftime("%d-%m-%y")], "line 2.*not a date"),
+    ],
+)
+def test_a_cell_that_may_be_on_another_scale_is_named(cells, cause):
+    with pytest.raises(InputError, match=cause):
+        read_beside_noise("a", cells)
+
+
+def test_shares_may_stand_among_percentages():
+    assert read_beside_noise("a", repeated("10%", "0.6", "0", "49%"))[0][:4, 0].tolist() == [0.1, 0.6, 0, 0.49]
+
+
+BIRTHS = pd.Timestamp("1950-01-13") + pd.to_timedelta(SHUFFLED * 367, "D")
+DAILY = pd.date_range("2023-12-01", periods=COUNT)
+MONTHLY = pd.date_range("2016-01-01", periods=COUNT, freq="MS")
+
+
+@pytest.mark.parametrize(
+    ("moments", "form"),
+    [
+        (BIRTHS, "%m/%d/%y"), (BIRTHS, "%d.%m.%y"), (BIRTHS, "%d-%b-%y"), (BIRTHS, "%b %d, %y"), (BIRTHS, "%d%b%y"),
+        (BIRTHS, "%y-%m-%d"), (DAILY, "%y-%m-%d"), (DAILY, "%y/%m/%d"), (DAILY, "%d-%m-%y"), (DAILY, "%m-%d-%y"),
+        (pd.bdate_range("2023-12-01", periods=COUNT), "%y-%m-%d"), (DAILY[COUNTING % 20], "%y-%m-%d"),
+        (MONTHLY, "%d-%m-%y"), (MONTHLY + pd.Timedelta(days=14), "%d-%m-%y"), (MONTHLY, "%b-%y"), (MONTHLY, "%b-%Y"),
+        (MONTHLY[DAYS % COUNT], "%b-%y"), (MONTHLY, "%m.%Y"), (DAILY, "%Y/%m/%d %I:%M:%S %p GMT+1"),
+    ],
+)  # fmt: skip
+def test_short_dates_keep_their_distances(moments, form):
+    inputs, remarks = read_beside_noise("a", moments.strftime(form))
+    assert inputs[:, 0].tolist() == (moments - moments.min()).days.tolist()
+    assert ("year first" in remarks) == form.startswith("%y")
+
+
+def test_full_years_and_offsets_place_the_other_cells():
+    assert read_beside_noise("a", repeated("31/12/1949", "01/01/50"))[0][:2, 0].tolist() == [0, 1]
+    zones = repeated("2024/03/01 1:00:00 PM GMT+1", "2024/03/01 1:00:00 PM GMT-5", "2024/03/01 5:30:00 PM GMT+5:30")
+    np.testing.assert_allclose(read_beside_noise("a", zones)[0][:3, 0], [0, 0.25, 0], atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        (repeated("13/01/10", "14/02/45", "15/03/80"), "century is unclear"), (DAILY.strftime("%b-%d"), "text"),
+        (repeated("23-12-01", "23-12-05", "24-01-20"), "year first or last"),
+    ],
+)  # fmt: skip
+def test_short_dates_that_stay_unclear_are_left_out(cells, reason):
+    inputs, remarks = read_beside_noise("a", cells)
+    assert inputs.size == 0 and reason in remarks
+
+
+def test_a_month_with_a_point_is_neither_a_decimal_nor_evidence_of_one():
+    table = read("Monat;a;sold\n01.2020;1.200;0,5\n02.2020;950;1,5\n03.2020;1.100;2\n")
+    assert table.inputs.tolist() == [[0, 1200], [31, 950], [60, 1100]]
+    assert read_beside_noise("a", repeated(8.2015, 8.2016, 8.2019))[0][:3, 0].tolist() == [8.2015, 8.2016, 8.2019]
+
+
 IRIS = "5.1,3.5,5,0.2,setosa\n4.9,3.0,1.4,0.2,setosa\n7.0,3.2,4.7,1.4,versicolor\n6.3,3.3,6.0,2.5,virginica\n\n"
 
 

@@ -1,5 +1,6 @@
 """Reads one column as numbers, dates, times or words."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from optiviz.problems.tables import dates
 from optiviz.problems.tables.names import Hint
 from optiviz.problems.tables.numbers import Amount, decimal_evidence, read_amount
 from optiviz.problems.tables.spelling import MISSING, cell_key, is_placeholder
+from optiviz.problems.tables.times import read_times
 from optiviz.text import one_line
 
 FEW_VALUES = 20  # a column of codes with no more than these is a category
@@ -21,6 +23,7 @@ _DELIBERATE_COUNT = 3
 _DELIBERATE_SHARE = 0.05
 _MOST_GRADES = 10  # as in 2, 3, 4, 5more
 _MOST_UNITS = 4
+_SMALL_SHARE = 0.1  # among percentages below this, 0.5 is more likely 0.5% than a half
 _MULTIPLIERS = {"k", "m", "b", "bn", "mn", "mio", "thousand", "million", "billion"}
 _TRUTH = {"false": 0.0, "true": 1.0}
 
@@ -100,12 +103,9 @@ def _mixed_amounts(cells: _Cells, units: list[str]) -> Column:
     return _words(cells, f"mixed units: {', '.join(units)}" if are_amounts else "")
 
 
-def _dates(days: Array, is_order_unclear: bool = False) -> Column:
+def _dates(days: Array, order: str = "", doubt: str = "") -> Column:
     since_first = days - np.fmin.reduce(days, initial=np.inf)
-    if is_order_unclear:
-        doubt = "dates that may have the day or the month first"
-        return Column(since_first, "dates as days, month first", doubt, is_time=True)
-    return Column(since_first, "dates as days", is_time=True)
+    return Column(since_first, f"dates as days, {order} first" if order else "dates as days", doubt, is_time=True)
 
 
 def _times(hours: Array) -> Column:
@@ -127,10 +127,12 @@ class _TextReader:
     def read(self, mark: str) -> Column:
         return self._truths() or self._plain_numbers(mark) or self._moments() or self._amounts_or_words(mark)
 
+    def _refuse(self, is_bad: Array, problem: str) -> None:
+        if is_bad.any():
+            raise self.place.error(self.series, self.cells.by_row(is_bad), problem)
+
     def _refuse_unread(self, values: Array, problem: str) -> None:
-        is_unread = np.isnan(values) & self.cells.is_filled
-        if is_unread.any():
-            raise self.place.error(self.series, self.cells.by_row(is_unread), problem)
+        self._refuse(np.isnan(values) & self.cells.is_filled, problem)
 
     def _truths(self) -> Column | None:
         filled = self.cells.where(self.cells.is_filled)
@@ -147,13 +149,14 @@ class _TextReader:
     def _moments(self) -> Column | None:
         cells = self.cells
         if cells.share(map(dates.is_date, cells.texts)) > 0.5:
-            days, is_order_unclear = dates.read_dates(cells.texts)
+            days, order, doubt = dates.read_dates(cells.texts)
             if cells.share(~np.isnan(days)) >= 0.5:
                 self._refuse_unread(days, "is not a date like the others")
-                return _dates(cells.by_row(days), is_order_unclear)
-        hours = np.array([dates.read_hours(text) for text in cells.texts])
+                return _dates(cells.by_row(days), order, doubt)
+        hours, is_unclear = read_times(cells.texts)
         if cells.share(~np.isnan(hours)) > 0.5:
             self._refuse_unread(hours, "is not a time like the others")
+            self._refuse(is_unclear, "may be h:m or m:s, since other times have three parts")
             return _times(cells.by_row(hours))
         return None
 
@@ -178,9 +181,27 @@ class _TextReader:
             return _mixed_amounts(cells, [unit, "none"])
         values = np.array([_value(amount, unit) for amount in amounts])
         if np.isnan(values[cells.is_filled]).any():
-            return self._numbers_and_words(values)
+            column = self._numbers_and_words(values)
+            if not column.has_words:
+                self._refuse_lost_per_cent(values)
+            return column
+        self._refuse_lost_per_cent(values)
         spelled = next((amount.unit for amount in amounts if amount and amount.unit), "")
         return Column(cells.by_row(values), f"numbers in {spelled}" if spelled else "")
+
+    def _refuse_lost_per_cent(self, values: Array) -> None:
+        """Among 10% and 49%, 0.45 is a share, but 45 has probably lost its sign."""
+        has_sign = np.array(["%" in unicodedata.normalize("NFKC", text) for text in self.cells.texts])
+        has_sign &= ~np.isnan(values)
+        if not has_sign.any():
+            return
+        sizes = np.abs(np.nan_to_num(values))
+        largest = sizes[has_sign].max()
+        is_share = (sizes <= min(largest, 1)) | ((sizes < 1) & (largest >= _SMALL_SHARE))
+        is_odd = ~has_sign & ~is_share
+        if self.cells.share(is_odd) > self.cells.share(has_sign):
+            self._refuse(has_sign, "has a % sign, unlike the others")
+        self._refuse(is_odd, "has no % sign, unlike the others")
 
     def _numbers_and_words(self, values: Array) -> Column:
         """Tells words, grades, codes and a word for "no value" from numbers with a mistake among them."""
@@ -230,5 +251,7 @@ def read_column(series: Any, place: Place, hint: Hint, mark: str) -> Column:
     if np.isinf(column.values).any():
         raise place.error(series, np.isinf(column.values), "is infinite")
     if hint is Hint.DATE and (days := dates.read_compact_dates(column.values)) is not None:
+        return _dates(days)
+    if not column.reading and (days := dates.read_decimal_months(column.values)) is not None:
         return _dates(days)
     return column

@@ -22,6 +22,7 @@ _GRAMMARS = {
     )
     for mark, group in (".,", ",.")
 }
+_MONTH_AND_YEAR = re.compile(r"(?:0[1-9]|1[0-2])\.(?:19|20)\d\d")  # its point is no decimal mark
 _LONGEST_NUMBER = 100  # characters
 
 
@@ -77,7 +78,7 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, list[str]]:
 
 def decimal_mark(sample: Iterable[str], points_may_group: bool = False) -> str:
     """The mark of a whole table, for the columns that do not prove one of their own."""
-    mark, unclear = decimal_evidence(sample)
+    mark, unclear = decimal_evidence(cell for cell in sample if not _MONTH_AND_YEAR.fullmatch(cell))
     doubtful = [cell for cell in unclear if "," in cell or points_may_group]
     if mark is None and doubtful:
         raise InputError(
