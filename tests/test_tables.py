@@ -4,6 +4,7 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -137,6 +138,8 @@ def repeated(*cells):
         ("Sample code number", WITH_GAPS), ("a", COUNTING + 1), ("a", COUNTING[::-1]), ("a", SHUFFLED),
         ("X", COUNTING + 1), ("a", COUNTING + 1001), ("#", WITH_GAPS), ("zip code", WITH_GAPS),
         ("order_id", 10**18 + COUNTING), ("ticket", [f"A/5 {n}" if n % 4 == 0 else 1601 + n // 2 for n in COUNTING]),
+        ("Matrikelnummer", 2024000 + 3 * SHUFFLED), ("a", 2024000 + 3 * COUNTING), ("a", 83732 + WITH_GAPS),
+        ("SEQN", WITH_GAPS), ("a", COUNTING + COUNTING // 4), ("a", 1001 + 3 * COUNTING),
         ("InvoiceNo", ["C7", *WITH_GAPS[1:]]), ("weight", [f"{n} {'kg' if n % 2 else 'lb'}" for n in COUNTING // 2]),
     ],
 )  # fmt: skip
@@ -153,7 +156,9 @@ def test_identifiers_and_codes_are_left_out_and_named_unless_kept(name, cells):
         ("year", COUNTING + 1960), ("Jahr", COUNTING + 1960), ("age", COUNTING + 1), ("x", COUNTING),
         ("width", SHUFFLED), ("humid", WITH_GAPS), ("paid", WITH_GAPS), ("uv_index", WITH_GAPS), ("ID", NOISE),
         ("index", NOISE), ("row", COUNTING % 6), ("income", WITH_GAPS), ("lines of code", WITH_GAPS),
-        ("number of rooms", WITH_GAPS), ("day", COUNTING + 1),
+        ("number of rooms", WITH_GAPS), ("day", COUNTING + 1), ("Jahr", 1900 + 2 * COUNTING), ("volts", 5 * COUNTING),
+        ("rpm", 1000 + 50 * COUNTING), ("timestamp", 1_700_000_000 + 60 * COUNTING), ("dose", 10_000 + 5 * COUNTING),
+        ("a", 50_000 + 10 * WITH_GAPS),
     ],
 )  # fmt: skip
 def test_real_inputs_stay(name, cells):
@@ -163,6 +168,7 @@ def test_real_inputs_stay(name, cells):
 def test_a_count_is_an_input_if_there_is_no_other_and_its_name_allows():
     body = "".join(f"{n},{n * n}\n" for n in range(30))
     assert read("a,b\n" + body, "b").inputs[:, 0].tolist() == list(range(30))
+    assert read("a,b\n" + "".join(f"{90_000 + 3 * n},{n}\n" for n in range(30)), "b").inputs.shape == (30, 1)
     with pytest.raises(InputError, match=r"no column is left.*--keep id"):
         read("id,b\n" + body, "b")
 
@@ -322,6 +328,121 @@ def test_a_month_with_a_point_is_neither_a_decimal_nor_evidence_of_one():
     table = read("Monat;a;sold\n01.2020;1.200;0,5\n02.2020;950;1,5\n03.2020;1.100;2\n")
     assert table.inputs.tolist() == [[0, 1200], [31, 950], [60, 1100]]
     assert read_beside_noise("a", repeated(8.2015, 8.2016, 8.2019))[0][:3, 0].tolist() == [8.2015, 8.2016, 8.2019]
+
+
+MARKS = np.random.default_rng(1).integers(0, 100, (40, 3))
+NAMED = "name,a,b,sold\n" + "".join(f"s{n},{a},{b},{c}\n" for n, (a, b, c) in enumerate(MARKS))
+BARE = "a,b,sold\n" + "".join(f"{a},{b},{c}\n" for a, b, c in MARKS)
+SUMS = "{},{},{}\n".format(*MARKS.sum(axis=0))
+MEANS = "{:.2f},{:.2f},{:.2f}\n".format(*MARKS.mean(axis=0))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        *((f"{NAMED}{label},{SUMS}", "42.*totals") for label in ("", "All", "Summe", "Total (n=40)", "合計")),
+        (BARE + SUMS, "42.*totals"), (BARE + MEANS, "42.*averages"), (f"{NAMED}Average,{MEANS}", "42.*averages"),
+        (f"{NAMED}Σ,{SUMS}Ø,{MEANS}", "42.*totals"), (f"{NAMED}Σ,{SUMS}Source: registry,,,\n", "42.*totals"),
+        (f"{NAMED}Total,1,2,3\nSource: registry,,,\n", "42.*totals"), (f"{BARE}{SUMS}Source,,\n", "42.*totals"),
+        (f"{NAMED}Max,99,99,99\nØ,{MEANS}", "43.*averages"), (NAMED.replace("s0", f"World,{SUMS}s0"), "2.*totals"),
+        (f"{NAMED}Σ,,,{MARKS[:, 2].sum()}\n", "42.*totals"),
+        (f"{NAMED}Σ,{MARKS[:, 0].sum()},0.37,{MARKS[:, 2].sum()}\n", "42.*totals"),
+        ('k,a,sold\nu,$500,1\nv,$700,\nw,$900,4\nx,$300,2\nAll,"$2,400.00",7\n', "6.*totals"),
+    ],
+)  # fmt: skip
+def test_a_summary_row_is_known_by_its_numbers(content, cause):
+    with pytest.raises(InputError, match=f"line {cause}"):
+        read(content)
+
+
+def test_healthy_rows_are_not_taken_for_summaries():
+    rng = np.random.default_rng(0)
+    draws = [lambda size: rng.integers(1, 6, size), lambda size: rng.lognormal(2, 2, size).round(), rng.random]
+    tables = [draw((rows, 3)) for draw in draws for rows in (4, 6, 10, 40) for _ in range(5)]
+    tables += [2 ** np.arange(20)[:, None] * [1, 3, 5], np.eye(3)[[0, 1, 2] + [0] * 50 + [1]]]
+    tables += [np.array([[-1.25, -1.25, 0.01], [-1.25, 1.25, 4], [1.25, -1.25, 6], [1.25, 1.25, 9.99], [0, 0, 5]])]
+    tables += [np.array([*range(0, 400, 7), 0, 196])[:, None] * [1, 2, 3] + 3]
+    for cells in tables:
+        assert len(read(pd.DataFrame(cells, columns=["a", "b", "sold"]).to_csv(index=False)).inputs) == len(cells)
+    filled = pd.DataFrame([*MARKS, MARKS.mean(axis=0)], columns=list("abc")).assign(sold=SORTED_LABELS[:41])
+    assert len(read(filled.to_csv(index=False)).inputs) == 41
+
+
+@pytest.mark.parametrize(
+    "cells", [("AA", "Aa", "aa"), ("A", "a", "B", "b"), ("AaBb", "aabb", "AABB"), ("mW", "MW", "kW"), ("Co", "CO")]
+)
+def test_letter_case_is_kept_where_it_has_meaning(cells):
+    inputs, remarks = read_beside_noise("a", repeated(*cells))
+    np.testing.assert_array_equal(inputs, repeated(*np.eye(len(cells))))
+    assert "letter case kept: a (" in remarks
+    table = read(pd.DataFrame({"a": NOISE, "sold": repeated(*cells)}).to_csv(index=False))
+    assert table.targets.tolist() == repeated(*cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "example"),
+    [
+        (repeated("Yes", "yes", "YES", "no"), "Yes = yes = YES"), (repeated("M", "m", "F", "f"), "M = m, F = f"),
+        (repeated("yes", "No", "no"), "No = no"), (repeated("NY", "ny", "CA"), "NY = ny"),
+        (["a", *repeated("A", "B")[1:]], "a = A"), (repeated(">50K", ">50K.", "low"), ">50K = >50K."),
+    ],
+)  # fmt: skip
+def test_spellings_that_are_merged_are_named(cells, example):
+    inputs, remarks = read_beside_noise("a", cells)
+    assert inputs.shape[1] == 2 and f"spellings merged: a ({example})" in remarks
+
+
+@pytest.mark.parametrize("comment", ["# B,0.38,999", "#B,0.38,999", "# Smith,0.38,999", "## site,size,price"])
+def test_a_row_that_is_commented_out_is_skipped(comment):
+    table = read(f"site,a,sold\nA,1,5\nB,2,6\n{comment}\nA,4,7\n")
+    assert table.targets.tolist() == [5, 6, 7] and "1 commented-out row skipped, on line 4" in table.remarks
+    assert read("a,sold\n1.5,5\n#-0.2,999\n2.5,6\n").targets.tolist() == [5, 6]
+
+
+@pytest.mark.parametrize("cells", [("#ff0000", "red"), ("#1", "#2"), ("#1 seed", "# 2 seed", "none"), ("#ai", "ai")])
+def test_cells_that_begin_with_a_hash_stay(cells):
+    np.testing.assert_array_equal(read_beside_noise("a", repeated(*cells))[0], repeated(*np.eye(len(cells))))
+
+
+SURVEY = "Q1,Q2,sold\n" + "young,Yes,a\nold,No,b\nold,Yes,a\n" * 4
+
+
+@pytest.mark.parametrize(
+    ("clean", "extra"),
+    [
+        (BARE, "m,s,kg"), (BARE, ",,\n[m],1/s,%"), (NAMED, ",,,(kg)"), (SURVEY, "How old?,Do you smoke?,Result"),
+        (SURVEY, 'Age,Smoker,Result\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}","{""ImportId"":""QID3""}"'),
+    ],
+)  # fmt: skip
+def test_units_and_questions_under_the_header_are_skipped(clean, extra):
+    expected = read(clean)
+    table = read(clean.replace("\n", f"\n{extra}\n", 1))
+    assert table.inputs.tolist() == expected.inputs.tolist() and table.targets.tolist() == expected.targets.tolist()
+    assert table.remarks[0].startswith("skipped under the header: ")
+    frame = pd.read_csv("table.csv")
+    frame.to_excel("t.xlsx", index=False)
+    for data in (frame, "t.xlsx"):
+        assert len(dataset(data, target="sold").targets) == len(expected.targets)
+
+
+def test_a_first_row_that_is_only_unusual_stays():
+    assert len(read(SURVEY.replace("young,Yes,a", "child,Maybe,a", 1)).targets) == 12
+    assert len(read("a,b,sold\n" + "p,q,r\n" * 2 + "u,v,w\n" * 4).targets) == 6
+    with pytest.raises(InputError, match="line 2, column 'a': 'four' is not a number"):
+        read(BARE.replace("\n", "\nfour,5,6\n", 1))
+
+
+def test_a_merged_cell_holds_for_every_row_that_it_covers():
+    book = openpyxl.Workbook()
+    rows = [["Title"], ["group", "a", "sold"], ["A", 1, "u"], [None, 2, "v"], ["B", 3, "u"], [None, 5], ["A note"]]
+    for row in rows:
+        book.active.append(row)
+    for cells in ("A1:C1", "A3:A4", "A5:A6", "C5:C6", "A7:C7"):
+        book.active.merge_cells(cells)
+    book.save("t.xlsx")
+    table = read_table(Path("t.xlsx"), "sold")
+    assert table.inputs.tolist() == [[1, 0, 1], [1, 0, 2], [0, 1, 3], [0, 1, 5]]
+    assert table.targets.tolist() == ["u", "v", "u", "u"]
 
 
 IRIS = "5.1,3.5,5,0.2,setosa\n4.9,3.0,1.4,0.2,setosa\n7.0,3.2,4.7,1.4,versicolor\n6.3,3.3,6.0,2.5,virginica\n\n"

@@ -1,6 +1,7 @@
 """Reads one column as numbers, dates, times or words."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.problems.tables import dates
+from optiviz.problems.tables.categories import find_categories
 from optiviz.problems.tables.names import Hint
 from optiviz.problems.tables.numbers import Amount, decimal_evidence, read_amount
 from optiviz.problems.tables.spelling import MISSING, cell_key, is_placeholder
@@ -31,13 +33,17 @@ _TRUTH = {"false": 0.0, "true": 1.0}
 @dataclass(frozen=True)
 class Column:
     values: Array  # floats with NaN for empty cells, or else keys of words with "" for them
-    reading: str = ""  # how the cells became numbers, if that needs saying
+    reading: str = ""  # how the cells were read, if that needs saying
     doubt: str = ""  # why it should not be an input, if its cells show that
     is_time: bool = False
+    examples: str = ""  # of the spellings that the reading is about
 
     @property
     def has_words(self) -> bool:
         return bool(self.values.dtype == object)
+
+    def named(self, label: str) -> str:
+        return f"{label} ({self.examples})" if self.examples else label
 
     @property
     def is_empty(self) -> Array:
@@ -93,8 +99,13 @@ def _is_na_a_code(texts: Iterable[str]) -> bool:
 
 def _words(cells: _Cells, doubt: str = "") -> Column:
     missing = MISSING - {"NA"} if _is_na_a_code(cells.texts) else MISSING
-    keys = np.array(["" if text in missing else cell_key(text) for text in cells.texts], object)
-    return Column(cells.by_row(keys), doubt=doubt)
+    counts: Counter[str] = Counter()
+    for text, count in zip(cells.texts, cells.counts.tolist()):
+        if text not in missing:
+            counts[text] += count
+    keys, reading, examples = find_categories(counts)
+    values = np.array([keys.get(text, "") for text in cells.texts], object)
+    return Column(cells.by_row(values), reading, doubt, examples=examples)
 
 
 def _mixed_amounts(cells: _Cells, units: list[str]) -> Column:

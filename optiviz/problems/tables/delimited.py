@@ -10,9 +10,10 @@ from optiviz.limits import check_limit
 from optiviz.problems.tables.header import Cells
 from optiviz.problems.tables.layout import find_layout
 from optiviz.problems.tables.numbers import decimal_mark
-from optiviz.problems.tables.rows import check_quotes, data_rows, split_rows
+from optiviz.problems.tables.rows import check_quotes, commented_lines, data_rows, split_rows
 from optiviz.problems.tables.sheet import Sheet
 from optiviz.problems.tables.spelling import MISSING, begins_as_number
+from optiviz.text import counted
 
 _CELLS_FOR_THE_MARK = 1_000
 
@@ -40,6 +41,11 @@ def text_sheet(text: str, target: str, decimal: str | None) -> Sheet:
     for row in rows[: top.rows_above]:
         check_quotes(row, delimiter, width)
     rows = data_rows(rows[top.rows_above :], delimiter, top.header)
+    remarks = list(top.remarks)
+    if commented := commented_lines(rows, delimiter):
+        rows = [row for row in rows if row.line not in commented]
+        where = "on" if len(commented) == 1 else "the first on"
+        remarks.append(f"{counted(len(commented), 'commented-out row')} skipped, {where} line {min(commented)}")
     if not rows:
         return Sheet(top.header, pd.DataFrame(columns=range(width)))
     mark = decimal or _decimal_mark(top.sample, delimiter)
@@ -60,4 +66,4 @@ def text_sheet(text: str, target: str, decimal: str | None) -> Sheet:
         low_memory=False,
     )
     cells.index = [row.line for row in rows]
-    return Sheet(top.header, cells.iloc[:, :width], "line", mark)
+    return Sheet(top.header, cells.iloc[:, :width], "line", mark, remarks)

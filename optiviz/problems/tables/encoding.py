@@ -13,15 +13,15 @@ from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.problems.datasets import Table
 from optiviz.problems.tables.columns import Column, Place, category_column, read_column
-from optiviz.problems.tables.identifiers import ROW_NUMBERS, is_numbered_category, reason_to_leave_out
+from optiviz.problems.tables.identifiers import COUNTERS, is_numbered_category, reason_to_leave_out
 from optiviz.problems.tables.names import Hint, hint_in
 from optiviz.problems.tables.numbers import decimal_mark
 from optiviz.problems.tables.selection import Selection, select
 from optiviz.problems.tables.sheet import Sheet
 from optiviz.problems.tables.spelling import cell_key
+from optiviz.problems.tables.summaries import check_no_labelled_totals, check_no_summary
 from optiviz.text import counted
 
-_TOTALS = ("total", "totals", "grand total", "sum")
 _MOST_NAMES_LISTED = 20
 _ROWS_AT_ONCE = 512  # columns turn into rows several times faster in pieces that fit the cache
 
@@ -48,13 +48,6 @@ def _repeats_of_header(sheet: Sheet, target: int) -> Array:
     for row, cells in zip(suspects, sheet.cells.iloc[suspects, named].to_numpy(object)):
         repeats[row] = all(cell_key(str(cell)) == name for cell, name in zip(cells, names))
     return repeats
-
-
-def _check_no_totals(sheet: Sheet) -> None:
-    last_row = sheet.cells.iloc[-1].dropna()
-    first_cell = last_row.iloc[0]
-    if cell_key(str(first_cell)).rstrip(":") in _TOTALS and (sheet.cells[last_row.index[0]] == first_cell).sum() == 1:
-        raise InputError(f"{sheet.row_noun} {sheet.cells.index[-1]} looks like a row of totals; delete it")
 
 
 def _without_rows(sheet: Sheet, unwanted: Array, noun: str = "", why: str = "") -> Sheet:
@@ -109,7 +102,7 @@ def _read_inputs(sheet: Sheet, selection: Selection, rows_in_table: int) -> list
     # Margins and delimiters at the ends of the lines are no columns.
     inputs = [item for item in inputs if sheet.header.names[item.index] or item.left_out_for != "empty"]
     if all(item.left_out_for for item in inputs):  # then 0, 1, 2, ... is the x of a curve
-        return [replace(item, left_out_for="") if item.left_out_for == ROW_NUMBERS else item for item in inputs]
+        return [replace(item, left_out_for="") if item.left_out_for in COUNTERS else item for item in inputs]
     return inputs
 
 
@@ -126,8 +119,8 @@ def _remarks_on(sheet: Sheet, inputs: Sequence[_Input]) -> list[str]:
         if item.column.has_words:
             note = " (empty cells are a category)" if item.column.is_empty.any() else ""
             by_reading.setdefault("one-hot", []).append(item.label + note)
-        elif item.column.reading:
-            by_reading.setdefault(item.column.reading, []).append(item.label)
+        if item.column.reading:
+            by_reading.setdefault(item.column.reading, []).append(item.column.named(item.label))
     remarks = [f"{reading}: {_listed(labels)}" for reading, labels in by_reading.items()]
     left_out = [item for item in inputs if item.left_out_for]
     if left_out:
@@ -162,7 +155,7 @@ def _remarks_on_target(sheet: Sheet, target: str, index: int, column: Column) ->
     elif not sheet.header.matches(target):
         remarks.append(f"target: {sheet.header.label(index)}")
     if column.reading:
-        remarks.append(f"{column.reading}: the target")
+        remarks.append(f"{column.reading}: {column.named('the target')}")
     return remarks
 
 
@@ -174,9 +167,9 @@ def encode(sheet: Sheet, target: str, drop: Sequence[str] = (), keep: Sequence[s
     sheet = _without_rows(sheet, _repeats_of_header(sheet, selection.target), "repeat", "of the header skipped")
     if sheet.cells.empty:
         raise InputError("there are no rows below the header")
-    _check_no_totals(sheet)
+    check_no_labelled_totals(sheet)
     sheet = replace(sheet, decimal=sheet.decimal or decimal_mark(sheet.sample()))
-    rows_in_table = len(sheet.cells)
+    whole = sheet
 
     targets = _read(sheet, selection.target, "mend it, or empty the cell")
     if targets.is_empty.all():
@@ -185,13 +178,14 @@ def encode(sheet: Sheet, target: str, drop: Sequence[str] = (), keep: Sequence[s
         raise InputError(f"the target holds {targets.doubt}; write all its cells in one clear way")
     sheet = _without_rows(sheet, targets.is_empty, "row", "with no target left out")
 
-    inputs = _read_inputs(sheet, selection, rows_in_table)
+    inputs = _read_inputs(sheet, selection, len(whole.cells))
+    used = {item.index: item.column for item in inputs if not item.left_out_for}
+    check_no_summary(whole, used, targets)
     remarks = [*sheet.remarks, *_remarks_on_target(sheet, target, selection.target, targets)]
     remarks += _remarks_on(sheet, inputs)
-    used = [item.column for item in inputs if not item.left_out_for]
     if not used:
         raise InputError("; ".join(["no column is left to use as an input", *remarks]))
-    table = Table(_as_matrix(used), targets.values[~targets.is_empty], remarks=remarks)
+    table = Table(_as_matrix(list(used.values())), targets.values[~targets.is_empty], remarks=remarks)
     if _is_categorical(sheet.cells[selection.target]):
         table.has_classes = True
     elif targets.is_time:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from optiviz.errors import InputError, unknown
 from optiviz.problems.tables.spelling import begins_as_number, cell_key, is_placeholder
+from optiviz.problems.tables.subheader import remark_on_subheader, subheader_rows
 from optiviz.text import one_line
 
 Cells = Sequence[str]
@@ -57,8 +58,9 @@ class Top:
     """The beginning of a table."""
 
     header: Header
-    rows_above: int  # titles, and the header
+    rows_above: int  # titles, the header, and units under it
     sample: Sequence[Cells]  # the first rows of data
+    remarks: Sequence[str] = ()
 
 
 class _Likeness(NamedTuple):
@@ -187,11 +189,14 @@ def find_top(rows: Sequence[Cells], target: str) -> Top:
         start = next(index for index, row in enumerate(rows) if is_table_row(row) and not _is_title(rows, index))
         sample = [row for row in rows[start:] if any(row)]
         return Top(Header([""] * most_common(map(len, sample)), is_present=False), start, sample)
-    sample = [row for row in rows[index + 1 :] if any(row)]
+    skipped = [index + 1 + position for position in subheader_rows(rows[index + 1 :])]
+    rows_above = max([index, *skipped]) + 1
+    sample = [row for row in rows[rows_above:] if any(row)]
     names = [one_line(name) for name in rows[index]]
     if names[0] == "#" and len(names) == most_common(map(len, sample)) + 1:
         del names[0]  # a comment's mark, parted from the first name by a space
-    return Top(Header(_with_row_names(names, sample)), index + 1, sample)
+    remarks = [remark_on_subheader(rows[position]) for position in skipped]
+    return Top(Header(_with_row_names(names, sample)), rows_above, sample, remarks)
 
 
 def _is_title(rows: Sequence[Cells], index: int) -> bool:

@@ -4,17 +4,24 @@ from typing import Any
 
 import numpy as np
 
+from optiviz.arrays import Array
 from optiviz.problems.datasets import MOST_CLASSES
 from optiviz.problems.tables.columns import FEW_VALUES, Column
 from optiviz.problems.tables.names import Hint
 
-ROW_NUMBERS = "row numbers"
+_ROW_NUMBERS = "row numbers"
+_SERIAL_NUMBERS = "serial numbers"
+COUNTERS = (_ROW_NUMBERS, _SERIAL_NUMBERS)  # reasons that rest on the values alone
 
 # Fewer rows than these may count up, or hold each number once, by chance.
 _LEAST_ROWS_IN_ORDER = 8
 _LEAST_ROWS_SHUFFLED = 20
 _NEARLY_ALL = 0.9
 _YEARS = range(1800, 2101)
+# Serial numbers creep up from a high start, as in 2024000, 2024003. A sweep or a sorted measurement takes longer steps.
+_LEAST_ROWS_WITH_GAPS = 20
+_LEAST_START_IN_STEPS = 250
+_LONGEST_STEP = 100
 
 
 def _has_whole_numbers(column: Column) -> bool:
@@ -24,15 +31,31 @@ def _has_whole_numbers(column: Column) -> bool:
     return not (np.floor(column.values) < column.values).any()
 
 
+def _are_years(values: Array) -> bool:
+    return values.min() in _YEARS and values.max() in _YEARS
+
+
+def _is_in_order(values: Array) -> bool:
+    """With no value twice."""
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _are_serial_numbers(values: Array) -> bool:
+    if len(values) < _LEAST_ROWS_WITH_GAPS or not _is_in_order(values) or _are_years(values):
+        return False
+    usual_step = np.median(np.abs(np.diff(values)))
+    return bool(usual_step == 1 or usual_step <= min(_LONGEST_STEP, values.min() / _LEAST_START_IN_STEPS))
+
+
 def _numbers_the_rows(column: Column, rows_in_table: int) -> bool:
     """Whether the values count the table's rows, some of which may have been left out since."""
     values = column.values
     low = values.min()
     high = values.max()
-    if not len(values) <= high - low + 1 <= rows_in_table or (low in _YEARS and high in _YEARS):
+    if not len(values) <= high - low + 1 <= rows_in_table or _are_years(values):
         return False
-    steps = np.diff(values)
-    if (steps > 0).all() or (steps < 0).all():
+    if _is_in_order(values):
         return len(values) >= _LEAST_ROWS_IN_ORDER
     return low in (0, 1) and len(np.unique(values)) == len(values) >= _LEAST_ROWS_SHUFFLED
 
@@ -65,4 +88,6 @@ def reason_to_leave_out(series: Any, column: Column, hint: Hint, rows_in_table: 
         return "an identifier"
     if hint is Hint.NUMBERING and series.nunique() >= max(_NEARLY_ALL * series.count(), _LEAST_ROWS_IN_ORDER):
         return "an identifier"
-    return ROW_NUMBERS if _numbers_the_rows(column, rows_in_table) else ""
+    if _numbers_the_rows(column, rows_in_table):
+        return _ROW_NUMBERS
+    return _SERIAL_NUMBERS if _are_serial_numbers(column.values) else ""

@@ -20,13 +20,14 @@ _THINGS = (
     "order|item|product|account|transaction|session|invoice|ticket|loan|movie|record|row|sample|case|obs|serial|line"
 )
 _JOINED_ID = re.compile(rf"(?:{_THINGS})id")
-_NUMBERING = re.compile(rf"(?:{_THINGS}|s|sl|sr)?(?:index|idx|no|nr|num|number|key|names?)?|level0|observation")
+_NUMBERING = re.compile(rf"(?:{_THINGS}|s|sl|sr)?(?:index|idx|no|nr|num|number|key|names?)?|level0|observation|seqn?")
 _NUMBER_WORDS = {"no", "nr", "number", "key"}
 _DATE_WORDS = {"date", "day", "datum", "dt", "yyyymmdd"}
 _QUANTITY_WORDS = {
     "x", "t", "time", "year", "yr", "quarter", "month", "week", "hour", "minute", "second", "period", "step", "epoch",
     "age", "size", "dose", "width", "height", "length", "depth", "weight", "distance", "temp", "temperature", "speed",
-    "price", "amount", "count", "quantity", "score", "rank", "experience", "atomic",
+    "price", "amount", "count", "quantity", "score", "rank", "experience", "atomic", "timestamp", "ts", "unix", "ms",
+    "wavelength", "wavenumber", "frequency", "pressure", "altitude", "elevation", "income", "salary", "population",
 }  # fmt: skip
 
 
@@ -46,6 +47,6 @@ def hint_in(name: str) -> Hint:
         return Hint.DATE
     if _QUANTITY_WORDS.intersection(word.removesuffix("s") for word in words) or "days" in words:
         return Hint.QUANTITY
-    if _NUMBERING.fullmatch("".join(words)) or words[-1] in _NUMBER_WORDS:
+    if _NUMBERING.fullmatch("".join(words)) or words[-1] in _NUMBER_WORDS or words[-1].endswith("nummer"):
         return Hint.NUMBERING
     return Hint.NOTHING

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from optiviz.errors import InputError
 from optiviz.limits import LIMITS
+from optiviz.problems.tables.comments import commented_out
 from optiviz.problems.tables.header import Header, most_common, used_width
 from optiviz.problems.tables.spelling import begins_as_number
 from optiviz.text import counted
@@ -125,3 +126,12 @@ def data_rows(rows: Sequence[Row], delimiter: str, header: Header) -> list[Row]:
             _check_width(row, delimiter, header, usual_width)
         kept.append(row)
     return kept
+
+
+def commented_lines(rows: Sequence[Row], delimiter: str) -> set[int]:
+    """The lines of rows that are as wide as any other, but begin with a comment's #."""
+    if not any(row.text.startswith("#") for row in rows):
+        return set()
+    first_cells = [row.text.partition(delimiter)[0].strip() for row in rows]
+    comments = commented_out(first_cells)
+    return {row.line for row, cell in zip(rows, first_cells) if cell in comments}

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from optiviz.problems.tables.header import Header
+from optiviz.problems.tables.subheader import ROWS_COMPARED, remark_on_subheader, subheader_rows
 from optiviz.text import one_line
 
 _SAMPLE_CELLS = 2_000
+_SAMPLE_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,11 @@ class Sheet:
         return [str(cell) for cell in self.cells.head(rows).to_numpy(object).flat]
 
 
+def _head_as_text(cells: Any) -> list[list[str]]:
+    head = cells.iloc[:ROWS_COMPARED, :_SAMPLE_COLUMNS].astype(object)
+    return [[str(cell).strip() for cell in row] for row in head.where(head.notna(), "").to_numpy()]
+
+
 def frame_sheet(frame: Any) -> Sheet:
     """A copy of a DataFrame. Its index is no input."""
     from pandas.api.types import infer_dtype, is_scalar
@@ -34,4 +41,9 @@ def frame_sheet(frame: Any) -> Sheet:
     for column in cells:
         if cells[column].dtype == object and infer_dtype(cells[column]) != "string":
             cells[column] = cells[column].map(lambda cell: cell if is_scalar(cell) else str(cell))
-    return Sheet(Header([one_line(name) for name in names]), cells)
+    head = _head_as_text(cells)
+    skipped = subheader_rows(head)
+    remarks = [remark_on_subheader(head[position]) for position in skipped]
+    return Sheet(
+        Header([one_line(name) for name in names]), cells.iloc[max(skipped, default=-1) + 1 :], remarks=remarks
+    )

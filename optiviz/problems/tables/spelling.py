@@ -15,10 +15,14 @@ _PLACEHOLDERS = frozenset(
 _BEGINS_AS_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?[-−]?[.,]?\d")
 
 
+def cased_key(text: str) -> str:
+    plain = unicodedata.normalize("NFKC", one_line(text.replace("\ufeff", "")))
+    return plain.rstrip(".") or text.strip()
+
+
 def cell_key(text: str) -> str:
     """Spellings that a person would call the same get one key."""
-    plain = unicodedata.normalize("NFKC", one_line(text.replace("\ufeff", "")))
-    return plain.casefold().rstrip(".") or text.strip()
+    return cased_key(text).casefold()
 
 
 def is_placeholder(text: str) -> bool:
