@@ -201,3 +201,8 @@ def test_saving_python_gives_the_command_that_restores_it():
     assert optiviz.build("saved.toml").names == ["adam"]
     _, _, *restoring = shlex.split(re.search("restore it: (.*)", Path("saved.toml").read_text())[1])
     assert cli_json("run", *restoring)["runs"] == cli_json("run", *options)["runs"]
+
+
+def test_a_key_of_the_scenario_below_a_run_is_told_to_move():
+    with pytest.raises(InputError, match=r"line 5.*'steps' is a key of the whole scenario"):
+        optiviz.build(write("s.toml", '[surface]\nname = "bowl"\n[[run]]\noptimizer = "sgd"\nsteps = 50\n'))

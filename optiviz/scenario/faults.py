@@ -38,12 +38,17 @@ def _keys_at(place: Place) -> list[str]:
     return list(model.model_fields)
 
 
+def misplaced_key(key: str) -> str | None:
+    """In TOML, a key belongs to the header above it."""
+    top_level = ScenarioTable.model_fields.get(key)
+    if top_level and not _model_in(top_level.annotation):
+        return f"'{key}' is a key of the whole scenario; in a file, move it above the first [table]"
+    return None
+
+
 def _unknown_key(place: Place) -> str:
     key = str(place[-1])
-    top_level = ScenarioTable.model_fields.get(key)
-    if top_level and not _model_in(top_level.annotation):  # in TOML, a key belongs to the header above it
-        return f"'{key}' is a key of the whole scenario; move it above the first [table]"
-    return unknown("key", key, _keys_at(place[:-1]))
+    return misplaced_key(key) or unknown("key", key, _keys_at(place[:-1]))
 
 
 def pydantic_faults(error: ValidationError) -> Iterator[Fault]:

@@ -13,7 +13,7 @@ from optiviz.optimizers import catalogue
 from optiviz.optimizers.rule import Rule
 from optiviz.optimizers.schedules import KINDS
 from optiviz.scenario import tables
-from optiviz.scenario.faults import Fault, Place
+from optiviz.scenario.faults import Fault, Place, misplaced_key
 from optiviz.scenario.raw import Raw, items_in, table_in
 from optiviz.scenario.runs import NETWORK_ONLY, rule_from_json
 from optiviz.scenario.tables import tidy_name, typed_number
@@ -102,7 +102,7 @@ def _setting_faults(place: Place, stage: Raw, fields: list[str], rule: Rule | No
         if rule and members and key not in rule.settings:
             yield (*place, key), f"must be a list of {len(members)} numbers: {' and '.join(members)}"
         elif rule and key not in rule.settings:
-            yield (*place, key), unknown("setting", key, [*rule.settings, *fields])
+            yield (*place, key), misplaced_key(key) or unknown("setting", key, [*rule.settings, *fields])
         elif not _is_plain(value):
             yield (
                 (*place, key),
