@@ -79,13 +79,13 @@ class Grid:
         endings = self.endings
         if endings.code[cell] == RUNNING:
             return "not run yet"
+        broken = {STATUSES[code]: counts[cell] for code, counts in self.broken.items() if counts[cell]}
+        if broken_text := breakages_text(broken, self.seeds_counted):
+            return broken_text
         losses = {"loss": endings.loss[cell], "validation loss": endings.val_loss[cell]}
         ending = f"{spoken(STATUSES[endings.code[cell]])} after {counted(endings.steps[cell], 'step')}"
         figures = [f"{name} {number(value)}" for name, value in losses.items() if np.isfinite(value)]
         is_usual_end = self.plan.data and endings.code[cell] == OUT_OF_STEPS
-        broken = {STATUSES[code]: counts[cell] for code, counts in self.broken.items() if counts[cell]}
-        if broken_text := breakages_text(broken, self.seeds_counted):
-            return broken_text
         return ", ".join(figures if is_usual_end else [ending, *figures])
 
     def anchors(self, stride: int) -> Array:

@@ -9,7 +9,6 @@ from optiviz.errors import InputError
 from optiviz.optimizers.torch_settings import Constructor
 
 Group = dict[str, Any]
-Rebuild = Callable[[Mapping[str, Any]], list[Any]]  # makes spare optimizers with other options
 # Groups keep their ratios in these, so a group at 0 stays there.
 _PROPORTIONAL = ("lr", "weight_decay")
 
@@ -89,15 +88,14 @@ class GroupSettings:
         is_held_as_given = len(self.first) == 1 and self.first[0].get(name, ...) == self.first_value(name)
         return not is_held_as_given
 
-    def under(self, options: Mapping[str, Any], rebuild: Rebuild) -> list[Group]:
-        groups = [dict(group) for group in self.first]
+    def under(self, options: Mapping[str, Any], rebuild: Callable[[Mapping[str, Any]], list[Any]]) -> list[Group]:
         changed = {name: value for name, value in options.items() if self._has_changed(name, value)}
         indirect = {name: value for name, value in changed.items() if self._needs_the_constructor(name, value)}
         for name, value in indirect.items():
             if settings_in(rebuild(self.first_options | {name: value})) == self.first:
                 raise self._fixed_at_the_start(name)
-        if indirect:
-            groups = settings_in(rebuild(self.first_options | indirect))
+        with_indirect = settings_in(rebuild(self.first_options | indirect)) if indirect else self.first
+        groups = [dict(group) for group in with_indirect]
         for name in [name for name in changed if name not in indirect]:
             holders = [group for group in groups if name in group]
             if not holders:
@@ -108,18 +106,12 @@ class GroupSettings:
                 elif group[name] == self.first_value(name):
                     group[name] = changed[name]
         if indirect and len(indirect) < len(changed):
-            self._keep_what_was_set(groups, indirect, changed, rebuild)
+            # After `lr=0.2 head_lr=0.05`, the head has the rate that it was given, and no multiple of it.
+            taken = {name: value for name, value in changed.items() if self.constructor.takes(name)}
+            as_built = settings_in(rebuild(self.first_options | taken))
+            for group, first, moved, built in zip(groups, self.first, with_indirect, as_built):
+                group |= {name: built[name] for name in first if moved.get(name) != first[name]}
         return groups
-
-    def _keep_what_was_set(
-        self, groups: list[Group], indirect: Mapping[str, Any], changed: Mapping[str, Any], rebuild: Rebuild
-    ) -> None:
-        """After `lr=0.2 head_lr=0.05`, the head has the rate that it was given, and no multiple of it."""
-        taken = {name: value for name, value in changed.items() if self.constructor.takes(name)}
-        as_set = settings_in(rebuild(self.first_options | dict(indirect)))
-        as_built = settings_in(rebuild(self.first_options | taken))
-        for group, first, with_indirect, built in zip(groups, self.first, as_set, as_built):
-            group |= {name: built[name] for name in first if with_indirect.get(name) != first[name]}
 
     def _fixed_at_the_start(self, name: str) -> InputError:
         if name not in self.constructor.named and name not in self.first_options:

@@ -35,6 +35,11 @@ class Descent:
         return float(self.surface.loss(*self.end))
 
     @cached_property
+    def height_rounding(self) -> float:
+        """A difference from the last height that is no larger than this may be rounding."""
+        return 8 * float(np.spacing(abs(self.last_height)))
+
+    @cached_property
     def displacement(self) -> float:
         return float(np.linalg.norm(self.end - self.start))
 

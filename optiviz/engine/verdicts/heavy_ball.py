@@ -18,13 +18,16 @@ def as_heavy_ball(descent: Descent) -> Descent:
     plan, (phase, *later) = descent.plan, descent.plan.run.phases
     if later or descent.trace.last < _FEWEST_STEPS or equations_of(plan.run, phase):
         return descent
-    rates, steps = descent.trace["rate"][1:], np.diff(descent.path)
+    rates = descent.trace["rate"][1:]
     lr = float(rates[0])
+    if not (rates == lr).all():
+        return descent
+    steps = np.diff(descent.path)
     carried = steps + lr * descent.surface.gradient(*descent.path[:, :-1]).T
     beta = round(float(carried[:, 1] @ steps[:, 0] / (steps[:, 0] @ steps[:, 0])), 6)
     carried[:, 1:] -= beta * steps[:, :-1]
     allowed = _AGREES_WITHIN * np.abs(steps).max(axis=0) + _ROUNDING * np.spacing(np.abs(descent.path[:, 1:]))
-    if not ((rates == lr).all() and 0 <= beta < 1 and (np.abs(carried) <= allowed).all()):
+    if not (0 <= beta < 1 and (np.abs(carried) <= allowed).all()):
         return descent
     settings = {**catalogue.built_in("momentum").settings, "lr": lr, "beta": beta}
     run = replace(plan.run, optimizer="momentum", phases=(replace(phase, settings=settings),))

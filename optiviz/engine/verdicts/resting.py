@@ -44,7 +44,7 @@ def _further_down_the_valley(descent: Descent, curvatures: Array) -> list[float]
         return None
     surface, end = descent.surface, descent.end
     fall_across = np.sum(surface.gradient(*end) ** 2) / sizes.max()
-    level = descent.last_height - max(_CLEAR_FALL * fall_across, 8 * np.spacing(abs(descent.last_height)))
+    level = descent.last_height - max(_CLEAR_FALL * fall_across, descent.height_rounding)
     (step,) = newton_step(surface, end[None])
     for reach in _VALLEY_REACHES:
         point = end - step * min(1.0, reach * length / descent.distance_left)
@@ -94,5 +94,5 @@ def _rises_around(descent: Descent, radius: float) -> Array:
         directions = principal @ np.array([np.cos(angles), np.sin(angles)])
     points = end[:, None] + radius * directions
     rises = surface.loss(*points) - descent.last_height - surface.gradient(*end) @ (points - end[:, None])
-    rises[np.abs(rises) <= 8 * np.spacing(abs(descent.last_height))] = 0
+    rises[np.abs(rises) <= descent.height_rounding] = 0
     return rises[np.isfinite(rises)]
