@@ -10,7 +10,7 @@ from optiviz.charts.bars import Bar, draw_bars
 from optiviz.charts.cells import Cells
 from optiviz.charts.curves import Curve, CurveChart
 from optiviz.charts.escapes import difference
-from optiviz.charts.field import draw_contours
+from optiviz.charts.field import draw_contour_key, draw_contours
 from optiviz.charts.palette import BOLD, DARK, LIGHT, PLAIN
 from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.trail import Trail, thinned
@@ -80,3 +80,11 @@ def test_differences_turn_one_picture_into_the_next():
         seen = [(screen.buffer[0][x].fg, screen.buffer[0][x].bold) for x in range(30)]
         assert seen == [(f"{fg & 0xFFFFFF:06x}", bool(fg & BOLD)) for fg in cells.fg[0].tolist()]
     assert difference(shown, shown, ColorSystem.TRUECOLOR) == ""
+
+
+@pytest.mark.parametrize(("width", "labels"), [(30, 2), (70, 4)])
+def test_a_contour_key_shows_both_its_ends(width, labels):
+    line = Cells.blank(width, 1, DARK)
+    draw_contour_key(line, "plane", np.geomspace(0.00079, 2.1, 400), DARK)
+    _, *numbers = str(line).split()
+    assert (numbers[0], numbers[-1], len(numbers)) == ("0.00079", "2.1", labels)

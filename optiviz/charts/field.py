@@ -45,13 +45,20 @@ def draw_contour_key(line: Cells, label: str, values: Array, palette: Palette) -
     edges = [finite.min(), *levels, finite.max()]
     x = line.write(0, 0, f"{label} ", palette.muted)
     band_width = 2 if line.width >= 56 else 1
-    for band, edge in enumerate(edges[:-1]):
-        if band % _BANDS_FOR_A_LABEL == 0:
-            x = line.write(x, 0, f"{number(edge, 2)} " if band == 0 else f" {number(edge, 2)} ", palette.muted)
+    bands = len(edges) - 1
+    lowest = f"{number(edges[0], 2)} "
+    highest = f" {number(edges[-1], 2)}"
+    between = {band: f" {number(edges[band], 2)} " for band in range(_BANDS_FOR_A_LABEL, bands, _BANDS_FOR_A_LABEL)}
+    if x + bands * band_width + sum(map(len, [lowest, highest, *between.values()])) > line.width:
+        between = {}  # the ends matter most
+    x = line.write(x, 0, lowest, palette.muted)
+    for band in range(bands):
+        if band in between:
+            x = line.write(x, 0, between[band], palette.muted)
         start, x = x, line.write(x, 0, (" " if palette.has_colour else "·") * band_width, palette.text)
         if palette.has_colour:
             line.bg[:, start:x] = palette.ground(np.array(band / len(levels)))
-    line.write(x, 0, f" {number(edges[-1], 2)}", palette.muted)
+    line.write(x, 0, highest, palette.muted)
 
 
 def resampled(values: Array, rows: int, columns: int) -> Array:
