@@ -14,7 +14,7 @@ from optiviz.charts.palette import DARK
 from optiviz.limits import LIMITS
 from optiviz.optimizers import catalogue
 from optiviz.optimizers.schedules import KINDS
-from optiviz.problems.named_surfaces import SURFACES
+from optiviz.problems.surface.named import SURFACES
 from optiviz.scenario.library import lessons
 from optiviz.scenario.runs import settings_text
 from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS

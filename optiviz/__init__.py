@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING, Any
 from optiviz.errors import InputError
 
 if TYPE_CHECKING:
-    from optiviz.api import Results, RunResult, Scenario, build, explain, optimizer, play, run, save, sweep, tune
+    from optiviz.api.functions import (
+        Results,
+        RunResult,
+        Scenario,
+        build,
+        explain,
+        optimizer,
+        play,
+        run,
+        save,
+        sweep,
+        tune,
+    )
 
 __all__ = [
     "InputError", "Results", "RunResult", "Scenario",
@@ -18,4 +30,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'optiviz' has no attribute '{name}'")
     from importlib import import_module
 
-    return getattr(import_module("optiviz.api"), name)
+    return getattr(import_module("optiviz.api.functions"), name)

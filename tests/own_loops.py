@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from optiviz.engine.network_setup import dataset_for
+from optiviz.engine.network.setup import dataset_for
 from optiviz.engine.plan import plan_for
 
 

@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, Subset, TensorDataset
 
 import optiviz
 from optiviz import InputError
-from optiviz.engine.network_setup import dataset_for
+from optiviz.engine.network.setup import dataset_for
 from optiviz.engine.plan import plan_for
 from tests.support import network, run, write
 

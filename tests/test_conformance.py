@@ -16,14 +16,14 @@ from torch.optim import lr_scheduler
 
 import optiviz
 from optiviz import InputError, optimizer
-from optiviz.engine import probes, surveys
-from optiviz.engine.experiment import Experiment
-from optiviz.engine.network_setup import dataset_for
+from optiviz.analysis import probes, surveys
+from optiviz.engine.network.setup import dataset_for
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
-from optiviz.engine.trained_model import trained_model
-from optiviz.engine.workbench import Workbench
-from optiviz.optimizers.torch_adapter import default_settings
+from optiviz.engine.runner_cache import RunnerCache
+from optiviz.engine.torch.trained_model import trained_model
+from optiviz.jobs.experiment import Experiment
+from optiviz.optimizers.torch.adapter import default_settings
 from tests import awkward
 from tests.own_loops import (
     backward_then_closure,
@@ -402,7 +402,7 @@ class SparseAndDenseAdam:
 def test_sparse_embeddings_on_integer_inputs(spec, build, make):
     scenario = on_tokens(spec, build)
     assert_same_as(on_network(scenario, build, make), scenario, 1e-6)
-    assert probes.predictions(Workbench(), plan_for(scenario, 0), 2, 8, 8).field.shape == (8, 8)
+    assert probes.predictions(RunnerCache(), plan_for(scenario, 0), 2, 8, 8).field.shape == (8, 8)
 
 
 def test_an_embedding_of_fractions_is_refused():

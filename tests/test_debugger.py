@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import optiviz
-from optiviz.engine.arithmetic import Arithmetic
-from optiviz.engine.events import Breakpoint
-from optiviz.engine.experiment import Experiment
+from optiviz.analysis.arithmetic import Arithmetic
+from optiviz.analysis.events import Breakpoint
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
-from optiviz.engine.workbench import Workbench
+from optiviz.engine.runner_cache import RunnerCache
 from optiviz.formula.compiler import evaluate
 from optiviz.formula.parser import parse
+from optiviz.jobs.experiment import Experiment
 from optiviz.optimizers import catalogue
 from tests.support import cli, network, one, weights_at
 
@@ -44,10 +44,10 @@ def test_branches_from_checkpoints_equal_runs_from_the_start(content, spec, engi
     scenario = optiviz.build(
         content, runs=[spec, f"{spec} @{at} lr=0.02", f"{spec} @{at} beta1=0.5 amsgrad=true"], engine=engine
     )
-    workbench, plans = Workbench(), [plan_for(scenario, index) for index in range(3)]
-    original = recorded(workbench.runner(plans[0]))
-    unchanged, changed = (recorded(workbench.runner(plan), at + 1) for plan in plans[1:])
-    assert workbench.runner(plans[1]).checkpoints[0] is workbench.runner(plans[0]).checkpoints[0]
+    runners, plans = RunnerCache(), [plan_for(scenario, index) for index in range(3)]
+    original = recorded(runners.runner(plans[0]))
+    unchanged, changed = (recorded(runners.runner(plan), at + 1) for plan in plans[1:])
+    assert runners.runner(plans[1]).checkpoints[0] is runners.runner(plans[0]).checkpoints[0]
     np.testing.assert_array_equal(unchanged, original[at + 1 :])
     np.testing.assert_array_equal(changed, recorded(Runner(plans[2]))[at + 1 :])
     assert changed[0, 0, 0] != unchanged[0, 0, 0]

@@ -15,9 +15,9 @@ from optiviz.formula.printer import show
 from optiviz.formula.reading import read_formula
 from optiviz.formula.tokens import FormulaError
 from optiviz.formula.typed import read_number, read_numbers
-from optiviz.problems.minima import find_minima
-from optiviz.problems.named_surfaces import SURFACES
-from optiviz.problems.surface import surface_for
+from optiviz.problems.surface.function import surface_for
+from optiviz.problems.surface.minima import find_minima
+from optiviz.problems.surface.named import SURFACES
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from sklearn.datasets import make_moons
 from sklearn.model_selection import train_test_split
 
 import optiviz
-from optiviz.engine.experiment import Experiment
-from optiviz.engine.surveys import distance, sharpness
+from optiviz.analysis.surveys import distance, sharpness
+from optiviz.jobs.experiment import Experiment
 from optiviz.scenario.library import lessons
 from tests.support import one, path_of, run
 

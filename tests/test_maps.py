@@ -6,15 +6,15 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import optiviz
-from optiviz.engine.axis import Axis
-from optiviz.engine.network_setup import dataset_for
+from optiviz.engine.network.setup import dataset_for
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
-from optiviz.engine.sweep import Grid, Sweep
-from optiviz.engine.theory import best_in_theory, stability_limit
-from optiviz.engine.tuning import Tuning
 from optiviz.optimizers import catalogue
-from optiviz.problems.named_surfaces import SURFACES
+from optiviz.problems.surface.named import SURFACES
+from optiviz.search.axis import Axis
+from optiviz.search.sweep import Grid, Sweep
+from optiviz.search.theory import best_in_theory, stability_limit
+from optiviz.search.tuning import Tuning
 from tests.support import cli, cli_json, network
 
 

@@ -6,16 +6,17 @@ import torch
 from sklearn.neural_network import MLPClassifier
 
 import optiviz
-from optiviz.engine import probes, surveys
-from optiviz.engine.experiment import Experiment
-from optiviz.engine.network_setup import dataset_for, mlp_for
+from optiviz.analysis import probes, surveys
+from optiviz.engine.network.setup import dataset_for, mlp_for
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
 from optiviz.engine.stopping import Patience
+from optiviz.jobs.experiment import Experiment
 from optiviz.optimizers import catalogue
-from optiviz.problems.activations import ACTIVATIONS
-from optiviz.problems.datasets import BUNDLED, Table, prepare
-from optiviz.problems.torch_models import TorchMlp, torch_loss
+from optiviz.problems.data.datasets import BUNDLED, Table, prepare
+from optiviz.problems.network.activations import ACTIVATIONS
+from optiviz.problems.network.torch_models import TorchMlp, torch_loss
+from optiviz.record.history import LayerFigure
 from tests.support import network, one, run, weights_at
 
 PROBLEMS = [(activation, data) for activation in ACTIVATIONS for data in ("spirals", "interactions")]
@@ -165,4 +166,6 @@ def test_the_landscape_is_the_true_loss_on_the_principal_plane():
 def test_the_pull_of_decoupled_decay_is_its_closed_form():
     experiment = Experiment(optiviz.build(network(), runs=["adamw lr=0.05 weight_decay=0.1"])).finish()
     found = experiment.wait_for(probes.layer_statistics, experiment.plans[0], 3, 0)
-    assert found["decay"]["layer 2"] == pytest.approx(0.05 * 0.1 * experiment.traces[0]["norm of layer 2"][2])
+    assert found["decay"]["layer 2"] == pytest.approx(
+        0.05 * 0.1 * experiment.traces[0][LayerFigure("weight_norm", "layer 2")][2]
+    )

@@ -10,7 +10,7 @@ from torch.optim import lr_scheduler
 
 import optiviz
 from optiviz import optimizer
-from optiviz.engine.arithmetic import Arithmetic
+from optiviz.analysis.arithmetic import Arithmetic
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
 from optiviz.optimizers import catalogue

@@ -14,7 +14,7 @@ from optiviz.errors import InputError
 from optiviz.formula.reading import on_one_line, read_formula
 from optiviz.formula.tokens import FormulaError
 from optiviz.formula.typed import read_number
-from optiviz.problems.surface import surface_for
+from optiviz.problems.surface.function import surface_for
 
 POINTS = np.array([[0.7, 1.9, 2.6], [1.3, 0.4, 2.2]])
 

@@ -8,8 +8,8 @@ import pytest
 
 import optiviz
 from optiviz import InputError
-from optiviz.engine.experiment import Experiment
 from optiviz.export.formats import export
+from optiviz.jobs.experiment import Experiment
 from tests.support import COMMAND, cli, process, write
 
 SCENARIO = '# mine\nsteps = 3\n[surface]\nname = "bowl"\n'

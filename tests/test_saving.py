@@ -15,7 +15,7 @@ import optiviz
 from optiviz import InputError
 from optiviz.files import decoded
 from optiviz.scenario.library import lesson_names, lesson_path
-from optiviz.scenario.saving import save
+from optiviz.scenario.saving.save import save
 from tests.support import cli, write
 
 MINE = """\

@@ -10,9 +10,9 @@ import pytest
 
 import optiviz
 from optiviz import InputError
-from optiviz.engine.data_source import prepared_data
+from optiviz.engine.network.data import prepared_data
 from optiviz.limits import LIMITS
-from optiviz.problems.table_file import read_table
+from optiviz.problems.data.table_file import read_table
 from tests.support import cli_json, write
 from tests.test_tui import opened
 
@@ -531,7 +531,7 @@ def test_a_file_a_workbook_and_a_frame_give_the_same_data():
         found = dataset(data, target="y")
         np.testing.assert_allclose(found.inputs, expected.inputs, atol=1e-12)
         assert found.targets.tolist() == expected.targets.tolist()
-        assert found.description.replace("worksheet 'Data'; ", "") == expected.description
+        assert tuple(remark for remark in found.remarks if remark != "worksheet 'Data'") == expected.remarks
 
 
 def test_a_workbooks_mistake_is_named_by_its_row():
@@ -554,7 +554,7 @@ def test_the_size_limit_holds_for_unpacked_files(monkeypatch):
 def test_the_largest_class_stands_beside_the_accuracy():
     frame = pd.DataFrame({"a": np.linspace(0, 1, 400), "y": ["rare"] * 20 + ["usual"] * 380})
     data = dataset(frame, target="y")
-    assert data.largest_class_share == 0.95 and "the largest class is 95.0% of the validation rows" in data.description
+    assert data.largest_class_share == 0.95 and "the largest class is 95.0% of the validation rows" in data.remarks
     assert dataset(frame, target="a").largest_class_share is None
 
 

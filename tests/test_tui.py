@@ -239,7 +239,7 @@ async def test_seeds_stream_in_and_a_network_can_be_reshaped():
         await user.answer("hidden=(4,4) batch_size=30 epochs=3")
         await user.until("step 3 / 3")
         await user.settle()
-        assert "norm of layer 3" in user.session.traces[0] and user.session.traces[0].updates == 12
+        assert "layer 3" in user.session.traces[0].layers("weight_norm") and user.session.traces[0].updates == 12
 
 
 async def test_reloading_picks_up_a_mended_file():

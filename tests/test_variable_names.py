@@ -4,8 +4,8 @@ import pytest
 
 import optiviz
 from optiviz.charts.palette import choose_palette
+from optiviz.player.session import Session
 from optiviz.tui.panels.paths import PathsPanel
-from optiviz.tui.session import Session
 from tests.support import cli, cli_json, one, write
 
 LINE_FIT = ["--formula", "(2w+b-3)^2", "--start", "2,1"]
@@ -26,7 +26,7 @@ def test_explain_names_the_variables():
 
 
 def test_check_names_the_variable():
-    from optiviz.engine.parting import compare
+    from optiviz.analysis.parting import compare
 
     scenario = optiviz.build(formula="f(a, θ) = θ^2", runs=["sgd lr=0.1", "sgd lr=0.2"], steps=3)
     assert compare(scenario, 1e-6) == (False, "they part at step 1, in θ: yours 0.8, reference 0.6")

@@ -10,15 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import optiviz
-from optiviz.engine.arithmetic import Arithmetic
+from optiviz.analysis.arithmetic import Arithmetic
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
-from optiviz.engine.verdicts.verdict import Kind
 from optiviz.optimizers import catalogue
 from optiviz.optimizers.behaviour import behaviour_of, momentum_setting
 from optiviz.optimizers.stability import linear_form
-from optiviz.problems.generators import split_rows
-from optiviz.problems.named_surfaces import SURFACES
+from optiviz.problems.data.generators import split_rows
+from optiviz.problems.surface.named import SURFACES
+from optiviz.record.verdict import Kind
 from tests.support import ROOT, cli, cli_json, network, one, run
 from tests.test_maps import assert_cells_equal_runs
 

@@ -8,9 +8,9 @@ from optiviz.charts.cells import Cells
 from optiviz.charts.maps import Drawn, axis_scale, cells_behind, draw_key, paint_outcomes
 from optiviz.charts.palette import Palette
 from optiviz.charts.scales import Scale
-from optiviz.engine.stopping import DIVERGED
-from optiviz.engine.sweep import Grid
 from optiviz.formula.printer import named_point
+from optiviz.record.outcome import DIVERGED
+from optiviz.search.sweep import Grid
 
 
 def basin_of(ends: Array, minima: Array, reach: float) -> Array:

@@ -10,10 +10,10 @@ from optiviz.charts.axes import Axes, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette, marker
 from optiviz.charts.scales import Scale, fitted
-from optiviz.engine.axis import Axis
-from optiviz.engine.stopping import DIVERGED, FAILED, RUNNING
-from optiviz.engine.sweep import Grid
-from optiviz.engine.theory import best_in_theory, stability_limit
+from optiviz.record.outcome import DIVERGED, FAILED, RUNNING
+from optiviz.search.axis import Axis
+from optiviz.search.sweep import Grid
+from optiviz.search.theory import best_in_theory, stability_limit
 from optiviz.text import number
 
 _SHADES = "░▒▓█"

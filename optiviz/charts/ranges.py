@@ -6,8 +6,8 @@ import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.charts.scales import Scale, fitted
-from optiviz.engine.stopping import DIVERGED
-from optiviz.engine.trace import Trace
+from optiviz.record.outcome import DIVERGED
+from optiviz.record.trace import Trace
 
 
 def _tamed(values: Sequence[Array], traces: Sequence[Trace], headroom: float = 1) -> list[Array]:

@@ -8,8 +8,8 @@ from optiviz.arrays import Array, Value
 from optiviz.charts.cells import Cells
 from optiviz.charts.field import band_heights, contour_levels
 from optiviz.charts.palette import Palette, blend
-from optiviz.problems.named_surfaces import Window
-from optiviz.problems.surface import Surface
+from optiviz.problems.surface.function import Surface
+from optiviz.problems.surface.named import Window
 
 
 class Relief:

@@ -71,11 +71,11 @@ def play(chosen: Chosen, paused: bool, speed: float | None, markers: str, theme:
 @takes_a_scenario
 def run(chosen: Chosen, as_json: bool, history: Path | None, force: bool) -> None:
     """Run a scenario with no TUI, and print the results."""
-    from optiviz.engine.experiment import Experiment
-    from optiviz.engine.results import results
+    from optiviz.analysis.results import results
     from optiviz.export.destinations import check_destination
     from optiviz.export.history import history_csv
     from optiviz.files import write_atomically
+    from optiviz.jobs.experiment import Experiment
 
     scenario = chosen.load()
     if history:
@@ -97,7 +97,7 @@ def run(chosen: Chosen, as_json: bool, history: Path | None, force: bool) -> Non
 @takes_a_scenario
 def explain(chosen: Chosen, run_name: str | None, step: int, update: int | None) -> None:
     """Print one step's arithmetic."""
-    from optiviz.engine.explain import explain_step
+    from optiviz.analysis.explain import explain_step
     from optiviz.text import printable
 
     click.echo(printable(explain_step(chosen.load(), run_name, step, update)))
@@ -114,9 +114,9 @@ def explain(chosen: Chosen, run_name: str | None, step: int, update: int | None)
 @takes_a_scenario
 def sweep(chosen: Chosen, run_name: str | None, x: str, y: str | None, as_json: bool) -> None:
     """Map outcomes over a grid of settings."""
-    from optiviz.engine.axis import Axis
-    from optiviz.engine.results import strict
-    from optiviz.engine.sweep import Grid, Sweep
+    from optiviz.analysis.results import strict
+    from optiviz.search.axis import Axis
+    from optiviz.search.sweep import Grid, Sweep
 
     scenario = chosen.load()
     grid = Grid(scenario, scenario.run_index(run_name), Axis.parse(x), Axis.parse(y) if y else None)
@@ -139,9 +139,9 @@ def sweep(chosen: Chosen, run_name: str | None, x: str, y: str | None, as_json: 
 @takes_a_scenario
 def tune(chosen: Chosen, trials: int | None, as_json: bool) -> None:
     """Tune every run on an equal budget, then race them."""
-    from optiviz.engine.experiment import Experiment
-    from optiviz.engine.results import results
-    from optiviz.engine.tuning import Tuning
+    from optiviz.analysis.results import results
+    from optiviz.jobs.experiment import Experiment
+    from optiviz.search.tuning import Tuning
 
     with progress("tuning") as report:
         tuning = Tuning(chosen.load(), trials).finish(report)
@@ -160,7 +160,7 @@ def tune(chosen: Chosen, trials: int | None, as_json: bool) -> None:
 @takes_a_scenario
 def check(chosen: Chosen, optimizer: str, against: str, tolerance: float) -> int:
     """Find the first step at which two optimizers part."""
-    from optiviz.engine.parting import compare, paired_runs
+    from optiviz.analysis.parting import compare, paired_runs
 
     if chosen.options["runs"]:
         raise InputError("check compares its argument with --against, so it takes no --opt")
@@ -177,9 +177,9 @@ def check(chosen: Chosen, optimizer: str, against: str, tolerance: float) -> int
 @takes_a_scenario
 def export(chosen: Chosen, names: tuple[str, ...], step: int | None, force: bool) -> None:
     """Write an animation, a picture, the history, the scenario or a script."""
-    from optiviz.engine.experiment import Experiment
     from optiviz.export import formats
     from optiviz.export.destinations import check_destination
+    from optiviz.jobs.experiment import Experiment
 
     if len(names) > 2 or (len(names) == 1 and not chosen.names_a_problem):
         raise InputError("export takes a scenario and one file to write, as in: optiviz export momentum race.gif")

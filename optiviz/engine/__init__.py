@@ -1,1 +1,1 @@
-"""Stepping, history, rewinding, branching and sweeps, with no terminal in sight."""
+"""Plans, and the stepping and replaying of them."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from optiviz.arrays import Value
-from optiviz.problems.surface import Surface, surface_for
+from optiviz.problems.surface.function import Surface, surface_for
 from optiviz.scenario.runs import OPTIONS, Run
 from optiviz.scenario.scenario import Scenario
 from optiviz.scenario.tables import DataTable, NetworkTable, StopTable

@@ -9,20 +9,20 @@ import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.engine import watchdog
-from optiviz.engine.network_stepper import NetworkStepper
+from optiviz.engine.network.stepper import NetworkStepper
 from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import Snapshot, Stepper, Update
-from optiviz.engine.stopping import FAILED, Outcome
-from optiviz.engine.surface_stepper import SurfaceStepper
-from optiviz.engine.trace import About
+from optiviz.engine.surface.stepper import SurfaceStepper
 from optiviz.errors import InputError
+from optiviz.record.history import About, Figure
+from optiviz.record.outcome import FAILED, Outcome
 
 
 class Chunk(NamedTuple):
     """The next rows of a record, as (steps, lanes, columns)."""
 
     rows: Array
-    columns: tuple[str, ...]
+    columns: tuple[Figure, ...]
     outcomes: list[Outcome | None]
     about: About | None = None
 
@@ -36,8 +36,8 @@ def _new_stepper(plan: Plan) -> tuple[Stepper, Array]:
     if not plan.on_torch:
         stepper = NetworkStepper(plan) if plan.data else SurfaceStepper(plan)
     else:
-        from optiviz.engine.torch_network import TorchNetworkStepper
-        from optiviz.engine.torch_surface import TorchSurfaceStepper
+        from optiviz.engine.torch.network import TorchNetworkStepper
+        from optiviz.engine.torch.surface import TorchSurfaceStepper
 
         if plan.has_user_code and plan.stop.hung_after:
             watchdog.allow(max(plan.stop.hung_after, watchdog.LOADING_SECONDS))

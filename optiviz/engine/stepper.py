@@ -9,8 +9,8 @@ import numpy as np
 
 from optiviz.arrays import Array, Value, squared_lengths
 from optiviz.engine.plan import Plan
-from optiviz.engine.stopping import Outcome
-from optiviz.engine.trace import About
+from optiviz.record.history import About, Figure
+from optiviz.record.outcome import Outcome
 from optiviz.scenario.runs import Phase
 
 
@@ -36,7 +36,7 @@ class Snapshot(NamedTuple):
 
 
 class Stepper(ABC):
-    columns: tuple[str, ...]
+    columns: tuple[Figure, ...]
     layers: dict[str, slice]
     stride = 1  # steps that are worth taking between two looks at the clock
     about = About()

@@ -1,33 +1,13 @@
-"""The ways in which a run can end, and when a network's run does."""
+"""The limit on the weights, and when a network's run ends."""
 
 import sys
-from dataclasses import dataclass
 
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.scenario.tables import StopTable
 
-STATUSES = ("running", "converged", "diverged", "stopped_early", "failed", "out_of_steps")
-RUNNING, CONVERGED, DIVERGED, STOPPED_EARLY, FAILED, OUT_OF_STEPS = range(len(STATUSES))
 _USUAL_LIMIT = 1e6
-
-
-def spoken(status: str) -> str:
-    return status.replace("_", " ")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    code: int
-    last: int  # the step, or on a network the epoch, at which the run ended
-    best: int | None = None  # the epoch whose weights early stopping restored
-    message: str = ""  # why it failed
-    traceback: str = ""
-
-    @property
-    def status(self) -> str:
-        return STATUSES[self.code]
 
 
 def norm_limit(table: StopTable) -> float:

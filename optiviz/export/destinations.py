@@ -11,7 +11,7 @@ from pathlib import Path
 from optiviz.errors import InputError
 from optiviz.files import holds_something, read_start
 from optiviz.scenario.code import Attached, Code
-from optiviz.scenario.saving import scenario_bytes
+from optiviz.scenario.saving.save import scenario_bytes
 from optiviz.scenario.scenario import Scenario
 
 PICTURES = (".gif", ".png", ".svg")

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-from optiviz.engine.experiment import Experiment
-from optiviz.engine.job import PooledJob, Steps
-from optiviz.engine.workbench import Workbench
+from optiviz.engine.runner_cache import RunnerCache
 from optiviz.errors import InputError, unknown
 from optiviz.export.destinations import PICTURES, check_destination
 from optiviz.export.history import history_csv
 from optiviz.files import write_atomically
-from optiviz.scenario.saving import save
+from optiviz.jobs.experiment import Experiment
+from optiviz.jobs.job import PooledJob, Steps
+from optiviz.scenario.saving.save import save
 from optiviz.scenario.scenario import Scenario
 
 FORMATS = (*PICTURES, ".csv", ".toml", ".py")
@@ -41,7 +41,7 @@ def export(
     if suffix == ".toml":
         return save(scenario, path)
     if suffix == ".py":
-        from optiviz.export.script import write_script
+        from optiviz.export.script.write import write_script
 
         return write_script(scenario, path)
     experiment.finish(report)
@@ -57,7 +57,7 @@ def export(
     return ""
 
 
-def _export_in_worker(_: Workbench, scenario: Scenario, path: Path, step: int | None, overwrite: bool) -> str:
+def _export_in_worker(_: RunnerCache, scenario: Scenario, path: Path, step: int | None, overwrite: bool) -> str:
     return export(Experiment(scenario, isolate=False), path, step, overwrite=overwrite)
 
 

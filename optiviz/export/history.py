@@ -3,9 +3,8 @@
 import csv
 import io
 
-from optiviz.engine.epochs import LAYER_NORM
-from optiviz.engine.experiment import Experiment
-from optiviz.engine.results import shown_columns
+from optiviz.analysis.results import shown_columns
+from optiviz.jobs.experiment import Experiment
 
 
 def _as_text(cell: str) -> str:
@@ -18,7 +17,7 @@ def history_csv(experiment: Experiment) -> str:
     columns = list(dict.fromkeys(name for trace in experiment.traces for name in trace.columns))
     has_seeds = scenario.table.seeds > 1
     shown = shown_columns(experiment.plans[0], columns).values()
-    headings = [name.replace(LAYER_NORM, "norm_").replace(" ", "_") for name in shown]
+    headings = [name.replace("norm of ", "norm_").replace(" ", "_") for name in shown]
     csv.writer(out, lineterminator="\n").writerow(["run", *["seed"] * has_seeds, "step", *headings])
     for name, traces in zip(scenario.names, experiment.seed_traces):
         quoted = '"' + _as_text(name).replace('"', '""') + '"'  # always, since some spreadsheets split at semicolons

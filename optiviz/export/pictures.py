@@ -9,8 +9,8 @@ import matplotlib
 import numpy as np
 from PIL import Image
 
-from optiviz.engine.experiment import Experiment
 from optiviz.export.slide import STYLE, Slide
+from optiviz.jobs.experiment import Experiment
 
 FRAMES = 150
 

@@ -7,7 +7,7 @@ from rich.text import Text
 from optiviz.charts.cells import style_of
 from optiviz.charts.maps import heat_map, range_curves
 from optiviz.charts.palette import choose_palette
-from optiviz.engine.sweep import Grid
+from optiviz.search.sweep import Grid
 from optiviz.text import number
 
 _IN_ASCII = str.maketrans("░▒▓█╱·─│┌┐└┘┤┬★×●…", ":+%#/.-|++++++*xo~")

@@ -5,9 +5,9 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from optiviz.engine.seeds import breakages_text
-from optiviz.engine.stopping import spoken
+from optiviz.analysis.seeds import breakages_text
 from optiviz.formula.printer import named_point
+from optiviz.record.outcome import spoken
 from optiviz.text import number, percent, printable
 
 _COLUMNS = {

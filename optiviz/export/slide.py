@@ -12,19 +12,19 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from optiviz.analysis.results import settings_of
+from optiviz.analysis.seeds import band, breakages, breakages_text, reported
+from optiviz.analysis.verdicts.judge import judge
+from optiviz.analysis.verdicts.wording import headline
 from optiviz.arrays import Array
 from optiviz.charts.field import contour_levels
 from optiviz.charts.palette import LIGHT
 from optiviz.charts.ranges import loss_range, run_range
 from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.trail import thinned
-from optiviz.engine.experiment import Experiment
-from optiviz.engine.results import settings_of
-from optiviz.engine.seeds import band, breakages, breakages_text, reported
-from optiviz.engine.stopping import OUT_OF_STEPS
-from optiviz.engine.verdicts.judge import judge
-from optiviz.engine.verdicts.wording import headline
-from optiviz.problems.minima import is_lowest, marked_minima
+from optiviz.jobs.experiment import Experiment
+from optiviz.problems.surface.minima import is_lowest, marked_minima
+from optiviz.record.outcome import OUT_OF_STEPS
 from optiviz.scenario.runs import settings_text
 from optiviz.text import number
 

@@ -8,12 +8,12 @@ from typing import Any
 from optiviz.errors import InputError, unknown
 from optiviz.files import decoded, read_bytes
 from optiviz.formula.typed import comma_advice
-from optiviz.scenario.data_checks import check_data_file
+from optiviz.scenario.checks.data import check_data_file
+from optiviz.scenario.file_text import FileText
 from optiviz.scenario.library import lesson_names, lesson_path
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.raw import Raw, table_in
 from optiviz.scenario.scenario import Scenario
-from optiviz.scenario.source import Source
 
 # Lets a file that was saved without its data be checked, before the data that is given takes its place.
 _STAND_IN_DATA = "moons"
@@ -79,7 +79,7 @@ def load(source: str | Path | None = None, overrides: Overrides | None = None) -
 def _read(source: str | Path, overrides: Overrides) -> Scenario:
     if (name := str(source).lower()) in lesson_names():
         text = lesson_path(name).read_text(encoding="utf-8")
-        return overrides.on(Scenario(tomllib.loads(text), name, source=Source(text, is_lesson=True)))
+        return overrides.on(Scenario(tomllib.loads(text), name, source=FileText(text, is_lesson=True)))
     path = Path(source).expanduser()
     if re.fullmatch(r"[\w-]{1,200}", str(source)) and not path.exists():
         raise InputError(unknown("scenario", str(source), lesson_names()))
@@ -91,4 +91,4 @@ def _read(source: str | Path, overrides: Overrides) -> Scenario:
         data["file"] = str(path.parent / data["file"])
     if overrides.data is not None and isinstance(raw.get("data"), dict) and not data.keys() & {"name", "file"}:
         data["name"] = _STAND_IN_DATA
-    return overrides.on(Scenario(raw, path.stem, path, Source(text, content)))
+    return overrides.on(Scenario(raw, path.stem, path, FileText(text, content)))

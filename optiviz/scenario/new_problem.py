@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from optiviz.errors import InputError, unknown
-from optiviz.problems.datasets import BUNDLED
-from optiviz.problems.given_data import Arrays
+from optiviz.problems.data.datasets import BUNDLED
+from optiviz.problems.data.given import Arrays
+from optiviz.scenario.checks.data import sheet_in
 from optiviz.scenario.code import Attached
-from optiviz.scenario.data_checks import sheet_in
 from optiviz.scenario.library import lessons
 from optiviz.scenario.raw import Raw
 from optiviz.scenario.runs import NETWORK_ONLY

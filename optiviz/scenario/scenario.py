@@ -8,15 +8,15 @@ from pathlib import Path
 
 from optiviz.errors import InputError, unknown
 from optiviz.formula.reading import read_formula
-from optiviz.problems.minima import fitting_view
-from optiviz.problems.named_surfaces import SURFACES, Window
-from optiviz.problems.surface import Surface, surface_for
-from optiviz.scenario.checks import check_no_new_idle_settings, checked
+from optiviz.problems.surface.function import Surface, surface_for
+from optiviz.problems.surface.minima import fitting_view
+from optiviz.problems.surface.named import SURFACES, Window
+from optiviz.scenario.checks.content import check_no_new_idle_settings, checked
+from optiviz.scenario.checks.sizes import check_sizes
 from optiviz.scenario.code import Attached, Code
+from optiviz.scenario.file_text import FileText
 from optiviz.scenario.raw import Raw
 from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS, budget_of, resolve_run, run_names
-from optiviz.scenario.sizes import check_sizes
-from optiviz.scenario.source import Source
 from optiviz.scenario.tables import NoteTable
 
 DEFAULT_RUNS: list[Raw] = [
@@ -29,11 +29,13 @@ DEFAULT_RUNS: list[Raw] = [
 class Scenario:
     """Immutable. `raw` is the content as a file would hold it, and `table` the same once checked."""
 
-    def __init__(self, raw: Raw, name: str = "custom", path: Path | None = None, source: Source | None = None) -> None:
+    def __init__(
+        self, raw: Raw, name: str = "custom", path: Path | None = None, source: FileText | None = None
+    ) -> None:
         self.raw: Raw = raw if raw.get("run") else raw | {"run": copy.deepcopy(DEFAULT_RUNS)}
         self.name = name
         self.path = path
-        source = source or Source()
+        source = source or FileText()
         self.table = table = checked(self.raw, str(path or ""), source.text)
         has_written_runs = bool(source.text and raw.get("run"))
         origins = tuple(index if has_written_runs else None for index in range(len(table.run)))

@@ -9,13 +9,13 @@ from optiviz.charts.axes import Axes, titled
 from optiviz.charts.basins import basin_key, basin_map, basin_name, basin_of
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
-from optiviz.engine.axis import start_axes, usual_axis
 from optiviz.engine.plan import plan_for
-from optiviz.engine.stopping import STATUSES, spoken
 from optiviz.formula.printer import named_point
-from optiviz.problems.minima import marked_minima
+from optiviz.player.edits import Version
+from optiviz.problems.surface.minima import marked_minima
+from optiviz.record.outcome import STATUSES, spoken
 from optiviz.scenario.overrides import Overrides
-from optiviz.tui.edits import Version
+from optiviz.search.axis import start_axes, usual_axis
 from optiviz.tui.layout import panes
 from optiviz.tui.map_screen import MapScreen
 from optiviz.tui.player import Player

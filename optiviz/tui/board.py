@@ -7,10 +7,10 @@ from textual.geometry import Region
 
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import BOLD, DARK, Palette
+from optiviz.player.session import Session
 from optiviz.tui.layout import arrange
 from optiviz.tui.panels.panel import Panel
 from optiviz.tui.panels.registry import PANELS
-from optiviz.tui.session import Session
 from optiviz.tui.stage import Target
 
 

@@ -2,9 +2,9 @@
 
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import BOLD, Palette, marker
-from optiviz.engine.job import PooledJob
+from optiviz.jobs.job import PooledJob
+from optiviz.player.session import Session
 from optiviz.text import number
-from optiviz.tui.session import Session
 
 _SPINNER = "◐◓◑◒"
 

@@ -1,11 +1,11 @@
 """What is said below the table: a word on the focused run, and the lesson's note."""
 
+from optiviz.analysis.verdicts.wording import brief, clauses, sentence
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import Palette, marker
-from optiviz.engine.verdicts.verdict import STUCK, Kind
-from optiviz.engine.verdicts.wording import brief, clauses, sentence
+from optiviz.player.session import Session
+from optiviz.record.verdict import STUCK, Kind
 from optiviz.tui.run_table import status_colour
-from optiviz.tui.session import Session
 
 
 def note_rows(session: Session, width: int) -> int:

@@ -5,14 +5,14 @@ import time
 from optiviz.charts.axes import Axes
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import BOLD, REVERSE
-from optiviz.engine.axis import Axis
-from optiviz.engine.sweep import Grid, Sweep
 from optiviz.errors import InputError
+from optiviz.player.edits import Version
+from optiviz.player.session import Session
+from optiviz.search.axis import Axis
+from optiviz.search.sweep import Grid, Sweep
 from optiviz.tui.board import Board
 from optiviz.tui.chrome import draw_header, job_activity
-from optiviz.tui.edits import Version
 from optiviz.tui.player import Player
-from optiviz.tui.session import Session
 from optiviz.tui.stage import Stage
 
 _SECONDS_BETWEEN_REDRAWS = 0.03

@@ -12,6 +12,7 @@ from optiviz.charts.axes import boxed, message
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import BOLD, marker
 from optiviz.errors import InputError
+from optiviz.player.session import Session
 from optiviz.scenario.library import lessons
 from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
@@ -21,7 +22,6 @@ from optiviz.tui.board import Board
 from optiviz.tui.chrome import computing, draw_header
 from optiviz.tui.commands import data, files, problems
 from optiviz.tui.player import Player
-from optiviz.tui.session import Session
 from optiviz.tui.stage import Stage, Target
 
 _SETTLING_SECONDS = 0.35  # before a network is trained for a preview

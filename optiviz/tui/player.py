@@ -9,9 +9,11 @@ from typing import NamedTuple
 from textual.geometry import Region
 
 from optiviz.charts.cells import Cells
-from optiviz.engine.experiment import Experiment
-from optiviz.engine.job import PooledJob
 from optiviz.errors import InputError
+from optiviz.jobs.experiment import Experiment
+from optiviz.jobs.job import PooledJob
+from optiviz.player.playback import Playback
+from optiviz.player.session import Session
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui.board import Board
 from optiviz.tui.chrome import (
@@ -25,9 +27,7 @@ from optiviz.tui.chrome import (
 from optiviz.tui.commands.moving import stop_at_event
 from optiviz.tui.commentary import draw_commentary, note_rows
 from optiviz.tui.dialogs import Options, Question
-from optiviz.tui.playback import Playback
 from optiviz.tui.run_table import RunTable
-from optiviz.tui.session import Session
 from optiviz.tui.stage import Stage, Target
 
 _ARROW_MODES = {
@@ -36,7 +36,7 @@ _ARROW_MODES = {
 }
 
 
-class Errand(NamedTuple):
+class BackgroundJob(NamedTuple):
     """A job that runs beside playback."""
 
     label: str
@@ -52,7 +52,7 @@ class Errand(NamedTuple):
 class Player(Stage):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.errand: Errand | None = None
+        self.errand: BackgroundJob | None = None
         self.show(session)
 
     @classmethod
@@ -76,7 +76,7 @@ class Player(Stage):
         self.cancel_errand()
         self.show(Session(scenario, Playback(True, scenario.table.speed), self.session.experiment))
 
-    def start_errand(self, errand: Errand) -> None:
+    def start_errand(self, errand: BackgroundJob) -> None:
         if self.errand:
             self.after_errand(partial(self.start_errand, errand))
         else:

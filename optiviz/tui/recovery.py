@@ -13,9 +13,9 @@ import click
 
 from optiviz.errors import InputError
 from optiviz.files import write_atomically
-from optiviz.scenario.saving import scenario_text
+from optiviz.scenario.saving.save import scenario_text
+from optiviz.scenario.saving.toml_spelling import as_comment
 from optiviz.scenario.scenario import Scenario
-from optiviz.scenario.toml_spelling import as_comment
 
 _LISTED = 3
 _LONGEST_NAME = 40

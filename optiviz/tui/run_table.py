@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from optiviz.analysis.results import settings_of
+from optiviz.analysis.seeds import spread_at
+from optiviz.analysis.verdicts.wording import sentence
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import BOLD, Palette, marker
-from optiviz.engine.results import settings_of
-from optiviz.engine.seeds import spread_at
-from optiviz.engine.stopping import CONVERGED, DIVERGED, FAILED, OUT_OF_STEPS
-from optiviz.engine.verdicts.verdict import STUCK
-from optiviz.engine.verdicts.wording import sentence
+from optiviz.player.knobs import knobs
+from optiviz.player.session import Session
+from optiviz.record.outcome import CONVERGED, DIVERGED, FAILED, OUT_OF_STEPS
+from optiviz.record.verdict import STUCK
 from optiviz.text import counted, exact, number, percent
-from optiviz.tui.knobs import knobs
-from optiviz.tui.session import Session
 
 
 class _Figure(NamedTuple):

@@ -8,13 +8,13 @@ from optiviz.charts.axes import Axes
 from optiviz.charts.cells import Cells
 from optiviz.charts.maps import heat_map, range_curves
 from optiviz.charts.palette import BOLD, marker
-from optiviz.engine.axis import START, Axis, sweepable, usual_axis
 from optiviz.engine.plan import plan_for
 from optiviz.optimizers.catalogue import MOMENTUM_SETTINGS
+from optiviz.player.edits import Version
+from optiviz.search.axis import START, Axis, sweepable, usual_axis
 from optiviz.text import number
 from optiviz.tui.commands.runs import focused_run
 from optiviz.tui.dialogs import Choose, Prompt
-from optiviz.tui.edits import Version
 from optiviz.tui.map_screen import MapScreen
 from optiviz.tui.player import Player
 from optiviz.tui.stage import Target

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 import optiviz
-from optiviz.engine.network_setup import dataset_for
+from optiviz.engine.network.setup import dataset_for
 from optiviz.engine.plan import plan_for
 from tests.benchmarks import plain_loops as plain
 from tests.benchmarks.timing import race, seconds, spell

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 
-from optiviz.problems.datasets import BUNDLED
-from optiviz.problems.table_file import read_top
-from optiviz.problems.tables.header import Top
+from optiviz.problems.data.datasets import BUNDLED
+from optiviz.problems.data.table_file import read_top
+from optiviz.problems.data.tables.header import Top
 from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.scenario import Scenario

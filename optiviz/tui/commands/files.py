@@ -10,7 +10,7 @@ from optiviz.export.destinations import check_destination
 from optiviz.export.formats import FORMATS, BackgroundExport, format_of
 from optiviz.files import holds_something, read_start
 from optiviz.scenario.loading import load
-from optiviz.scenario.saving import save, scenario_bytes
+from optiviz.scenario.saving.save import save, scenario_bytes
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui.dialogs import Choose, Options, Prompt, Reader
 
@@ -69,14 +69,14 @@ def save_scenario(player: "Player", then: Callable[[], object] | None = None) ->
 
 
 def export_file(player: "Player") -> None:
-    from optiviz.tui.player import Errand
+    from optiviz.tui.player import BackgroundJob
 
     session = player.session
 
     def write(path: Path, overwrite: bool) -> None:
         step = session.cursor if path.suffix.lower() in (".png", ".svg") else None
         job = BackgroundExport(session.scenario, path, step, overwrite)
-        player.start_errand(Errand("exporting", job, lambda: player.say(f"wrote {path}. {job.advice}"), path))
+        player.start_errand(BackgroundJob("exporting", job, lambda: player.say(f"wrote {path}. {job.advice}"), path))
 
     hint = f"The ending picks the format: {' '.join(FORMATS)}. A picture shows the step at the cursor."
     _ask_path(player, "Export as", Path(f"{session.scenario.name}.gif"), hint, write)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from optiviz.engine.stopping import spoken
-from optiviz.engine.verdicts.wording import sentence
+from optiviz.analysis.verdicts.wording import sentence
 from optiviz.errors import InputError
+from optiviz.record.outcome import spoken
 from optiviz.scenario.run_text import format_run
 from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS
 from optiviz.tui.commands import moving, runs

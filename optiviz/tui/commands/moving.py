@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from optiviz.engine.events import KINDS, Breakpoint
+from optiviz.analysis.events import KINDS, Breakpoint
 from optiviz.errors import InputError
 from optiviz.formula.typed import read_number
+from optiviz.player.playback import SPEEDS
 from optiviz.tui.dialogs import Choose, Options, Prompt
 from optiviz.tui.panels.inspector import explanation_at_cursor
-from optiviz.tui.playback import SPEEDS
 
 if TYPE_CHECKING:
     from optiviz.tui.player import Player

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from optiviz.errors import InputError
 from optiviz.optimizers import catalogue
+from optiviz.player.edits import Version
 from optiviz.scenario.code import Code
 from optiviz.scenario.loading import parse_toml
 from optiviz.scenario.raw import Raw, TypedTable
-from optiviz.scenario.saving import rule_text, to_toml
+from optiviz.scenario.saving.save import rule_text, to_toml
 from optiviz.tui.commands.runs import focused_run
 from optiviz.tui.dialogs import Choose, TextEditor
-from optiviz.tui.edits import Version
 
 if TYPE_CHECKING:
     from optiviz.tui.player import Player

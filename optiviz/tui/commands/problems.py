@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from optiviz.errors import InputError, unknown
 from optiviz.formula.reading import on_one_line
-from optiviz.problems.named_surfaces import SURFACES
+from optiviz.player.edits import Version
+from optiviz.problems.surface.named import SURFACES
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.raw import Raw
 from optiviz.scenario.run_text import format_run, parse_run
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui.dialogs import Prompt
-from optiviz.tui.edits import Version
 
 if TYPE_CHECKING:
     from optiviz.tui.player import Player

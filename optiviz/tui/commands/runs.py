@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.optimizers import catalogue
+from optiviz.player.knobs import knobs, marked_knob, turned
+from optiviz.player.session import Session
 from optiviz.scenario.raw import Raw
 from optiviz.scenario.run_text import format_run, parse_run, set_value
 from optiviz.scenario.tables import RunTable
 from optiviz.text import exact
 from optiviz.tui.dialogs import Choose, Options, Prompt
-from optiviz.tui.knobs import knobs, marked_knob, turned
-from optiviz.tui.session import Session
 
 if TYPE_CHECKING:
     from optiviz.tui.player import Player

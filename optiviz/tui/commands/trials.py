@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from optiviz.engine.tuning import Tuning
 from optiviz.errors import InputError
 from optiviz.formula.typed import read_number
+from optiviz.player.session import Session
 from optiviz.scenario.overrides import Overrides
+from optiviz.search.tuning import Tuning
 from optiviz.tui.dialogs import Prompt, Reader
-from optiviz.tui.session import Session
 
 if TYPE_CHECKING:
     from optiviz.tui.player import Player
@@ -42,7 +42,7 @@ def choose_seed_count(player: "Player") -> None:
 
 
 def fair_race(player: "Player") -> None:
-    from optiviz.tui.player import Errand
+    from optiviz.tui.player import BackgroundJob
 
     session = player.session
     tuning = Tuning(session.scenario, interactive=True)
@@ -57,4 +57,4 @@ def fair_race(player: "Player") -> None:
             Reader("A fair race", tuning.summary(), lambda: setattr(session.playback, "playing", True))
         )
 
-    player.start_errand(Errand("tuning", tuning, race))
+    player.start_errand(BackgroundJob("tuning", tuning, race))

@@ -5,20 +5,20 @@ from typing import ClassVar
 
 import numpy as np
 
+from optiviz.analysis.probes import layer_statistics
+from optiviz.analysis.seeds import spread_at
 from optiviz.charts.axes import boxed, message
 from optiviz.charts.bars import Bar, draw_bars
 from optiviz.charts.cells import Cells
 from optiviz.charts.ranges import run_range
-from optiviz.engine.epochs import LAYER_NORM
-from optiviz.engine.probes import layer_statistics
-from optiviz.engine.seeds import spread_at
+from optiviz.record.history import LayerFigure
 from optiviz.tui.panels.panel import Panel
 
 
 class BarPanel(Panel):
     def group_count(self) -> int:
         scenario = self.session.scenario
-        layers = max(sum(name.startswith(LAYER_NORM) for name in trace.columns) for trace in self.session.traces)
+        layers = max(len(trace.layers("weight_norm")) for trace in self.session.traces)
         return layers or (len(scenario.table.network.hidden) + 1) * scenario.is_network
 
     def rows(self, width: int) -> Sequence[int | None]:
@@ -48,10 +48,10 @@ class NormsPanel(BarPanel):
         runs = [index for index in runs if session.traces[index].length]
         if not runs:
             return self.waiting(width, height)
-        layers = [name for name in session.traces[runs[0]].columns if name.startswith(LAYER_NORM)]
+        layers = [LayerFigure("weight_norm", name) for name in session.traces[runs[0]].layers("weight_norm")]
         groups = {}
         for column in ("weight_norm", *layers):
-            bars = groups[column.removeprefix(LAYER_NORM) if column in layers else "total"] = list[Bar]()
+            bars = groups[column.layer if isinstance(column, LayerFigure) else "total"] = list[Bar]()
             for index in runs:
                 seeds = session.experiment.seed_traces[index]
                 low, median, high = spread_at(seeds, column, session.cursor)

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from optiviz.analysis.seeds import band, reported
 from optiviz.arrays import Array
 from optiviz.charts.axes import Axes
 from optiviz.charts.cells import Cells
@@ -13,8 +14,7 @@ from optiviz.charts.curves import Curve, CurveChart
 from optiviz.charts.ranges import loss_range, run_range
 from optiviz.charts.scales import Scale
 from optiviz.charts.trail import thinned
-from optiviz.engine.seeds import band, reported
-from optiviz.engine.trace import Trace
+from optiviz.record.trace import Trace
 from optiviz.text import number
 from optiviz.tui.panels.panel import Panel
 

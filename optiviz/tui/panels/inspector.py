@@ -1,17 +1,18 @@
 """The arithmetic of the focused run's step at the cursor."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from optiviz.analysis.explain import Explanation, explain
 from optiviz.charts.axes import boxed, message
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import BOLD, marker
-from optiviz.engine.explain import Explanation, explain
-from optiviz.engine.workbench import Answer
+from optiviz.player.session import Session
+from optiviz.record.answer import Answer
 from optiviz.tui.panels.panel import Panel
-from optiviz.tui.session import Session
 
 
-def _ask(session: Session) -> Answer | None:
+def _ask(session: Session) -> Answer[Any] | None:
     """At the start, where there has been no step yet, it is about the first."""
     step = min(max(1, session.cursor), session.traces[session.focus].last)
     plan = session.experiment.plans[session.focus]

@@ -4,13 +4,14 @@ from functools import partial
 
 import numpy as np
 
+from optiviz.analysis.surveys import Landscape, landscape
 from optiviz.charts.axes import Axes, message
 from optiviz.charts.cells import Cells
 from optiviz.charts.field import draw_contour_key, draw_contours, resampled
 from optiviz.charts.palette import marker
 from optiviz.charts.scales import Scale
-from optiviz.engine.stopping import DIVERGED, FAILED
-from optiviz.engine.surveys import Landscape, landscape
+from optiviz.engine.runner_cache import Question
+from optiviz.record.outcome import DIVERGED, FAILED
 from optiviz.text import number
 from optiviz.tui.panels.panel import Panel
 
@@ -33,7 +34,7 @@ class LandscapePanel(Panel):
         plans = tuple(experiment.plans[index] for index in runs)
         lasts = tuple(traces[index].last for index in runs)
         answer = experiment.ask("landscape", landscape, plans, lasts)
-        if not answer or not answer.value or answer.question.args != (plans, lasts):
+        if not answer or not answer.value or answer.question != Question(landscape, (plans, lasts)):
             return self.waiting(width, height, answer)
         found: Landscape = answer.value
         abreast = max(1, width // _READING_WIDTH)

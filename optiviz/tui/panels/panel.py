@@ -9,9 +9,9 @@ from textual.geometry import Region
 from optiviz.charts.axes import message, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette, marker
-from optiviz.engine.workbench import Answer
+from optiviz.player.session import Session
+from optiviz.record.answer import Answer
 from optiviz.tui.layout import panes
-from optiviz.tui.session import Session
 
 T = TypeVar("T")
 
@@ -43,13 +43,13 @@ class Panel:
                 self._cache.popitem(last=False)
         return self._cache[slot][1]
 
-    def waiting(self, width: int, height: int, answer: Answer | None = None, has_title: bool = True) -> Cells:
+    def waiting(self, width: int, height: int, answer: Answer[Any] | None = None, has_title: bool = True) -> Cells:
         session = self.session
         ended = [trace.outcome.message for trace in session.traces if trace.outcome and not trace.length]
         text = (answer and answer.failure) or (ended[0] if len(ended) == len(session.traces) else "computing…")
         return message(width, height, self.title * has_title, text, self.palette)
 
-    def failure(self, width: int, height: int, answers: Iterable[Answer | None]) -> Cells | None:
+    def failure(self, width: int, height: int, answers: Iterable[Answer[Any] | None]) -> Cells | None:
         """In place of the panel, if any of its figures could not be worked out."""
         failed = next((answer for answer in answers if answer and answer.failure), None)
         return message(width, height, self.title, failed.failure, self.palette) if failed else None

@@ -14,8 +14,8 @@ from optiviz.charts.palette import marker
 from optiviz.charts.relief import Relief
 from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.trail import Trail
-from optiviz.engine.trace import Trace
-from optiviz.problems.minima import is_lowest, marked_minima
+from optiviz.problems.surface.minima import is_lowest, marked_minima
+from optiviz.record.trace import Trace
 from optiviz.tui.commands.runs import move_start
 from optiviz.tui.panels.inspector import explanation_at_cursor
 from optiviz.tui.panels.panel import Panel

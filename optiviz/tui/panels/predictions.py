@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from optiviz.analysis.probes import Predictions, predictions, weight_quantiles
 from optiviz.charts.axes import Axes, boxed
 from optiviz.charts.bars import draw_columns
 from optiviz.charts.cells import SPACE, Cells
 from optiviz.charts.palette import BOLD, HOLLOW_MARKERS, MARKERS, marker
 from optiviz.charts.scales import Scale
-from optiviz.engine.probes import Predictions, predictions, weight_quantiles
 from optiviz.text import number
 from optiviz.tui.panels.panel import Panel
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from optiviz.analysis.explain import Explanation
 from optiviz.charts.axes import Axes, arrow
 from optiviz.charts.cells import Cells
-from optiviz.engine.explain import Explanation
-from optiviz.problems.surface import Surface
+from optiviz.problems.surface.function import Surface
 from optiviz.text import number
 
 _SHORT = {"gradient": "grad", "momentum": "mom"}

@@ -2,28 +2,29 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from optiviz.analysis import surveys
+from optiviz.analysis.rates import Stability, stability_along
 from optiviz.arrays import Array
 from optiviz.charts.cells import Cells
 from optiviz.charts.curves import Curve
 from optiviz.charts.scales import Scale, fitted
-from optiviz.engine import surveys
-from optiviz.engine.rates import Stability, stability_along
-from optiviz.engine.trace import Trace
-from optiviz.engine.workbench import Answer
+from optiviz.record.answer import Answer
+from optiviz.record.trace import Trace
 from optiviz.tui.panels.curves import CurvePanel
 
 
 class SurveyPanel(CurvePanel):
-    def ask(self, index: int) -> Answer | None:
+    def ask(self, index: int) -> Answer[Any] | None:
         raise NotImplementedError
 
     def on_surface(self, index: int, steps: Array) -> Array:
         raise NotImplementedError
 
-    def _answers(self) -> list[Answer | None]:
+    def _answers(self) -> list[Answer[Any] | None]:
         session = self.session
         return [
             self.ask(index) for index in session.visible if session.scenario.is_network and session.traces[index].length
@@ -57,7 +58,7 @@ class SurveyPanel(CurvePanel):
 class SharpnessPanel(SurveyPanel):
     title, about = "Sharpness", "the top Hessian eigenvalue plus any decay, against the limit 2/lr"
 
-    def ask(self, index: int) -> Answer | None:
+    def ask(self, index: int) -> Answer[Any] | None:
         experiment, trace = self.session.experiment, self.session.traces[index]
         return (
             experiment.ask(("sharpness", index), surveys.sharpness, experiment.plans[index], trace.last)
@@ -111,7 +112,7 @@ class DifferencePanel(SurveyPanel):
     title, about = "Distance from run 1", "how far each run's weights are from the first run's"
     is_log = True
 
-    def ask(self, index: int) -> Answer | None:
+    def ask(self, index: int) -> Answer[Any] | None:
         experiment, pair = self.session.experiment, (self.session.traces[index], self.session.traces[0])
         if not all(trace.outcome and trace.length for trace in pair):
             return None

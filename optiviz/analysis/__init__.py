@@ -1,0 +1,1 @@
+"""What a run's record means: explanations, verdicts and comparisons."""

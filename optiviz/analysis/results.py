@@ -1,0 +1,112 @@
+"""What a finished run comes to, in the form of the JSON results."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from optiviz.analysis.rates import quadratic_rates
+from optiviz.analysis.seeds import agreement, breakages, breakages_text
+from optiviz.analysis.verdicts.advice import rates_to_try, working_rate
+from optiviz.analysis.verdicts.judge import judge
+from optiviz.analysis.verdicts.wording import sentence
+from optiviz.engine.plan import Plan
+from optiviz.jobs.experiment import Experiment
+from optiviz.record.history import Figure
+from optiviz.record.outcome import CONVERGED
+from optiviz.record.trace import Trace
+from optiviz.record.verdict import Verdict
+from optiviz.scenario.runs import Run
+
+
+def settings_of(run: Run) -> dict[str, Any]:
+    """The settings that the scenario gives, with the rate even if it is the default."""
+    first = run.phases[0].settings
+    rate = {"lr": first["lr"]} if "lr" in first else {}
+    return rate | {name: first.get(name, value) for name, value in run.written.items()}
+
+
+def shown_columns(plan: Plan, columns: Iterable[Figure]) -> dict[Figure, str]:
+    """The name of each column in a history. Coordinates go by the formula's names, unless those mean something else."""
+    shown = {column: column if isinstance(column, str) else f"norm of {column.layer}" for column in columns}
+    if plan.data or not shown:
+        return shown
+    surface = plan.surface
+    taken = {"run", "seed", "step", *shown} - set(surface.axes)
+    return shown if taken.intersection(surface.names) else shown | dict(zip(surface.axes, surface.names))
+
+
+def _advised(experiment: Experiment, plan: Plan, trace: Trace) -> Verdict:
+    verdict = judge(plan, trace)
+    rates = rates_to_try(plan, trace, verdict)
+    if not rates:
+        return verdict
+    return verdict.with_values(advice=experiment.wait_for(working_rate, plan, rates, experiment.scenario.table.seeds))
+
+
+def run_result(plan: Plan, trace: Trace, name: str, verdict: Verdict) -> dict[str, Any]:
+    outcome = trace.outcome
+    assert outcome is not None
+    evaluations = int(trace["evaluations"][-1]) if trace.length else 0
+    result = {
+        "name": name,
+        "optimizer": str(plan.run.optimizer),
+        "settings": settings_of(plan.run),
+        "status": outcome.status,
+        "reason": sentence(verdict),
+        "verdict": verdict.as_json(),
+        "steps": trace.updates,
+        "evaluations": evaluations + (outcome.code == CONVERGED),  # the gradient that showed it
+        "loss": trace.value("loss", trace.last),
+    }
+    if plan.data is None:
+        result["position"] = [trace.value(axis, trace.last) for axis in plan.surface.axes]
+    result["weight_norm"] = trace.value("weight_norm", trace.last)
+    result |= {
+        key: trace.value(key, trace.last) for key in ("val_loss", "train_accuracy", "val_accuracy") if key in trace
+    }
+    extras = {
+        "epochs": trace.last if plan.data else None,
+        "largest_class_share": trace.about.largest_class_share,
+        "best_epoch": outcome.best,
+        "traceback": outcome.traceback or None,
+    }
+    result |= {key: value for key, value in extras.items() if value is not None}
+    return result | (rates._asdict() if (rates := quadratic_rates(plan, trace)) else {})
+
+
+def _over_seeds(experiment: Experiment, index: int) -> dict[str, Any]:
+    """The first seed's result, with what all the seeds add to it."""
+    plan, name = experiment.plans[index], experiment.scenario.names[index]
+    first, *others = traces = experiment.seed_traces[index]
+    result = run_result(plan, first, name, _advised(experiment, plan, first))
+    if "seeds" not in experiment.scenario.raw:
+        return result
+    counts = breakages(traces)
+    return result | {
+        "reason": "; ".join(filter(None, [breakages_text(counts, len(traces)), result["reason"]])),
+        "seeds": [result, *(run_result(plan, trace, name, judge(plan, trace)) for trace in others)],
+        "seeds_diverged": counts.get("diverged", 0),
+        "seeds_failed": counts.get("failed", 0),
+        "agreement": agreement(experiment.seed_traces, index),
+    }
+
+
+def results(experiment: Experiment) -> dict[str, Any]:
+    scenario = experiment.scenario
+    runs = [_over_seeds(experiment, index) for index in range(len(scenario.runs))]
+    remarks = list(dict.fromkeys(remark for trace in experiment.traces for remark in trace.about.remarks))
+    found: dict[str, Any] = {"scenario": scenario.name, "runs": runs}
+    if not scenario.is_network:
+        found["variables"] = list(scenario.surface.names)
+    if remarks:
+        found["remarks"] = remarks
+    return strict(found)
+
+
+def strict(value: Any) -> Any:
+    """The value with None for every number that is not finite, as strict JSON needs."""
+    if isinstance(value, dict):
+        return {key: strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,54 @@
+"""A finished run on a surface, in the terms that its verdict is judged in."""
+
+from functools import cached_property
+
+import numpy as np
+
+from optiviz.arrays import Array
+from optiviz.engine.plan import Plan
+from optiviz.problems.surface.function import with_penalty
+from optiviz.problems.surface.newton import newton_step
+from optiviz.record.trace import Trace
+
+
+class Descent:
+    """Heights are compared only with heights and lengths with lengths, so no scale, constant or origin matters."""
+
+    def __init__(self, plan: Plan, trace: Trace) -> None:
+        self.plan = plan
+        self.trace = trace
+        self.phase = plan.run.phase_after(max(0, trace.last - 1))
+        self.surface = with_penalty(plan.surface.without_constant, self.phase.l2)
+        self.path = trace.path()
+        self.start = np.array(plan.start)
+        self.end = self.path[:, -1]
+
+    def heights(self, steps: slice) -> Array:
+        return self.surface.loss(*self.path[:, steps])
+
+    @cached_property
+    def first_height(self) -> float:
+        return float(self.surface.loss(*self.start))
+
+    @cached_property
+    def last_height(self) -> float:
+        return float(self.surface.loss(*self.end))
+
+    @cached_property
+    def height_rounding(self) -> float:
+        """A difference from the last height that is no larger than this may be rounding."""
+        return 8 * float(np.spacing(abs(self.last_height)))
+
+    @cached_property
+    def displacement(self) -> float:
+        return float(np.linalg.norm(self.end - self.start))
+
+    @cached_property
+    def last_digit(self) -> float:
+        """The smallest move that the coordinates can make at the end."""
+        return float(np.spacing(np.abs(self.end).max()))
+
+    @cached_property
+    def distance_left(self) -> float:
+        """To the nearest point with no slope, if the surface were as it is at the end all the way there."""
+        return float(np.linalg.norm(newton_step(self.surface, self.end[None])))

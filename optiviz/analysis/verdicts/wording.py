@@ -1,0 +1,159 @@
+"""The words for every verdict."""
+
+from typing import Any
+
+from optiviz.formula.printer import named_point
+from optiviz.record.outcome import spoken
+from optiviz.record.verdict import STUCK, Kind, Verdict
+from optiviz.text import counted, number
+
+Values = dict[str, Any]
+_DIGITS_OF_PLACES = {"position": 4, "corner": 4, "lower_ground": 3}
+
+
+def clauses(verdict: Verdict) -> list[str]:
+    """The cause first. A screen that is short of room shows only that."""
+    places = {
+        name: named_point(verdict.variables, verdict.values[name], digits)
+        for name, digits in _DIGITS_OF_PLACES.items()
+        if name in verdict.values
+    }
+    parts = _cause(verdict.kind, verdict.values | places)
+    if advice := verdict.values.get("advice"):
+        parts.append(_advice(advice))
+    return parts
+
+
+def sentence(verdict: Verdict) -> str:
+    return "; ".join(clauses(verdict))
+
+
+def brief(verdict: Verdict) -> str:
+    """The cause, and any advice without its evidence."""
+    cause = clauses(verdict)[0]
+    advice = verdict.values.get("advice")
+    return f"{cause}; {_what_to_try(advice)}" if advice else cause
+
+
+def headline(verdict: Verdict, status: str) -> str:
+    """The status in a word or two. To call a run that is stuck "converged" would mislead."""
+    if status == "converged" and verdict.kind in STUCK:
+        return "stuck"
+    return spoken(status)
+
+
+def _cause(kind: Kind, values: Values) -> list[str]:
+    match kind:
+        case Kind.MINIMUM:
+            return [_arrival(values)]
+        case Kind.LOCAL_MINIMUM | Kind.FLAT_GROUND | Kind.SADDLE | Kind.MAXIMUM:
+            return [_stuck(kind, values), _spent(values) if "steps" in values else _arrival(values)]
+        case Kind.UNSTABLE:
+            return [_instability(values)]
+        case Kind.BLEW_UP:
+            return [_blow_up(values)]
+        case Kind.NO_FLOOR:
+            return ["ran downhill and found no floor", _blow_up(values)]
+        case Kind.LEFT_DOMAIN:
+            return [f"left the formula's domain at {values['position']}"]
+        case Kind.NO_GRADIENT:
+            return [f"the gradient does not exist at {values['position']}"]
+        case Kind.CYCLING:
+            period = values["period"]
+            cycle = "oscillating between 2 points" if period == 2 else f"cycling through {period} points"
+            return [f"{cycle}: {_instability(values)}" if "limit" in values else cycle]
+        case Kind.OSCILLATING:
+            text = "oscillating: its steps mostly undo each other"
+            return [f"{text}, but the swings shrink" if values["swings_shrink"] else text]
+        case Kind.RATE_TOO_LOW:
+            share = number(100 * values["share_of_the_way"], 2)
+            return [f"the rate is too low: it covered {share}% of the distance to a minimum"]
+        case Kind.SCHEDULE_COLLAPSED:
+            return [f"the schedule brought the rate down to {number(values['rate'], 3)}"]
+        case Kind.HELD_BY_DECAY:
+            return [f"at rest at {values['position']}, with weight decay pulling against the gradient"]
+        case Kind.NOISY:
+            return [f"{_spent(values)}, with gradient noise on"]
+        case Kind.CRAWLING:
+            along, across = number(values["curvature_along"], 3), number(values["curvature_across"], 3)
+            return [f"crawling along a flat direction: curvature {along} along it, {across} across"]
+        case Kind.DESCENDING:
+            return [f"{_spent(values)}, still descending"]
+        case Kind.BUDGET_SPENT:
+            return [_spent(values)]
+        case Kind.BEST_RESTORED:
+            patience = values.get("patience")
+            cause = f"no better validation loss in {counted(patience, 'epoch')}" if patience else "used all epochs"
+            return [cause, f"restored the weights of epoch {values['best_epoch']}"]
+        case Kind.OVERFITTING:
+            then, now = number(values["best_val_loss"], 3), number(values["val_loss"], 3)
+            return [f"overfitting: validation loss was {then} at epoch {values['best_epoch']} and is now {now}"]
+        case Kind.WORSE_THAN_START:
+            return [f"the loss ended above where it began ({number(values['first_loss'], 3)})"]
+        case Kind.FAILED:
+            return [values["message"]]
+
+
+def _spent(values: Values) -> str:
+    if "epochs" in values:
+        return f"used all {counted(values['epochs'], 'epoch')}"
+    return f"used all {counted(values['steps'], 'step')}"
+
+
+def _arrival(values: Values) -> str:
+    if "tolerance" in values:
+        return f"gradient norm fell below {number(values['tolerance'])}"
+    if "corner" in values:
+        return f"at a minimum with no gradient: a corner at {values['corner']}"
+    return f"{_spent(values)}, and is all but at a minimum"
+
+
+def _stuck(kind: Kind, values: Values) -> str:
+    places = {
+        Kind.LOCAL_MINIMUM: "in a local minimum",
+        Kind.FLAT_GROUND: "on flat ground",
+        Kind.SADDLE: "at a saddle",
+        Kind.MAXIMUM: "at a maximum",
+    }
+    may_leave = kind is Kind.SADDLE and "steps" in values
+    text = "lingering near a saddle" if may_leave else f"stuck {places[kind]}"
+    if "curvature" in values:
+        text += f", curvature {number(values['curvature'], 3)}"
+    if "lower_ground" in values:
+        text += f", with lower ground at {values['lower_ground']}"
+    return text
+
+
+def _instability(values: Values) -> str:
+    product, limit = values["lr_x_curvature"], values["limit"]
+    digits = next((count for count in range(3, 10) if number(product, count) != number(limit, count)), None)
+    relation = "above" if digits else "at"
+    when = f" at step {values['step']}" if "step" in values else ""
+    return (
+        f"lr x curvature = {number(product, digits or 3)}{when}, {relation} the limit of {number(limit, digits or 3)}"
+    )
+
+
+def _blow_up(values: Values) -> str:
+    if "norm_above" in values:
+        return f"the weights' norm passed {number(values['norm_above'])}"
+    if "distance_above" in values:
+        return f"went more than {number(values['distance_above'])} from the start"
+    if "position" in values:
+        return f"the loss is infinite at {values['position']}"
+    if values["not_finite"] == "loss":
+        return "the loss is no longer a finite number"
+    return "the update gave a number that is not finite"
+
+
+def _what_to_try(advice: Values) -> str:
+    text = f"try lr={number(advice['lr'])}"
+    return f"{text} throughout" if advice["replaces_changes"] else text
+
+
+def _advice(advice: Values) -> str:
+    if advice["converges"]:
+        outcome = f"converges in {counted(advice['steps'], 'step')}"
+    else:
+        outcome = f"reaches a loss of {number(advice['loss'], 3)}"
+    return f"{_what_to_try(advice)}, which {outcome}"

@@ -1,0 +1,1 @@
+"""Epochs and batches, and networks on NumPy."""

@@ -1,0 +1,1 @@
+"""Rules on a surface, in floats or in batches."""

@@ -1,0 +1,1 @@
+"""Runs by torch optimizers, or of users' models."""

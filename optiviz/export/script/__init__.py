@@ -1,0 +1,1 @@
+"""A scenario as a Python script that needs no optiviz."""

@@ -1,0 +1,128 @@
+"""A process that does the heavy work, so that keys stay quick and users' code can be ended."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, redirect_stderr
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from optiviz.engine import watchdog
+from optiviz.engine.runner_cache import RunnerCache
+from optiviz.errors import InputError
+from optiviz.scenario.code import Attached
+from optiviz.scenario.scenario import Scenario
+
+_runners = RunnerCache()
+_attached: list[Attached] = []
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _start(report: str, attachments: bytes, silent: bool) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
+    # What users' code prints must reach neither the results nor the screen.
+    sink = os.open(os.devnull, os.O_WRONLY) if silent else 2
+    os.dup2(sink, 1)
+    os.dup2(sink, 2)
+    watchdog.install(report)
+    threading.Thread(target=_leave_with_parent, args=(report,), daemon=True).start()
+    _attached.extend(Attached(*fields) for fields in pickle.loads(attachments))
+
+
+def _leave_with_parent(report: str) -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    try:
+        parent.join()
+        Path(report).unlink()
+    finally:
+        os._exit(1)
+
+
+def _call(task: Callable[..., Any], *args: Any) -> Any:
+    try:
+        return task(_runners, *args)
+    finally:
+        watchdog.allow(0)
+        sys.stdout.flush()
+
+
+@contextmanager
+def _spawning() -> Iterator[None]:
+    """Hides the main script, which a child would run again, and a TUI's stand-in for standard error."""
+    main, environment = sys.modules["__main__"], set(os.environ)
+    sys.modules["__main__"] = ModuleType("__main__")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        with redirect_stderr(sys.__stderr__):
+            yield
+    finally:
+        sys.modules["__main__"] = main
+        if "OMP_NUM_THREADS" not in environment:
+            del os.environ["OMP_NUM_THREADS"]
+
+
+def _pickled_attachments(scenario: Scenario) -> bytes:
+    if not (attached := [part for part in scenario.python if isinstance(part, Attached)]):
+        return pickle.dumps([])
+    import cloudpickle
+
+    try:
+        return cloudpickle.dumps([(item.value, item.name, item.token) for item in attached])
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"your objects cannot be sent to a worker process: {error}") from None
+
+
+class Worker:
+    """Starts on first use, and again after `close`. Tasks run in order, each as task(runners, *args)."""
+
+    def __init__(self, scenario: Scenario, silent: bool) -> None:
+        self.scenario, self.silent = scenario, silent
+        self._pool: ProcessPoolExecutor | None = None
+        self._processes: set[multiprocessing.process.BaseProcess] = set()
+
+    def submit(self, task: Callable[..., Any], *args: Any) -> Future[Any]:
+        if self._pool:
+            try:
+                return self._pool.submit(_call, task, *args)
+            except BrokenProcessPool as error:
+                broken: Future[Any] = Future()
+                broken.set_exception(error)
+                return broken
+        attachments, others = _pickled_attachments(self.scenario), set(multiprocessing.active_children())
+        handle, self._report = tempfile.mkstemp(prefix="optiviz-")
+        os.close(handle)
+        with _spawning():
+            context = multiprocessing.get_context("spawn")
+            self._pool = ProcessPoolExecutor(1, context, _start, (self._report, attachments, self.silent))
+            future = self._pool.submit(_call, task, *args)
+        self._processes = set(multiprocessing.active_children()) - others
+        return future
+
+    def cause_of_death(self) -> tuple[str, str]:
+        """A message and the user's traceback; the traceback is "" if the worker was killed from outside."""
+        report = Path(self._report).read_text(encoding="utf-8", errors="replace")
+        if not report:
+            return "its worker process ended without warning", ""
+        is_hang = report.startswith("Timeout")
+        cause = f"Hung: {watchdog.HUNG}" if is_hang else report.split("\n")[0]
+        return cause, watchdog.users_frames(report)
+
+    def close(self) -> None:
+        if self._pool:
+            for process in self._processes:
+                process.kill()
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
+            Path(self._report).unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Torch optimizers, whoever wrote them, behind one interface."""

@@ -1,0 +1,1 @@
+"""What the user has open, and how it is shown, with no terminal in sight."""

@@ -1,0 +1,1 @@
+"""Data sets: bundled, given as arrays, or read from tables."""

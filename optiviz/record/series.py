@@ -1,0 +1,35 @@
+"""One figure against the step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from optiviz.arrays import Array, Value
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    values: Array
+    steps: Array | None = None  # rising; None if there is a value for every step from 0
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def steps_of(self, places: Array) -> Array:
+        return places if self.steps is None else self.steps[places]
+
+    def place_of(self, step: Value) -> Value:
+        """The place of the latest value at or before the step, or -1 before the first."""
+        if self.steps is None:
+            return np.minimum(step, len(self) - 1)
+        return self.steps.searchsorted(step, "right") - 1
+
+    def at(self, steps: Value) -> Array:
+        """A value holds until the next one. Before the first there is NaN."""
+        if not len(self):
+            return np.full(np.shape(steps), np.nan)
+        places = self.place_of(steps)
+        return np.where(places >= 0, self.values[places], np.nan)
+
+
+NO_SERIES = Series(np.empty(0))

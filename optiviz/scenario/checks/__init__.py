@@ -1,0 +1,1 @@
+"""Finds and words the mistakes in a scenario."""

@@ -1,0 +1,1 @@
+"""Writes a scenario back into the text that it came from."""

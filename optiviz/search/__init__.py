@@ -1,0 +1,1 @@
+"""Sweeps and tuning: many runs with other settings."""

@@ -1,0 +1,139 @@
+"""A fair race: every run gets the same search, with the same number of trials."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from optiviz.arrays import Array
+from optiviz.engine.plan import Plan, plan_for
+from optiviz.errors import InputError
+from optiviz.jobs.job import PooledJob, Steps
+from optiviz.jobs.variations import run_cells
+from optiviz.limits import check_limit
+from optiviz.record.endings import Endings
+from optiviz.record.outcome import CONVERGED, DIVERGED, FAILED
+from optiviz.scenario.raw import Raw, forget_lesson
+from optiviz.scenario.runs import settings_text
+from optiviz.scenario.scenario import Scenario
+from optiviz.search.space import search_space
+from optiviz.text import counted
+
+_FIRST_ROUND_SHARE = 0.4  # of the trials, spread over the whole range
+_MOST_LATER_ROUNDS = 6
+_LEAST_TRIALS_IN_A_ROUND = 6
+_FIRST_BOX = 4  # the width of the second round's box, in spacings of the first round's trials
+_SHRINK = 0.4  # of the box, from one round to the next
+_BOX_SHAPE = np.array([1, 2])  # momentum matters over more of its range than lr does
+_LEVEL = 1e-6  # of the loss's whole fall; trials that end closer than this are judged by their steps
+_LEAST_SEEDS = 3
+_TRIALS_ON_NUMPY = 600
+_TRIALS_ON_TORCH = 60
+_TRIALS_ON_A_NETWORK = 24
+
+
+def _even_points(first: int, count: int, dimensions: int) -> Array:
+    """A stretch of the additive sequence that covers the unit square most evenly."""
+    steps = np.array([0.6180339887498949] if dimensions == 1 else [0.7548776662466927, 0.5698402909980532])
+    return (0.5 + np.arange(first, first + count)[:, None] * steps) % 1
+
+
+def _round_ends(trials: int) -> list[int]:
+    first = max(1, round(_FIRST_ROUND_SHARE * trials))
+    later_rounds = int(np.clip((trials - first) // _LEAST_TRIALS_IN_A_ROUND, 1, _MOST_LATER_ROUNDS))
+    return np.unique(np.linspace(first, trials, 1 + later_rounds).round().astype(int)).tolist()
+
+
+class Tuning(PooledJob):
+    def __init__(self, scenario: Scenario, trials: int | None = None, interactive: bool = False) -> None:
+        super().__init__(scenario, silent=interactive)
+        self.scenario = scenario
+        self.plans = [replace(plan_for(scenario, index), is_trial=True) for index in range(len(scenario.runs))]
+        is_light = all(plan.is_light for plan in self.plans)
+        if trials is None:
+            on_surface = _TRIALS_ON_NUMPY if is_light else _TRIALS_ON_TORCH
+            trials = _TRIALS_ON_A_NETWORK if scenario.is_network else on_surface
+        self.trials = trials
+        self.seeds = scenario.table.seeds if any(plan.is_random for plan in self.plans) else 1
+        if scenario.is_network:
+            self.seeds = max(_LEAST_SEEDS, self.seeds)
+        if self.trials < 1:
+            raise InputError("tuning needs at least 1 trial")
+        check_limit("trials", self.trials)
+        check_limit("grid cells" if is_light else "grid cells on a network or on torch", self.trials * self.seeds)
+        check_limit("grid cells x steps", self.trials * self.seeds * scenario.budget)
+        self.endings = [Endings(self.trials * self.seeds) for _ in self.plans]
+        self.found: list[dict[str, float]] = []  # empty for a run on which no trial worked
+
+    @property
+    def progress(self) -> float:
+        return sum(endings.finished for endings in self.endings) / (len(self.plans) * self.trials * self.seeds)
+
+    def summary(self) -> str:
+        found = [
+            f"  {name}: {settings_text(settings) or 'no trial worked, so it keeps its own settings'}"
+            for name, settings in zip(self.scenario.names, self.found)
+        ]
+        length = counted(self.scenario.budget, self.scenario.unit)
+        budget = f"{counted(self.trials, 'trial')} for each run, of up to {length}"
+        return "\n".join([f"Budget: {budget}", f"Score: {self.score_text}", "Found:", *found])
+
+    @property
+    def score_text(self) -> str:
+        data = self.scenario.table.data
+        if data and data.validation:
+            return f"mean loss over {self.seeds} seeds on a part of the training rows; validation rows play no part"
+        if data:
+            return f"mean training loss over {self.seeds} seeds"
+        on_a_surface = "fewest steps to converge at the lowest loss found, or else the lowest final loss"
+        return f"{on_a_surface}, as means over {self.seeds} seeds" if self.seeds > 1 else on_a_surface
+
+    def steps(self) -> Steps:
+        for plan, endings in zip(self.plans, self.endings):
+            yield from self._search(plan, endings)
+
+    def _search(self, plan: Plan, endings: Endings) -> Steps:
+        space = yield from search_space(plan, self.workers)
+        ends = _round_ends(self.trials)
+        box = min(1.0, _FIRST_BOX / ends[0] ** (1 / space.dimensions)) * _BOX_SHAPE[: space.dimensions]
+        points = np.empty((0, space.dimensions))
+        best = None
+        for round_number, end in enumerate(ends):
+            start = len(points)
+            fresh = _even_points(start, end - start, space.dimensions)
+            if best is None:
+                fresh[:, 0] -= round_number  # while nothing works, each round looks a whole range lower
+            else:
+                fresh = points[best] + (fresh - 0.5) * box
+                box = box * _SHRINK
+            points = np.vstack([points, fresh])
+            values = {name: value.repeat(self.seeds) for name, value in space.settings_at(points).items()}
+            cells = np.arange(start * self.seeds, end * self.seeds)
+            yield from run_cells(plan, values, cells, endings, self.workers, np.tile(np.arange(self.seeds), end))
+            best = self._best(plan, endings, end)
+        found = {} if best is None else space.settings_at(points[[best]])
+        self.found.append({name: value.item() for name, value in found.items()})
+
+    def _best(self, plan: Plan, endings: Endings, trials: int) -> int | None:
+        """None if every trial diverged, failed or made things worse."""
+        code = endings.code[: trials * self.seeds]
+        loss = (endings.val_loss if plan.data and plan.data.validation else endings.loss)[: len(code)]
+        loss = np.where(np.isin(code, (DIVERGED, FAILED)) | np.isnan(loss), np.inf, loss)
+        loss = loss.reshape(trials, self.seeds).mean(axis=1)
+        if plan.data:
+            return int(loss.argmin()) if np.isfinite(loss).any() else None
+        converged = (code == CONVERGED).reshape(trials, self.seeds).all(axis=1)
+        steps = endings.steps[: len(code)].reshape(trials, self.seeds).mean(axis=1)
+        fall = float(plan.surface.loss(*plan.start)) - loss.min()
+        if not (fall > 0 or (fall == 0 and converged.any())):
+            return None
+        # Coming to rest quickly on a plateau, or in a poor minimum, is no win.
+        is_low = loss <= loss.min() + _LEVEL * fall
+        return int(np.lexsort((loss, np.where(converged & is_low, steps, np.inf)))[0])
+
+    def winners(self) -> Scenario:
+        def use_settings_found(raw: Raw) -> None:
+            forget_lesson(raw)
+            for run, found in zip(raw["run"], self.found):
+                run |= found
+
+        return self.scenario.edited(use_settings_found)
