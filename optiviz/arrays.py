@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 # One number, or an array of them with one for each run in a batch.
 Value = Any
+Window = tuple[tuple[float, float], ...]  # the lowest and highest value of each coordinate
 
 
 def squared_lengths(rows: Array) -> Array:

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from optiviz.arrays import Array, Value
+from optiviz.arrays import Array, Value, Window
 from optiviz.charts.cells import Cells
 from optiviz.charts.field import band_heights, contour_levels
 from optiviz.charts.palette import Palette, blend
 from optiviz.problems.surface.function import Surface
-from optiviz.problems.surface.named import Window
 
 
 class Relief:

@@ -9,11 +9,11 @@ from optiviz.analysis.seeds import agreement, breakages, breakages_text, seeds_i
 from optiviz.analysis.verdicts.advice import rates_to_try, working_rate
 from optiviz.analysis.verdicts.judge import judge
 from optiviz.analysis.verdicts.wording import headline
+from optiviz.arrays import Window
 from optiviz.jobs.experiment import Experiment
 from optiviz.player.edits import Edits, Version, differs
 from optiviz.player.playback import Playback
 from optiviz.player.view import View
-from optiviz.problems.surface.named import Window
 from optiviz.record.trace import Trace
 from optiviz.record.verdict import Verdict
 from optiviz.scenario.raw import Raw, forget_lesson

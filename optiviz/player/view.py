@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from optiviz.analysis.events import Breakpoint
-from optiviz.problems.surface.named import Window
+from optiviz.arrays import Window
 from optiviz.scenario.scenario import Scenario
 
 

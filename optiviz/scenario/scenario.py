@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from optiviz.arrays import Window
 from optiviz.errors import InputError, unknown
 from optiviz.formula.reading import read_formula
 from optiviz.problems.surface.function import Surface, surface_for
 from optiviz.problems.surface.minima import fitting_view
-from optiviz.problems.surface.named import SURFACES, Window
+from optiviz.problems.surface.named import SURFACES
 from optiviz.scenario.checks.content import check_no_new_idle_settings, checked
 from optiviz.scenario.checks.sizes import check_sizes
 from optiviz.scenario.code import Attached, Code

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from optiviz.analysis.verdicts.descent import Descent
-from optiviz.arrays import Array
+from optiviz.arrays import Array, Window
 from optiviz.problems.surface.minima import find_minima, grid_over, window_around
-from optiviz.problems.surface.named import Window
 
 _REACHES = (5.0, 50.0)
 _CLEAR_SHARE_OF_THE_FALL = 1e-6

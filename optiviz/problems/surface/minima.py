@@ -5,9 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from optiviz.arrays import Array
+from optiviz.arrays import Array, Window
 from optiviz.problems.surface.function import Surface
-from optiviz.problems.surface.named import Window
 from optiviz.problems.surface.newton import descended, newton_step
 
 _MOST = 128

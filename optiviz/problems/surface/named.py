@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-Window = tuple[tuple[float, float], ...]  # the lowest and highest value of each coordinate
+from optiviz.arrays import Window
 
 
 class Named(NamedTuple):
