@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.record.outcome import spoken
-from optiviz.record.trace import Trace
+from optiviz.record.series import Series
+from optiviz.record.source import RunRecord
 from optiviz.text import number
 
 KINDS = {
@@ -16,6 +18,14 @@ KINDS = {
     "lead": "the lead changes",
     "end": "a run ends",
 }
+# Steps are searched in stretches that double, so that a near event is found at once.
+_FIRST_STRETCH = 1024
+_LONGEST_STRETCH = 65_536
+
+
+class Event(NamedTuple):
+    step: int
+    text: str
 
 
 @dataclass(frozen=True)
@@ -23,38 +33,56 @@ class Breakpoint:
     kinds: tuple[str, ...] = tuple(KINDS)
     threshold: float | None = None
 
-    def find(self, traces: Sequence[Trace], names: Sequence[str], cursor: int, limit: int) -> tuple[int, str] | None:
+    def find(self, runs: Sequence[RunRecord], cursor: int, limit: int) -> Event | None:
         """The nearest event after the cursor on the way to `limit`, which may lie before it."""
-        direction, size = (1 if limit > cursor else -1), 1024
-        named = [(trace, name) for trace, name in zip(traces, names) if trace.length]
-        while cursor != limit and named:
-            reach = cursor + direction * min(size, abs(limit - cursor))
+        runs = [run for run in runs if run.history.has_begun]
+        direction = 1 if limit > cursor else -1
+        stretch = _FIRST_STRETCH
+        while cursor != limit and runs:
+            reach = cursor + direction * min(stretch, abs(limit - cursor))
             low, high = sorted((cursor + direction, reach))
-            if events := list(self._within(named, np.arange(max(1, low), high + 1), direction)):
-                return min(events, key=lambda event: direction * event[0])
-            cursor, size = reach, min(2 * size, 65536)
+            events = list(self._within(runs, max(1, low), high, direction))
+            if events:
+                return min(events, key=lambda event: direction * event.step)
+            cursor = reach
+            stretch = min(2 * stretch, _LONGEST_STRETCH)
         return None
 
-    def _within(self, named: list[tuple[Trace, str]], steps: Array, direction: int) -> Iterator[tuple[int, str]]:
-        if not len(steps):
-            return
-        window = np.arange(steps[0] - 2, steps[-1] + 1)
-        losses = np.array([trace["loss"].take(window, mode="clip") for trace, _ in named])
-        earlier, before, now = losses[:, :-2], losses[:, 1:-1], losses[:, 2:]
+    def _within(self, runs: Sequence[RunRecord], low: int, high: int, direction: int) -> Iterator[Event]:
+        """The nearest event of each kind, for each run."""
 
-        def nearest(happens: Array) -> list[int]:
-            return np.flatnonzero(happens)[::direction][:1].tolist()
+        def nearest(steps: Array) -> list[int]:
+            return steps[::direction][:1].tolist()
 
-        for row, (trace, name) in enumerate(named):
-            if "end" in self.kinds and trace.outcome and steps[0] <= trace.last <= steps[-1]:
-                yield trace.last, f"{name} ends: {spoken(trace.outcome.status)}"
+        for run in runs:
+            history = run.history
+            loss = history.series("loss")
+            places = loss.places_between(low, high)
+            steps = loss.steps_of(places)
+            now, before, earlier = (loss.values[np.maximum(places - back, 0)] for back in (0, 1, 2))
+            if "end" in self.kinds and history.outcome and low <= history.last <= high:
+                yield Event(history.last, f"{run.name} ends: {spoken(history.outcome.status)}")
             if "threshold" in self.kinds and self.threshold is not None:
-                for at in nearest((before[row] < self.threshold) != (now[row] < self.threshold)):
-                    yield int(steps[at]), f"the loss of {name} crosses {number(self.threshold)}"
+                crosses = (before < self.threshold) != (now < self.threshold)
+                for step in nearest(steps[crosses]):
+                    yield Event(step, f"the loss of {run.name} crosses {number(self.threshold)}")
             if "rise" in self.kinds:
-                for at in nearest((now[row] > before[row]) & (before[row] <= earlier[row])):
-                    yield int(steps[at]), f"the loss of {name} starts to rise"
+                for step in nearest(steps[(now > before) & (before <= earlier)]):
+                    yield Event(step, f"the loss of {run.name} starts to rise")
         if "lead" in self.kinds:
-            leader = np.where(np.isnan(losses), np.inf, losses).argmin(axis=0)
-            for at in nearest((leader[2:] != leader[1:-1]) & (steps > 1)):  # at step 0 all runs tie
-                yield int(steps[at]), f"{named[leader[2 + at]][1]} takes the lead"
+            losses = [run.history.series("loss") for run in runs]
+            for step in nearest(_changes_of_lead(losses, low, high)):
+                leader = runs[_leaders(losses, np.array([step]))[0]]
+                yield Event(step, f"{leader.name} takes the lead")
+
+
+def _leaders(losses: Sequence[Series], steps: Array) -> Array:
+    values = np.array([loss.at(steps) for loss in losses])
+    return np.where(np.isnan(values), np.inf, values).argmin(axis=0)
+
+
+def _changes_of_lead(losses: Sequence[Series], low: int, high: int) -> Array:
+    begins = min((int(loss.steps_of(np.array(0))) for loss in losses if len(loss)), default=0)
+    first_with_a_leader = max(1, begins)  # at step 0 all runs tie
+    steps = np.arange(max(low - 1, first_with_a_leader), high + 1)
+    return steps[1:][np.diff(_leaders(losses, steps)) != 0]

@@ -1,94 +1,115 @@
-"""What several seeds say together: a median with a band, and whether they agree."""
+"""What several seeds say together: how many broke, and whether they agree that one run beats another."""
 
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from optiviz.arrays import Array
-from optiviz.record.history import Figure
-from optiviz.record.outcome import DIVERGED, FAILED, OUT_OF_STEPS
-from optiviz.record.trace import Trace
+from optiviz.record.history import COORDINATES, History
+from optiviz.record.outcome import OUT_OF_STEPS
 
 _SIGNIFICANCE = 0.05
+_TIE = 1e-5  # relative; closer figures differ only by rounding
 
 
-def spread(values: Array) -> Array:
-    """The lowest, the median and the highest along the first axis. NaN counts as highest."""
-    ordered, count = np.sort(np.where(np.isnan(values), np.inf, values), axis=0), len(values)
-    with np.errstate(invalid="ignore"):
-        return np.array([ordered[0], ordered[(count - 1) // 2] / 2 + ordered[count // 2] / 2, ordered[-1]])
+class Measure(NamedTuple):
+    figure: str
+    name: str
+    short_name: str
+    higher_is_better: bool = False
 
 
-def reported(traces: Sequence[Trace]) -> list[Trace]:
-    """The seeds that count so far: those that have finished, or else the first."""
-    return [trace for trace in traces if trace.outcome and trace.length] or [traces[0]]
+_LOSS = Measure("loss", "loss", "loss")
+_VALIDATION_LOSS = Measure("val_loss", "validation loss", "loss")
+_VALIDATION_ACCURACY = Measure("val_accuracy", "validation accuracy", "accuracy", higher_is_better=True)
+_WEIGHT_NORM = Measure("weight_norm", "weight norm", "norm")
 
 
-def breakages(traces: Sequence[Trace]) -> dict[str, int]:
+class Comparison(NamedTuple):
+    """One run against another, seed for seed."""
+
+    measure: Measure
+    wins: int
+    losses: int
+    ties: int
+
+    @property
+    def is_significant(self) -> bool:
+        """By a two-sided sign test."""
+        decided = self.wins + self.losses
+        as_lopsided = sum(math.comb(decided, count) for count in range(max(self.wins, self.losses), decided + 1))
+        return 2 * as_lopsided / 2**decided <= _SIGNIFICANCE
+
+    def text(self, is_short: bool = False) -> str:
+        what = self.measure.short_name if is_short else self.measure.name
+        better, worse = ("higher", "lower") if self.measure.higher_is_better else ("lower", "higher")
+        pairs = self.wins + self.losses + self.ties
+        if self.ties == pairs:
+            return f"the same {what} in {pairs} of {pairs}"
+        if not self.is_significant:
+            return f"{what} within the noise ({better} in {self.wins} of {pairs})"
+        direction = better if self.wins > self.losses else worse
+        ties = f" ({self.ties} tied)" if self.ties else ""
+        return f"{direction} {what} in {max(self.wins, self.losses)} of {pairs}{ties}"
+
+
+def breakages(seeds: Sequence[History]) -> dict[str, int]:
     """How many of a run's seeds diverged, and how many failed, where any did."""
-    statuses = [trace.outcome.status for trace in traces if trace.outcome and trace.outcome.code in (DIVERGED, FAILED)]
+    statuses = [seed.outcome.status for seed in seeds if seed.outcome and seed.outcome.is_broken]
     return dict(Counter(sorted(statuses)))
 
 
 def breakages_text(counts: Mapping[str, int], seeds: int) -> str:
     """Such as "3 of 12 diverged"; nothing for a single seed, whose status says it."""
-    return ", ".join(f"{count} of {seeds} {status}" for status, count in counts.items()) if seeds > 1 else ""
+    if seeds <= 1:
+        return ""
+    return ", ".join(f"{count} of {seeds} {status}" for status, count in counts.items())
 
 
-def seeds_worse(traces: Sequence[Trace]) -> int:
+def seeds_worse(seeds: Sequence[History]) -> int:
     """How many seeds ran to their end, and finished above their first loss."""
-    ended = [trace for trace in traces if trace.outcome and trace.outcome.code == OUT_OF_STEPS]
-    return sum(trace.value("loss", trace.last) > trace.value("loss", 0) for trace in ended)
+    ended = [seed for seed in seeds if seed.outcome and seed.outcome.code == OUT_OF_STEPS]
+    return sum(seed.value("loss", seed.last) > seed.value("loss", 0) for seed in ended)
 
 
-def seeds_in(seed_traces: Sequence[Sequence[Trace]]) -> int:
+def seeds_in(runs: Sequence[Sequence[History]]) -> int:
     """How many seeds every run has finished."""
-    return min(sum(trace.outcome is not None for trace in traces) for traces in seed_traces)
+    return min(sum(seed.outcome is not None for seed in seeds) for seeds in runs)
 
 
-def band(traces: Sequence[Trace], column: str, steps: Array) -> Array:
-    """The spread at these steps. A seed that has ended keeps its last value."""
-    return spread(np.array([trace[column][np.minimum(steps, trace.last)] for trace in traces]))
-
-
-def spread_at(traces: Sequence[Trace], column: Figure, cursor: int) -> Array:
-    if len(traces) == 1:
-        return np.array([traces[0].value(column, cursor)] * 3)
-    return spread(np.array([trace.value(column, cursor) for trace in reported(traces)]))
-
-
-def _score(trace: Trace, column: str) -> float:
+def _score(seed: History, measure: Measure) -> float:
     """Lower is better, and a run that broke is worst."""
-    value = trace.value(column, trace.last) * (-1 if column.endswith("accuracy") else 1)
-    return math.inf if math.isnan(value) or (trace.outcome and trace.outcome.code in (DIVERGED, FAILED)) else value
+    value = seed.value(measure.figure, seed.last)
+    if math.isnan(value) or (seed.outcome and seed.outcome.is_broken):
+        return math.inf
+    return -value if measure.higher_is_better else value
 
 
-def _compare(ours: Sequence[Trace], theirs: Sequence[Trace], column: str, what: str) -> str:
-    """A two-sided sign test over paired seeds."""
-    pairs = [(_score(a, column), _score(b, column)) for a, b in zip(ours, theirs) if a.outcome and b.outcome]
-    decided = [(a, b) for a, b in pairs if not math.isclose(a, b, rel_tol=1e-5)]
-    wins = sum(a < b for a, b in decided)
-    most = max(wins, len(decided) - wins)
-    chance = 2 * sum(math.comb(len(decided), k) for k in range(most, len(decided) + 1)) / 2 ** len(decided)
-    better, worse = ("higher", "lower") if column.endswith("accuracy") else ("lower", "higher")
-    if not decided:
-        return f"the same {what} in {len(pairs)} of {len(pairs)}"
-    if chance > _SIGNIFICANCE:
-        return f"{what} within the noise ({better} in {wins} of {len(pairs)})"
-    ties = f" ({len(pairs) - len(decided)} tied)" * (len(decided) < len(pairs))
-    return f"{better if wins == most else worse} {what} in {most} of {len(pairs)}{ties}"
+def _compare(pairs: Sequence[tuple[History, History]], measure: Measure) -> Comparison:
+    scores = [(_score(ours, measure), _score(theirs, measure)) for ours, theirs in pairs]
+    decided = [(ours, theirs) for ours, theirs in scores if not math.isclose(ours, theirs, rel_tol=_TIE)]
+    wins = sum(ours < theirs for ours, theirs in decided)
+    return Comparison(measure, wins, losses=len(decided) - wins, ties=len(scores) - len(decided))
 
 
-def agreement(seed_traces: Sequence[Sequence[Trace]], index: int) -> list[str]:
-    """How a run compares with the first run, seed for seed."""
-    ours = seed_traces[index]
-    if index == 0 or len(ours) == 1:
+def _measures(history: History) -> list[Measure]:
+    measures = [_VALIDATION_LOSS if "val_loss" in history else _LOSS]
+    if "val_accuracy" in history:
+        measures.append(_VALIDATION_ACCURACY)
+    has_a_position = any(name in history for name in COORDINATES)
+    if "weight_norm" in history and not has_a_position:
+        measures.append(_WEIGHT_NORM)
+    return measures
+
+
+def comparisons(runs: Sequence[Sequence[History]], index: int) -> list[Comparison]:
+    """A run against the first run, on the seeds that both have finished. The loss comes first."""
+    seeds = runs[index]
+    pairs = [(ours, theirs) for ours, theirs in zip(seeds, runs[0]) if ours.outcome and theirs.outcome]
+    if index == 0 or len(seeds) == 1 or not pairs:
         return []
-    if not any(mine.outcome and theirs.outcome for mine, theirs in zip(ours, seed_traces[0])):
-        return []
-    measures = {"val_loss": "validation loss"} if "val_loss" in ours[0] else {"loss": "loss"}
-    measures |= {"val_accuracy": "validation accuracy"} if "val_accuracy" in ours[0] else {}
-    measures |= {} if "x" in ours[0] else {"weight_norm": "weight norm"}
-    return [_compare(ours, seed_traces[0], column, what) for column, what in measures.items()]
+    return [_compare(pairs, measure) for measure in _measures(seeds[0])]
+
+
+def agreement(runs: Sequence[Sequence[History]], index: int) -> list[str]:
+    return [comparison.text() for comparison in comparisons(runs, index)]

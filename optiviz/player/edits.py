@@ -17,14 +17,16 @@ class Version(NamedTuple):
 
 class Edits:
     def __init__(self, scenario: Scenario) -> None:
-        self.original = self.saved = scenario
-        self.current = Version(scenario, tuple(range(len(scenario.runs))), 0)
+        self.original = scenario
+        self.saved = scenario
+        self.current = Version(scenario, styles=tuple(range(len(scenario.runs))), focus=0)
         self.past: list[Version] = []
         self.future: list[Version] = []
 
     def add(self, version: Version) -> None:
         self.past = [*self.past[-_DEPTH:], self.current]
-        self.current, self.future = version, []
+        self.current = version
+        self.future = []
 
     def undo(self) -> Version:
         if not self.past:

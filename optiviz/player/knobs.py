@@ -3,40 +3,59 @@
 from typing import Any
 
 from optiviz.optimizers.catalogue import FRACTIONS
-from optiviz.player.session import Session
+from optiviz.scenario.scenario import Scenario
 
 _WHOLE = ("batch_size", "patience", "schedule.warmup", "schedule.every", "schedule.length", "schedule.growth")
+_SHARES = (*FRACTIONS, "schedule.factor", "schedule.rise")
+_FINE_FACTOR = 1.1
+_COARSE_FACTOR = 2
+_FINE_SHARE = 0.02
+_COARSE_SHARE = 0.1
+_NEAR_ONE = 0.9  # above this, what matters of a share is its distance to 1
+_LEAST_DISTANCE_TO_ONE = 1e-9
+_FIRST_AMOUNT = 0.001  # for a setting that was off
 
 
-def knobs(session: Session) -> dict[str, Any]:
-    """The focused run's settings as they stand after its last change."""
-    run, trace = session.scenario.runs[session.focus], session.traces[session.focus]
+def knobs(scenario: Scenario, index: int, first_rate: float) -> dict[str, Any]:
+    """A run's settings as they stand after its last change. A foreign optimizer's default rate shows only in use."""
+    run = scenario.runs[index]
     phase = run.phases[-1]
-    found = {"lr": trace.value("rate", 1)} if "lr" not in phase.settings and trace.value("rate", 1) > 0 else {}
+    found: dict[str, Any] = {}
+    if "lr" not in phase.settings and first_rate > 0:
+        found["lr"] = first_rate
     found |= {name: value for name, value in phase.settings.items() if isinstance(value, int | float)}
-    found |= {name: getattr(phase, name) for name in session.scenario.options}
-    found |= {f"schedule.{name}": value for name, value in (phase.schedule or {}).items() if name != "kind"}
-    return found | ({"patience": run.patience} if run.patience and len(run.phases) == 1 else {})
+    found |= {name: getattr(phase, name) for name in scenario.options}
+    if phase.schedule:
+        found |= {f"schedule.{name}": value for name, value in phase.schedule.items() if name != "kind"}
+    if run.patience and len(run.phases) == 1:
+        found["patience"] = run.patience
+    return found
 
 
-def marked_knob(session: Session) -> tuple[str, Any]:
-    """The name and value of the marked setting, or of the first if this run lacks that one."""
-    values = knobs(session)
-    name = session.view.knob if session.view.knob in values else next(iter(values))
-    return name, values[name]
+def _rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
 
 
 def turned(name: str, value: Any, direction: int, is_coarse: bool) -> Any:
     if isinstance(value, bool):
         return not value
-    factor = (2 if is_coarse else 1.1) ** direction
+    factor = (_COARSE_FACTOR if is_coarse else _FINE_FACTOR) ** direction
     if name in _WHOLE or isinstance(value, int):
         moved = round(value * factor)
-        return max(0 if name == "schedule.warmup" else 1, value + direction if moved == value else moved)
-    if name in (*FRACTIONS, "schedule.factor", "schedule.rise"):
-        if value + 0.001 * direction > 0.9:  # what matters up here is the distance to 1
-            return max(0.9, round(1 - float(f"{max(1 - value, 1e-9) / factor:.2g}"), 12))
-        return round(min(max(value + direction * (0.1 if is_coarse else 0.02), 0), 0.9), 6)
+        if moved == value:
+            moved += direction
+        least = 0 if name == "schedule.warmup" else 1
+        return max(least, moved)
+    if name in _SHARES:
+        return _turned_share(value, direction, factor, _COARSE_SHARE if is_coarse else _FINE_SHARE)
     if value == 0:
-        return 0.001 if direction > 0 else 0.0
-    return float(f"{value * factor:.3g}")
+        return _FIRST_AMOUNT if direction > 0 else 0.0
+    return _rounded(value * factor, 3)
+
+
+def _turned_share(value: float, direction: int, factor: float, stride: float) -> float:
+    is_near_one = value >= _NEAR_ONE if direction > 0 else value > _NEAR_ONE
+    if is_near_one:
+        distance = max(1 - value, _LEAST_DISTANCE_TO_ONE) / factor
+        return max(_NEAR_ONE, round(1 - _rounded(distance, 2), 12))
+    return round(min(max(value + direction * stride, 0), _NEAR_ONE), 6)

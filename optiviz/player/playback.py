@@ -4,15 +4,25 @@ import time
 from collections.abc import Sequence
 from itertools import pairwise
 
-SPEEDS = [0.5, *(digit * 10**power for power in range(6) for digit in (1, 2, 3, 5))]
+SPEEDS = [0.5, *(digit * 10**power for power in range(6) for digit in (1, 2, 3, 5))]  # in steps a second
+_SLOWEST_USUAL_SPEED = 2
 _LESSON_SECONDS = 25
-_READING_SECONDS = 6
+_READING_SECONDS = 6  # for a note
+_WHOLE_SPEEDS_FROM = 5  # a slower one keeps a decimal
+_LONGEST_TICK_SECONDS = 0.25  # after a stall, playback goes on rather than leaps
+
+
+def _reading_speed(steps: int) -> float:
+    speed = steps / _READING_SECONDS
+    decimals = 1 if speed < _WHOLE_SPEEDS_FROM else 0
+    return max(SPEEDS[0], round(speed, decimals))
 
 
 class Playback:
     def __init__(self, playing: bool = False, speed: float | None = None) -> None:
         self.cursor = 0
-        self.playing, self.chosen_speed = playing, speed
+        self.playing = playing
+        self.chosen_speed = speed
         self.goal: int | None = None  # a step that was asked for before it was computed
         self._fraction = 0.0
         self._ticked_at: float | None = None
@@ -21,22 +31,28 @@ class Playback:
         """Unless one is chosen, it suits the lesson's length and leaves time to read each note."""
         if self.chosen_speed:
             return self.chosen_speed
-        usual = next((speed for speed in SPEEDS[2:] if speed * _LESSON_SECONDS >= last), SPEEDS[-1])
-        gaps = [end - start for start, end in pairwise(note_steps) if start <= self.cursor < end]
-        return min([usual, *(max(0.5, round(gap / _READING_SECONDS, 1 if gap < 30 else 0)) for gap in gaps)])
+        needed = max(_SLOWEST_USUAL_SPEED, last / _LESSON_SECONDS)
+        usual = next((speed for speed in SPEEDS if speed >= needed), SPEEDS[-1])
+        for note, next_note in pairwise(note_steps):
+            if note <= self.cursor < next_note:
+                return min(usual, _reading_speed(next_note - note))
+        return usual
 
     def seek(self, step: int, newest: int) -> None:
-        self.playing, self.cursor = False, max(0, min(step, newest))
+        self.playing = False
+        self.cursor = max(0, min(step, newest))
         self.goal = step if step > newest else None
 
     def tick(self, speed: float, newest: int, last: int) -> None:
         now = time.monotonic()
-        if self.playing:
-            self._fraction += speed * min(0.25, now - (self._ticked_at or now))
+        if self.playing and self._ticked_at is not None:
+            self._fraction += speed * min(_LONGEST_TICK_SECONDS, now - self._ticked_at)
             whole, self._fraction = divmod(self._fraction, 1)
             self.cursor += int(whole)
-        self.cursor = min(self.cursor if self.goal is None else self.goal, newest)
+        wanted = self.cursor if self.goal is None else self.goal
+        self.cursor = min(wanted, newest)
         if self.goal is not None and self.cursor >= min(self.goal, last):
             self.goal = None
-        self.playing &= self.cursor < last
+        if self.cursor >= last:
+            self.playing = False
         self._ticked_at = now if self.playing else None

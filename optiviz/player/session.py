@@ -1,202 +1,146 @@
-"""One experiment as the user has it: its record, its edits, the cursor and the view."""
+"""One source as the user has it: the cursor, the focused run and the view."""
 
 import time
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from optiviz.analysis.rates import quadratic_rates
-from optiviz.analysis.seeds import agreement, breakages, breakages_text, seeds_in, seeds_worse
-from optiviz.analysis.verdicts.advice import rates_to_try, working_rate
-from optiviz.analysis.verdicts.judge import judge
-from optiviz.analysis.verdicts.wording import headline
+from optiviz.analysis.events import Event
 from optiviz.arrays import Window
-from optiviz.jobs.experiment import Experiment
-from optiviz.player.edits import Edits, Version, differs
 from optiviz.player.playback import Playback
+from optiviz.player.reports import Reports
 from optiviz.player.view import View
-from optiviz.record.trace import Trace
-from optiviz.record.verdict import Verdict
-from optiviz.scenario.raw import Raw, forget_lesson
-from optiviz.scenario.scenario import Scenario
+from optiviz.player.window import followed
+from optiviz.record.answer import Answer
+from optiviz.record.explanation import Explanation
+from optiviz.record.history import History
+from optiviz.record.replay import LAST_UPDATE
+from optiviz.record.source import Note, Source
 
-T = TypeVar("T")
 _SECONDS_BETWEEN_REDRAWS = 0.15  # of whole charts, while rows stream in
-_SECONDS_FOR_AN_EDIT = 0.012
 
 
 class Ghost(NamedTuple):
+    """What a run did before an edit."""
+
     style: int
-    trace: Trace
+    history: History
+
+
+class Setting(NamedTuple):
+    name: str
+    value: object
 
 
 class Session:
-    def __init__(
-        self, scenario: Scenario, playback: Playback | None = None, experiment: Experiment | None = None
-    ) -> None:
-        """An experiment that is handed over keeps its worker, and so whatever that has loaded."""
-        self.experiment = experiment or Experiment(scenario, interactive=True)
-        self.playback, self.view, self.edits = playback or Playback(), View.for_scenario(scenario), Edits(scenario)
+    def __init__(self, source: Source, playback: Playback | None = None) -> None:
+        self.source = source
+        self.playback = playback or Playback()
+        self.view = View(list(source.presentation.panels), log_loss=source.presentation.log_loss)
+        self.focus = 0
+        self.styles: tuple[int, ...] = ()  # each run's colour and marker
         self.ghost: Ghost | None = None
         self.shows_future = False  # after an edit, the whole new path is drawn
-        self.is_incomplete = False  # set by a panel that needs more frames
-        self.version = self.newest = self.last = self._published = 0
-        self._published_at = 0.0
-        self.display(self.edits.current)
+        self.version = 0  # rises whenever charts have to be built again
+        self._take_in_source()
+
+    def _take_in_source(self) -> None:
+        source = self.source
+        self._source_version = source.version
+        self._taken_in_at = time.monotonic()
+        self.runs = tuple(source.runs)
+        self.histories = [run.history for run in self.runs]
+        self.styles += tuple(range(len(self.styles), len(self.runs)))
+        self.newest = source.newest
+        self.last = source.last
+        self.reports = Reports(source)
+        self.version += 1
 
     @property
     def cursor(self) -> int:
         return self.playback.cursor
 
     @property
-    def traces(self) -> list[Trace]:
-        return self.experiment.traces
+    def focused(self) -> History:
+        return self.histories[self.focus]
 
     @property
     def visible(self) -> list[int]:
-        """The runs that are drawn, in the scenario's order."""
+        """The runs that are drawn, in the source's order."""
         return [index for index, style in enumerate(self.styles) if style not in self.view.hidden]
 
-    def focus_last(self, runs: list[int]) -> list[int]:
+    def focus_last(self, runs: Sequence[int]) -> list[int]:
         return sorted(runs, key=lambda index: index == self.focus)
 
     @property
+    def seed_count(self) -> int:
+        return len(self.runs[0].seeds)
+
+    @property
     def window(self) -> Window:
-        window = self.view.window
-        return window if window and len(window) == len(self.scenario.start) else self.scenario.view
+        terrain = self.source.terrain
+        chosen = self.view.window
+        return chosen if chosen and len(chosen) == len(terrain.start) else terrain.view
+
+    @property
+    def notes(self) -> list[Note]:
+        return [Note(min(note.at, self.last), note.text) for note in self.source.notes]
 
     @property
     def speed(self) -> float:
-        return self.playback.speed(self.last, [at for at, _ in self.notes])
+        return self.playback.speed(self.last, [note.at for note in self.notes])
 
     @property
     def has_unsaved_edits(self) -> bool:
-        return differs(self.edits.current.scenario, self.edits.saved)
+        return False
 
     @property
-    def notes(self) -> list[tuple[int, str]]:
-        """The notes and their steps, for as long as no edit has made them untrue."""
-        if differs(self.scenario, self.edits.original):
-            return []
-        return [(min(note.at, self.last), note.text) for note in self.scenario.notes]
+    def marked_setting(self) -> Setting | None:
+        """The focused run's setting that keys would turn."""
+        return None
 
     def shows_the_end_of(self, index: int) -> bool:
-        return self.shows_future or self.traces[index].has_ended_by(self.cursor)
+        return self.shows_future or self.histories[index].has_ended_by(self.cursor)
 
-    def _remembered(self, what: str, index: int, work_out: Callable[[], T]) -> T:
-        if (what, index) not in self._memory:
-            self._memory[what, index] = work_out()
-        return self._memory[what, index]
+    def update_at_cursor(self, index: int) -> int | None:
+        """The step that led to the cursor or, at the start, the first. None if the run has taken none."""
+        return min(max(1, self.cursor), self.histories[index].last) or None
 
-    def status(self, index: int) -> str:
-        outcome, verdict = self.traces[index].outcome, self.verdict(index)
-        if outcome is None or verdict is None:
-            return ""
-        return headline(verdict, outcome.status).replace("step", self.scenario.unit)
-
-    def verdict(self, index: int) -> Verdict | None:
-        """None until the run has ended."""
-        plan, trace = self.experiment.plans[index], self.traces[index]
-        return self._remembered("verdict", index, lambda: judge(plan, trace)) if trace.outcome else None
-
-    def with_advice(self, index: int, verdict: Verdict) -> Verdict:
-        """Advice takes more runs, so it may come some frames later."""
-        plan, trace = self.experiment.plans[index], self.traces[index]
-        rates = self._remembered("rates", index, lambda: rates_to_try(plan, trace, verdict))
-        if not rates:
-            return verdict
-        answer = self.experiment.ask(("advice", index), working_rate, plan, rates, self.scenario.table.seeds)
-        self.is_incomplete |= not (answer and answer.is_final)
-        return verdict.with_values(advice=answer.value if answer else None)
-
-    def broken_seeds(self, index: int) -> str:
-        traces = self.experiment.seed_traces[index]
-
-        def count() -> str:
-            counts = breakages(traces)
-            if worse := seeds_worse(traces):
-                counts["got worse"] = worse
-            return breakages_text(counts, len(traces))
-
-        return self._remembered("broken", index, count)
-
-    @property
-    def seeds_in(self) -> int:
-        return self._remembered("seeds", 0, lambda: seeds_in(self.experiment.seed_traces))
-
-    def findings(self, index: int) -> list[str]:
-        return self._remembered("findings", index, lambda: agreement(self.experiment.seed_traces, index))
-
-    def facts(self, index: int) -> str:
-        """The rates on a quadratic, or what was done with the data."""
-        plan, trace = self.experiment.plans[index], self.traces[index]
-        return self._remembered(
-            "facts",
-            index,
-            lambda: str((trace.outcome and quadratic_rates(plan, trace)) or "; ".join(trace.about.remarks)),
-        )
+    def explanation(self) -> Answer[Explanation] | None:
+        step = self.update_at_cursor(self.focus)
+        return self.source.replay.explanation(self.focus, step, self.view.update) if step else None
 
     def work(self, seconds: float, holds_still: bool = False) -> bool:
-        experiment = self.experiment
-        if experiment.is_busy:
-            experiment.work(seconds)
-        is_due = time.monotonic() > self._published_at + _SECONDS_BETWEEN_REDRAWS
-        if experiment.version != self._published and (is_due or experiment.done or not self.newest):
-            self._publish()
+        """Moves the source and the cursor on. Returns whether there is more to do."""
+        source = self.source
+        source.work(seconds)
+        is_due = time.monotonic() > self._taken_in_at + _SECONDS_BETWEEN_REDRAWS
+        if source.version != self._source_version and (is_due or not self.newest or source.activity is None):
+            self._take_in_source()
         self.playback.tick(0 if holds_still else self.speed, self.newest, self.last)
-        return experiment.is_busy or self.playback.playing
-
-    def _publish(self) -> None:
-        self._published, self._published_at = self.experiment.version, time.monotonic()
-        self.newest, self.last = self.experiment.newest, self.experiment.last
-        self.version += 1
-        self._memory: dict[tuple[str, int], Any] = {}
+        if self.view.follows and self.focused.path().size:
+            position = self.focused.path()[:, self.focused.shown_at(self.cursor)]
+            self.view.window = followed(self.window, position)
+        return source.is_busy or self.playback.playing
 
     def seek(self, step: int) -> None:
         self.playback.seek(min(step, self.last), self.newest)
-        self.view.update, self.view.equation = -1, None if self.view.equation is None else 0
+        self.view.update = LAST_UPDATE
+        if self.view.is_slow:
+            self.view.equation = 0
 
-    def display(self, version: Version) -> None:
-        self.scenario, self.styles, self.focus = version
-        self.view.hidden = self.view.hidden & set(self.styles) - {self.styles[self.focus]}
-        self.experiment.load(self.scenario)
-        self._publish()
+    def pause(self) -> None:
+        self.seek(self.cursor)
 
-    def switch_to(self, version: Version) -> None:
-        """Shows another version with the cursor where it was, and the focused run's old path as a ghost."""
-        playback, problem = self.playback, (self.scenario.formula, len(self.scenario.start), self.scenario.table.data)
-        goal = version.scenario.budget if self.cursor == self.last else playback.goal or self.cursor
-        window, old_traces = None if self.scenario.is_network else self.window, dict(zip(self.styles, self.traces))
-        self.display(version)
-        is_same_problem = problem == (self.scenario.formula, len(self.scenario.start), self.scenario.table.data)
-        old = old_traces.get(style := self.styles[self.focus])
-        self.ghost = Ghost(style, old) if is_same_problem and old and old.length and old not in self.traces else None
-        self.view.window, self.shows_future = window if is_same_problem else None, True
-        playback.goal = None if playback.playing and not all(plan.is_light for plan in self.experiment.plans) else goal
-        if any(plan.is_light for plan in self.experiment.plans):
-            self.experiment.work(_SECONDS_FOR_AN_EDIT)
-            self._publish()
-        playback.cursor = min(playback.cursor, self.newest)
+    def step(self, direction: int) -> None:
+        """To the next step at which something was recorded, or the one before."""
+        histories = [self.histories[index] for index in self.visible]
+        beside = (history.step_beside(self.cursor, direction) for history in histories)
+        steps = [step for step in beside if step is not None]
+        self.seek(min(steps, key=lambda step: direction * step, default=self.cursor + direction))
 
-    def edited(self, change: Callable[[Raw], object]) -> Scenario:
-        def change_and_forget(raw: Raw) -> None:
-            change(raw)
-            forget_lesson(raw)
-
-        return self.edits.current.scenario.edited(change_and_forget)
-
-    def commit(self, scenario: Scenario, styles: tuple[int, ...] | None = None, focus: int | None = None) -> None:
-        self.edits.current = self.edits.current._replace(focus=self.focus)
-        self.edits.add(Version(scenario, styles or self.styles, self.focus if focus is None else focus))
-        self.switch_to(self.edits.current)
-
-    def edit(self, change: Callable[[Raw], object]) -> None:
-        self.commit(self.edited(change))
-
-    def add_run(self, run: Raw, rules: Raw | None = None) -> None:
-        def append(raw: Raw) -> None:
-            raw["run"].append(run)
-            if rules:
-                raw["rule"] = raw.get("rule", {}) | rules
-
-        style = min(set(range(len(self.styles) + 1)) - set(self.styles))
-        self.commit(self.edited(append), (*self.styles, style), len(self.styles))
+    def stop_at_event(self, start: int, limit: int) -> Event | None:
+        """Moves to the first event on the way from one step to another, if there is one."""
+        event = self.view.breakpoint.find([self.runs[index] for index in self.visible], start, limit)
+        if event:
+            self.seek(event.step)
+        return event

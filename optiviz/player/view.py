@@ -1,10 +1,27 @@
 """How the player is arranged. None of this changes a result."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
 
 from optiviz.analysis.events import Breakpoint
 from optiviz.arrays import Window
-from optiviz.scenario.scenario import Scenario
+from optiviz.record.replay import LAST_UPDATE
+
+
+class Arrows(Enum):
+    """What the arrow keys move."""
+
+    CURSOR = auto()
+    START = auto()
+    VIEW = auto()
+
+
+class Angles(NamedTuple):
+    """In degrees."""
+
+    turn: float = -30
+    tilt: float = 35
 
 
 @dataclass
@@ -17,18 +34,16 @@ class View:
     by_evaluations: bool = False
     hidden: set[int] = field(default_factory=set)  # styles
     knob: str = "lr"
-    window: Window | None = None  # None: the scenario's own
-    angles: tuple[float, float] | None = None  # the turn and the tilt, in 3-D
+    window: Window | None = None  # None: the terrain's own
+    angles: Angles | None = None  # None: from above
     follows: bool = False
-    arrows_move: str = ""  # "start" or "view"; otherwise the arrows step and pick runs
+    arrows: Arrows = Arrows.CURSOR
     equation: int | None = None  # in slow mode, the last one shown
-    update: int = -1  # within an epoch
+    update: int = LAST_UPDATE  # within an epoch
     scroll: int = 0
     breakpoint: Breakpoint = field(default_factory=Breakpoint)
     stops_at_events: bool = False
 
-    @classmethod
-    def for_scenario(cls, scenario: Scenario) -> "View":
-        usual = ["loss", "predictions", "norms"] if scenario.is_network else ["paths", "loss", "norms"]
-        usual += ["rate"] * any(phase.schedule for run in scenario.runs for phase in run.phases)
-        return cls(list(dict.fromkeys(scenario.table.panels)) or usual, log_loss=scenario.log_loss)
+    @property
+    def is_slow(self) -> bool:
+        return self.equation is not None

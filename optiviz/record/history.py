@@ -70,6 +70,14 @@ class History(ABC):
             return self.outcome.best
         return min(cursor, self.last)
 
+    def step_beside(self, step: int, direction: int) -> int | None:
+        """The nearest step in this direction at which any figure has a value."""
+        beside = (self.series(figure).step_beside(step, direction) for figure in self.figures)
+        return min((found for found in beside if found is not None), key=lambda found: abs(found - step), default=None)
+
+    def has_value(self, figure: Figure, cursor: int) -> bool:
+        return bool(self.series(figure).place_of(cursor) >= 0)
+
     def value(self, figure: Figure, cursor: int) -> float:
         return float(self.series(figure).at(self.shown_at(cursor)))
 

@@ -21,3 +21,7 @@ class Outcome:
     @property
     def status(self) -> str:
         return STATUSES[self.code]
+
+    @property
+    def is_broken(self) -> bool:
+        return self.code in (DIVERGED, FAILED)

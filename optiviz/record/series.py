@@ -24,6 +24,15 @@ class Series:
             return np.minimum(step, len(self) - 1)
         return self.steps.searchsorted(step, "right") - 1
 
+    def places_between(self, low: int, high: int) -> Array:
+        """Of the values from one step to another, both included."""
+        return np.arange(self.place_of(low - 1) + 1, self.place_of(high) + 1)
+
+    def step_beside(self, step: int, direction: int) -> int | None:
+        """The nearest later step that has a value or, with a direction of -1, the nearest earlier one."""
+        place = self.place_of(step) + 1 if direction > 0 else self.place_of(step - 1)
+        return int(self.steps_of(place)) if 0 <= place < len(self) else None
+
     def at(self, steps: Value) -> Array:
         """A value holds until the next one. Before the first there is NaN."""
         if not len(self):

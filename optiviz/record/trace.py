@@ -37,6 +37,9 @@ class Trace(History):
     def series(self, figure: Figure) -> Series:
         return Series(self[figure]) if figure in self.columns else NO_SERIES
 
+    def has_value(self, figure: Figure, cursor: int) -> bool:
+        return figure in self.columns
+
     def value(self, figure: Figure, cursor: int) -> float:
         """Makes no series, since a frame asks this of every seed."""
         if figure not in self.columns:

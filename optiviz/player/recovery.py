@@ -82,7 +82,8 @@ class RecoveryFile:
             with suppress(OSError):
                 self._path.unlink()
         self.report = ""
-        self._path = self._held = None
+        self._path = None
+        self._held = None
 
     def release(self) -> None:
         """From now on the picker offers it."""

@@ -1,0 +1,140 @@
+"""What the player shows: runs that are being computed, or that were recorded.
+
+A source gives a `title` and its `runs`. Everything else has a default that suits a finished log.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from optiviz.record.answer import Answer
+from optiviz.record.history import History, LayerFigure
+from optiviz.record.replay import Replay
+from optiviz.record.terrain import Terrain
+from optiviz.record.verdict import Verdict
+
+
+class Capability(Enum):
+    SURFACE = auto()  # runs move over a function, which `terrain` describes
+    LAYERS = auto()  # the weights are in named layers
+    REPLAY = auto()  # `replay` can look inside any step
+    PREDICTIONS = auto()  # and can show what a model predicts there
+    EDITING = auto()  # it comes from a scenario, which can be changed, searched and saved
+
+
+Need = Capability | str  # of a panel or an action: a capability, or the name of a figure
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    name: str
+    seeds: Sequence[History]  # the same number for every run
+    settings: Mapping[str, object] = field(default_factory=dict)
+    optimizer: str = ""
+    short_name: str = ""  # for use beside the settings, if the name repeats them
+    changes: Sequence[int] = ()  # the steps at which its settings change
+
+    @property
+    def history(self) -> History:
+        """The first seed's."""
+        return self.seeds[0]
+
+
+class Note(NamedTuple):
+    at: int
+    text: str
+
+
+class Presentation(NamedTuple):
+    """How a source would like to be shown at first."""
+
+    panels: tuple[str, ...] = ("loss",)
+    log_loss: bool | None = None  # None: log, unless some loss is negative
+    speed: float | None = None  # None: one that suits the length
+
+
+class Activity(NamedTuple):
+    label: str
+    progress: float = 0.0  # from 0 to 1; 0 if it is not known
+
+
+class Source:
+    unit = "step"
+    capabilities: frozenset[Capability] = frozenset()
+    presentation = Presentation()
+    notes: Sequence[Note] = ()
+    conditions: Sequence[str] = ()  # what a viewer must know to read the curves, such as "noise on"
+
+    def __init__(self, title: str, runs: Sequence[RunRecord]) -> None:
+        """There is at least one run. Others may be added as the source grows."""
+        self.title = title
+        self.runs = runs
+
+    @property
+    def figures(self) -> set[str]:
+        """The names of those that some run has, for the whole model or by layer."""
+        recorded = (figure for run in self.runs for figure in run.history.figures)
+        return {figure.name if isinstance(figure, LayerFigure) else figure for figure in recorded}
+
+    def offers(self, needs: Iterable[Need]) -> bool:
+        return all(need in (self.figures if isinstance(need, str) else self.capabilities) for need in needs)
+
+    @property
+    def layer_count(self) -> int:
+        return max(len(run.history.layers("weight_norm")) for run in self.runs)
+
+    @property
+    def last(self) -> int:
+        """The end of the timeline."""
+        return max(run.history.last for run in self.runs)
+
+    @property
+    def newest(self) -> int:
+        """The furthest step that can be shown yet."""
+        return self.last
+
+    @property
+    def version(self) -> int:
+        """Changes whenever a history does."""
+        return 0
+
+    @property
+    def activity(self) -> Activity | None:
+        """What the histories are waiting for; None once they are complete."""
+        return None
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether `work` has anything to do."""
+        return self.activity is not None
+
+    def work(self, seconds: float) -> None:
+        """Computes or reads, for about this long at most."""
+
+    def close(self) -> None:
+        """Ends any processes that it has started."""
+
+    def verdict(self, index: int) -> Verdict | None:
+        """Why a run ended as it did, if that is known."""
+        return None
+
+    def advice(self, index: int) -> Answer[dict[str, object]] | None:
+        """What to try instead. It may take more runs, so ask again until it is final."""
+        return None
+
+    def facts(self, index: int) -> Sequence[str]:
+        """Short remarks on a run, the most telling first."""
+        return self.runs[index].history.about.remarks
+
+    def description(self, index: int) -> Sequence[str]:
+        """Paragraphs on how a run was set up."""
+        return ()
+
+    @property
+    def terrain(self) -> Terrain:
+        raise NotImplementedError("only a source with Capability.SURFACE has a terrain")
+
+    @property
+    def replay(self) -> Replay:
+        raise NotImplementedError("only a source with Capability.REPLAY can replay")
