@@ -13,7 +13,7 @@ from optiviz.record.seeds import band
 from optiviz.record.series import Series
 from optiviz.text import number
 
-_POINTS_OF_A_BAND = 400  # each takes a sort over all seeds
+_SHARE_FOR_A_BAND = 0.2  # of the points, since each takes a sort over all seeds
 
 
 def curve_of(series: Series, most_points: int) -> Curve:
@@ -26,7 +26,7 @@ def curve_over(seeds: Sequence[History], figure: str, most_points: int) -> Curve
     longest = max((seed.series(figure) for seed in seeds), key=len)
     if len(seeds) == 1 or not len(longest):
         return curve_of(longest, most_points)
-    places = np.unique(np.linspace(0, len(longest) - 1, _POINTS_OF_A_BAND).astype(int))
+    places = np.unique(np.linspace(0, len(longest) - 1, round(_SHARE_FOR_A_BAND * most_points)).astype(int))
     steps = longest.steps_of(places)
     low, median, high = band(seeds, figure, steps)
     return Curve(None, median, steps, band=(low, high))

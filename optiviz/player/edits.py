@@ -1,5 +1,6 @@
 """The history of an experiment's edits."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from optiviz.errors import InputError
@@ -19,9 +20,16 @@ class Edits:
     def __init__(self, scenario: Scenario) -> None:
         self.original = scenario
         self.saved = scenario
+        self.path = scenario.path  # where it was opened or last saved
+        self.content_on_disk = scenario.file_text.content
         self.current = Version(scenario, styles=tuple(range(len(scenario.runs))), focus=0)
         self.past: list[Version] = []
         self.future: list[Version] = []
+
+    def mark_saved(self, scenario: Scenario, path: Path, content: bytes) -> None:
+        self.saved = scenario
+        self.path = path
+        self.content_on_disk = content
 
     def add(self, version: Version) -> None:
         self.past = [*self.past[-_DEPTH:], self.current]

@@ -91,6 +91,11 @@ class RecoveryFile:
             _in_use.discard(self._path)
 
 
+def day_of(path: Path) -> str:
+    """The month and the day in a recovery file's name."""
+    return "-".join(path.stem.split("-")[1:3])
+
+
 def newest() -> list[Path]:
     written_at = {}
     for path in set(_folder().glob("*.toml")) - _in_use:

@@ -117,8 +117,8 @@ class Session:
         if source.version != self._source_version and (is_due or not self.newest or source.activity is None):
             self._take_in_source()
         self.playback.tick(0 if holds_still else self.speed, self.newest, self.last)
-        if self.view.follows and self.focused.path().size:
-            position = self.focused.path()[:, self.focused.shown_at(self.cursor)]
+        position = self.focused.position_at(self.cursor) if self.view.follows else None
+        if position is not None:
             self.view.window = followed(self.window, position)
         return source.is_busy or self.playback.playing
 

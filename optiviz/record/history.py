@@ -81,6 +81,10 @@ class History(ABC):
     def value(self, figure: Figure, cursor: int) -> float:
         return float(self.series(figure).at(self.shown_at(cursor)))
 
+    def position_at(self, cursor: int) -> Array | None:
+        path = self.path()
+        return path[:, self.shown_at(cursor)] if path.size else None
+
     def path(self) -> Array:
         """The positions on a surface, as (coordinates, steps)."""
         return np.array([self.series(name).values for name in COORDINATES if name in self])

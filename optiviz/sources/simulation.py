@@ -86,6 +86,10 @@ class Simulation(Source):
         return self.experiment.plans[index].is_light
 
     @property
+    def depends_on_seed(self) -> bool:
+        return any(plan.is_random for plan in self.experiment.plans)
+
+    @property
     def figures(self) -> set[str]:
         return super().figures | _ALWAYS_RECORDED
 

@@ -24,8 +24,11 @@ def launch(
     if speed is not None and not 0 < speed < math.inf:
         raise InputError("--speed must be a number above 0")
     scenario = load() if load else None
+    from optiviz.player.editor import edit_scenario
+    from optiviz.player.playback import Playback
     from optiviz.tui.app import OptivizApp
     from optiviz.tui.guard import run_guarded
 
-    if status := run_guarded(OptivizApp(scenario, paused, speed, markers, theme)):
+    session = edit_scenario(scenario, Playback(not paused, speed or scenario.table.speed)) if scenario else None
+    if status := run_guarded(OptivizApp(session, markers, theme)):
         sys.exit(status)

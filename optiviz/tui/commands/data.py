@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 
+from optiviz.charts.cells import shortened
 from optiviz.problems.data.datasets import BUNDLED
 from optiviz.problems.data.table_file import read_top
 from optiviz.problems.data.tables.header import Top
@@ -14,10 +15,9 @@ from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.scenario import Scenario
 from optiviz.text import one_line
-from optiviz.tui.dialogs import Choose, Options, Prompt
-
-if TYPE_CHECKING:
-    from optiviz.tui.stage import Stage
+from optiviz.tui.widgets.dialogs import Command, Choose, Options, Prompt
+from optiviz.tui.screens.player import Player
+from optiviz.tui.widgets.stage import Stage
 
 _EXAMPLES = 4
 _WIDEST_NAME = 24
@@ -25,9 +25,10 @@ _EXAMPLES_WIDTH = 44
 
 
 def _examples(top: Top, column: int) -> str:
-    cells = dict.fromkeys(one_line(row[column]) for row in top.sample if column < len(row) and row[column])
-    text = ", ".join(list(cells)[:_EXAMPLES]) + (", …" if len(cells) > _EXAMPLES else "")
-    return text if cell_len(text) <= _EXAMPLES_WIDTH else set_cell_size(text, _EXAMPLES_WIDTH - 1) + "…"
+    filled = (row[column] for row in top.sample if column < len(row) and row[column])
+    distinct = list(dict.fromkeys(map(one_line, filled)))
+    shown = [*distinct[:_EXAMPLES], "…"] if len(distinct) > _EXAMPLES else distinct
+    return shortened(", ".join(shown), _EXAMPLES_WIDTH)
 
 
 def _targets_by_label(top: Top) -> dict[str, str]:
@@ -41,11 +42,11 @@ def _targets_by_label(top: Top) -> dict[str, str]:
     }
 
 
-def choose_data(stage: "Stage", then: Callable[[Scenario], object]) -> None:
+def choose_data(stage: Stage, then: Callable[[Scenario], object]) -> None:
     def train_on(data: str, target: str | None = None) -> None:
         then(load(None, Overrides(data=data, target=target)))
 
-    def ask_target(file: str) -> Callable[[], object]:
+    def ask_target(file: str) -> Command:
         top = read_top(Path(file).expanduser())
         targets: Options = {label: partial(train_on, file, target) for label, target in _targets_by_label(top).items()}
         hint = "" if top.header.is_present else "The file has no header, so its columns count from 1."

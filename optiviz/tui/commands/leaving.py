@@ -2,76 +2,88 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
+from textual.app import App
+
+from optiviz.player.view import Arrows
+from optiviz.record.source import Capability
+from optiviz.scenario.scenario import Scenario
 from optiviz.tui.commands.files import save_scenario
-from optiviz.tui.dialogs import Options, Question
+from optiviz.tui.commands.lessons import new_picker, open_in_player
+from optiviz.tui.commands.trials import toggle_seeds
+from optiviz.tui.screens.player import Player
+from optiviz.tui.widgets.dialogs import Command, Dialog, Options, Question, do_nothing
+from optiviz.tui.widgets.stage import Stage
 
-if TYPE_CHECKING:
-    from optiviz.tui.player import Player
 
-
-def before_leaving(player: "Player | None", then: Callable[[], object]) -> None:
+def before_leaving(app: App[Any], then: Command) -> None:
     """Asks in turn about text that was not applied, an export under way, and unsaved edits."""
-    if player is None:
-        then()
-        return
-    ask_again = partial(before_leaving, player, then)
-    if dialog := player.optiviz.dialog_with_draft:
+    ask_again = partial(before_leaving, app, then)
+    dialog = next((screen for screen in app.screen_stack if isinstance(screen, Dialog) and screen.draft), None)
+    player = next((screen for screen in reversed(app.screen_stack) if isinstance(screen, Player)), None)
+    if dialog:
         dialog.ask_to_discard(ask_again)
-    elif player.errand and player.errand.writes:
-        player.after_errand(ask_again)
-    elif player.session.has_unsaved_edits:
+    elif player and player.background.is_writing:
+        player.background.ask_to_wait(ask_again)
+    elif player and player.session.has_unsaved_edits:
         options: Options = {
             "Save them": partial(save_scenario, player, ask_again),
             "Discard them": then,
-            "Go back": lambda: None,
+            "Go back": do_nothing,
         }
-        player.app.push_screen(Question("There are unsaved edits", options))
+        app.push_screen(Question("There are unsaved edits", options))
     else:
         then()
 
 
-def _cancel_errand(player: "Player") -> None:
-    errand = player.errand
-    assert errand is not None
+def quit_app(stage: Stage) -> None:
+    before_leaving(stage.app, stage.app.exit)
+
+
+def replace_scenario(player: Player, choose: Callable[[Stage, Callable[[Scenario], object]], None]) -> None:
+    before_leaving(player.app, partial(choose, player, partial(open_in_player, player)))
+
+
+def _cancel_task(player: Player) -> None:
+    task = player.background.task
+    assert task is not None
 
     def cancel() -> None:
-        if player.errand:
-            player.cancel_errand()
+        if player.background.task:
+            player.background.cancel()
             player.say("cancelled")
 
-    if errand.writes:
-        player.app.push_screen(Question(errand.heading, {"Let it finish": lambda: None, "Cancel it": cancel}))
+    if task.writes:
+        player.app.push_screen(Question(task.heading, {"Let it finish": do_nothing, "Cancel it": cancel}))
     else:
         cancel()
 
 
-def go_back(player: "Player") -> None:
-    """Undoes the innermost thing: a mode, a job, a maximised panel, and at last the player itself."""
-    from optiviz.tui.commands.trials import toggle_seeds
-    from optiviz.tui.picker import Picker
+def _leave_for_the_picker(player: Player) -> None:
+    player.close_jobs()
+    if player.offers([Capability.EDITING]):
+        player.editor.edits.saved = player.editor.scenario  # the user has chosen to discard any edits
+    if len(player.app.screen_stack) > 1:
+        player.leave()
+    else:
+        player.app.push_screen(new_picker())
 
+
+def go_back(player: Player) -> None:
+    """Undoes the innermost thing: a mode, a job, a maximised panel, and at last the player itself."""
     session = player.session
     view = session.view
-
-    def leave() -> None:
-        player.close_jobs()
-        session.edits.saved = session.scenario
-        if len(player.app.screen_stack) > 1:
-            player.app.pop_screen()
-        else:
-            player.app.push_screen(Picker())
-
-    if view.arrows_move or view.equation is not None:
-        view.arrows_move = ""
+    is_running_seeds = session.seed_count > 1 and session.source.activity is not None
+    if view.arrows is not Arrows.CURSOR or view.is_slow:
+        view.arrows = Arrows.CURSOR
         view.equation = None
-    elif player.errand:
-        _cancel_errand(player)
-    elif session.scenario.table.seeds > 1 and not session.experiment.done:
+    elif player.background.task:
+        _cancel_task(player)
+    elif is_running_seeds and player.offers([Capability.EDITING]):
         toggle_seeds(player)
         player.say("cancelled the seeds")
     elif view.is_maximised:
         view.is_maximised = False
     else:
-        before_leaving(player, leave)
+        before_leaving(player.app, partial(_leave_for_the_picker, player))

@@ -1,175 +1,92 @@
-"""Editing runs: tuning, adding, removing and branching."""
+"""Editing the list of runs: adding, removing, and changing an optimizer."""
 
-import copy
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
-from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.optimizers import catalogue
-from optiviz.player.knobs import knobs, marked_knob, turned
-from optiviz.player.session import Session
+from optiviz.player.editor import Editor
 from optiviz.scenario.raw import Raw
-from optiviz.scenario.run_text import format_run, parse_run, set_value
+from optiviz.scenario.run_text import format_run, parse_run
 from optiviz.scenario.tables import RunTable
-from optiviz.text import exact
-from optiviz.tui.dialogs import Choose, Options, Prompt
-
-if TYPE_CHECKING:
-    from optiviz.tui.player import Player
+from optiviz.tui.screens.player import Player
+from optiviz.tui.widgets.dialogs import Choose, Command, Options, Prompt
 
 _SYNTAX = "An optimizer, then name=value pairs. Also: schedule=cosine schedule.warmup=10 clip=1 noise=0.1 l2=0.01"
 
 
-def focused_run(session: Session, keep_name: bool = False) -> Raw:
-    run = copy.deepcopy(session.scenario.raw["run"][session.focus])
-    return run if keep_name else {key: value for key, value in run.items() if key != "name"}
+def _replacing(editor: Editor, run: Raw) -> Command:
+    def put_in_place(raw: Raw) -> None:
+        raw["run"][editor.focus] = run
+
+    return partial(editor.commit, editor.edited(put_in_place))
 
 
-def _put(run: Raw, stage: Raw, name: str, value: Any) -> None:
-    if name.startswith("schedule.") and "schedule" not in stage:  # a change names its whole schedule
-        stage["schedule"] = next(each["schedule"] for each in (*run.get("change", [])[::-1], run) if "schedule" in each)
-    set_value(stage, name, value)
+def adding(editor: Editor, run: Raw) -> Command:
+    editor.edited(lambda raw: raw["run"].append(run))  # so that a mistake is shown while it can be mended
+    return partial(editor.add_run, run)
 
 
-def pick_knob(player: "Player", direction: int) -> None:
-    view, names = player.session.view, list(knobs(player.session))
-    view.knob = names[(names.index(view.knob) + direction) % len(names) if view.knob in names else 0]
-    player.say(f"[ and ] now turn {view.knob}, which is {exact(knobs(player.session)[view.knob])}")
-
-
-def nudge(player: "Player", direction: int, is_coarse: bool = False) -> None:
-    """On a branch, it is the last change that is turned."""
-    session = player.session
-    name, old = marked_knob(session)
-    session.view.knob, value = name, turned(name, old, direction, is_coarse)
-
-    def change(raw: Raw) -> None:
-        run = raw["run"][session.focus]
-        _put(run, max(run.get("change", [])[::-1], key=lambda stage: int(stage["at"]), default=run), name, value)
-
-    if value != old:
-        session.edit(change)
-
-
-def _replacing(session: Session, run: Raw) -> Callable[[], None]:
-    return partial(session.commit, session.edited(lambda raw: raw["run"].__setitem__(session.focus, run)))
-
-
-def _adding(session: Session, run: Raw) -> Callable[[], None]:
-    session.edited(lambda raw: raw["run"].append(run))
-    return partial(session.add_run, run)
-
-
-def type_settings(player: "Player") -> None:
-    session = player.session
-    hint = f"{_SYNTAX}\nThis run's settings: {', '.join(knobs(session))}"
-    player.app.push_screen(
-        Prompt(
-            "Edit the run",
-            format_run(focused_run(session, True)) + " ",
-            lambda text: _replacing(session, parse_run(text)),
-            hint,
-        )
-    )
+def type_settings(player: Player) -> None:
+    editor = player.editor
+    line = format_run(editor.focused_run(keep_name=True)) + " "
+    hint = f"{_SYNTAX}\nThis run's settings: {', '.join(editor.knobs)}"
+    player.app.push_screen(Prompt("Edit the run", line, lambda text: _replacing(editor, parse_run(text)), hint))
 
 
 def _choose_optimizer(
-    player: "Player", title: str, make: Callable[[str], Raw], use: Callable[[Session, Raw], Callable[[], None]]
+    player: Player, title: str, make: Callable[[str], Raw], use: Callable[[Editor, Raw], Command]
 ) -> None:
-    session = player.session
+    editor = player.editor
     summaries = {name: catalogue.table(name)["summary"] for name in catalogue.NAMES}
-    summaries |= {name: rule.summary or "your own rule" for name, rule in session.scenario.table.rule.items()}
+    summaries |= {name: rule.summary or "your own rule" for name, rule in editor.scenario.table.rule.items()}
 
     def choose(name: str) -> None:
-        use(session, make(name))()
+        use(editor, make(name))()
+
+    def ask_for_another() -> None:
+        hint = "torch.optim.LBFGS, package.module:Class or FILE.py:Class, then any name=value pairs"
+        player.app.push_screen(Prompt(title, "", lambda text: use(editor, parse_run(text)), hint))
 
     options: Options = {f"{name:<10} {summary}": partial(choose, name) for name, summary in summaries.items()}
-    hint = "torch.optim.LBFGS, package.module:Class or FILE.py:Class, then any name=value pairs"
-    options["other      a torch optimizer, or a class of your own"] = lambda: player.app.push_screen(
-        Prompt(title, "", lambda text: use(session, parse_run(text)), hint)
-    )
+    options["other      a torch optimizer, or a class of your own"] = ask_for_another
     player.app.push_screen(Choose(title, options))
 
 
-def _with_optimizer(session: Session, name: str) -> Raw:
+def _with_optimizer(editor: Editor, name: str) -> Raw:
     """The focused run with another optimizer, and those of its settings that still apply."""
-    rule = session.scenario.table.rule.get(name)
-    kept = {*RunTable.model_fields, "at", "lr", *(rule.settings if rule else catalogue.table(name)["settings"])}
-    old = focused_run(session, keep_name=True)
+    own_rule = editor.scenario.table.rule.get(name)
+    settings = own_rule.settings if own_rule else catalogue.table(name)["settings"]
+    kept = {*RunTable.model_fields, "at", "lr", *settings}
+    old = editor.focused_run(keep_name=True)
+    is_a_lesson = bool(editor.edits.original.table.order)
     # A lesson's names describe its optimizers. Any other name is the user's own text.
-    if session.edits.original.table.order or old.get("name") == old["optimizer"]:
+    if is_a_lesson or old.get("name") == old["optimizer"]:
         kept.remove("name")
-    run = {key: value for key, value in old.items() if key in kept - {"change"}}
-    changes = [{key: value for key, value in change.items() if key in kept} for change in old.get("change", [])]
-    if still_changes := [change for change in changes if change.keys() != {"at"}]:
-        run["change"] = still_changes
+    changes = [{key: value for key, value in change.items() if key in kept} for change in old.pop("change", [])]
+    changes = [change for change in changes if change.keys() != {"at"}]
+    run = {key: value for key, value in old.items() if key in kept}
+    if changes:
+        run["change"] = changes
     return run | {"optimizer": name}
 
 
-def add_run(player: "Player") -> None:
-    shared = {key: value for key, value in focused_run(player.session).items() if key in ("lr", "batch_size")}
-    _choose_optimizer(player, "Add a run", lambda name: {"optimizer": name} | shared, _adding)
+def add_run(player: Player) -> None:
+    shared = {key: value for key, value in player.editor.focused_run().items() if key in ("lr", "batch_size")}
+    _choose_optimizer(player, "Add a run", lambda name: {"optimizer": name} | shared, adding)
 
 
-def swap_optimizer(player: "Player") -> None:
-    _choose_optimizer(player, "Swap the optimizer", partial(_with_optimizer, player.session), _replacing)
+def swap_optimizer(player: Player) -> None:
+    _choose_optimizer(player, "Swap the optimizer", partial(_with_optimizer, player.editor), _replacing)
 
 
-def copy_run(player: "Player") -> None:
-    player.session.add_run(focused_run(player.session))
+def copy_run(player: Player) -> None:
+    player.editor.add_run(player.editor.focused_run())
 
 
-def remove_run(player: "Player") -> None:
-    session, index = player.session, player.session.focus
-    if len(session.traces) == 1:
+def remove_run(player: Player) -> None:
+    editor = player.editor
+    if len(editor.runs) == 1:
         raise InputError("this is the only run")
-    styles = session.styles[:index] + session.styles[index + 1 :]
-    session.commit(session.edited(lambda raw: raw["run"].pop(index)), styles, min(index, len(styles) - 1))
+    editor.remove_run(editor.focus)
     player.say("removed; u brings it back")
-
-
-def branch(player: "Player") -> None:
-    session = player.session
-    session.seek(at := session.cursor)
-    if session.traces[session.focus].has_ended_by(at):
-        raise InputError("this run has ended by now; go back to a step before its end to branch")
-
-    def check(text: str) -> Callable[[], None]:
-        run, change = focused_run(session), {"at": at}
-        run["change"] = [earlier for earlier in run.get("change", []) if earlier["at"] <= at]
-        typed = parse_run(f"run {text}" if "=" in text or not text else f"run {knob}={text}")
-        for name, value in typed.items():
-            if (
-                name == "schedule"
-                and "kind" not in value
-                and session.scenario.runs[session.focus].phase_after(at).schedule
-            ):
-                for key, inner in value.items():
-                    _put(run, change, f"schedule.{key}", inner)
-            elif name != "optimizer":
-                change[name] = value
-        if len(change) == 1:
-            raise InputError("give a setting to change, as in lr=0.01")
-        run["change"].append(change)
-        return _adding(session, run)
-
-    knob, now = marked_knob(session)
-    hint = "The branch keeps the optimizer's state, and the original stays in view."
-    player.app.push_screen(Prompt(f"Branch after {session.scenario.unit} {at}", f"{knob}={exact(now)}", check, hint))
-
-
-def move_start(session: Session, at: Sequence[float] | Array) -> None:
-    """Rounded to what the view can tell apart."""
-    start = [round(float(x), 3 - math.floor(math.log10(high - low))) for x, (low, high) in zip(at, session.window)]
-    session.edit(lambda raw: raw["surface"].update(start=start))
-
-
-def undo(player: "Player") -> None:
-    player.session.switch_to(player.session.edits.undo())
-
-
-def redo(player: "Player") -> None:
-    player.session.switch_to(player.session.edits.redo())

@@ -1,60 +1,58 @@
 """Repeating runs: over seeds, or in a search for their best settings."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 from optiviz.errors import InputError
 from optiviz.formula.typed import read_number
-from optiviz.player.session import Session
+from optiviz.player.editor import Editor
 from optiviz.scenario.overrides import Overrides
 from optiviz.search.tuning import Tuning
-from optiviz.tui.dialogs import Prompt, Reader
+from optiviz.tui.screens.background import Task
+from optiviz.tui.screens.player import Player
+from optiviz.tui.widgets.dialogs import Command, Prompt, Reader
 
-if TYPE_CHECKING:
-    from optiviz.tui.player import Player
-
-
-def _using_seeds(session: Session, count: int) -> Callable[[], None]:
-    """Several seeds run on NumPy, so going back to one restores the scenario's engine."""
-    engine = session.edits.original.table.engine if count == 1 else None
-    return partial(session.commit, session.scenario.edited(Overrides(seeds=count, engine=engine).apply))
+_USUAL_SEEDS = 12
 
 
-def toggle_seeds(player: "Player") -> None:
-    session = player.session
-    if session.scenario.table.seeds > 1:
-        _using_seeds(session, 1)()
-    elif not session.scenario.is_network and not any(
-        phase.noise for run in session.scenario.runs for phase in run.phases
-    ):
-        raise InputError("seeds change nothing on a surface, unless a run has noise")
+def _using_seeds(editor: Editor, count: Any) -> Command:
+    """The scenario checks the count. Several seeds run on NumPy, so going back to one restores its engine."""
+    engine = editor.edits.original.table.engine if count == 1 else None
+    return partial(editor.commit, editor.scenario.edited(Overrides(seeds=count, engine=engine).apply))
+
+
+def toggle_seeds(player: Player) -> None:
+    editor = player.editor
+    if editor.seed_count > 1:
+        _using_seeds(editor, 1)()
+    elif editor.source.depends_on_seed:
+        _using_seeds(editor, _USUAL_SEEDS)()
+        player.say(f"{_USUAL_SEEDS} seeds; S goes back to one, and # chooses how many")
     else:
-        _using_seeds(session, 12)()
-        player.say("12 seeds; S goes back to one, and # chooses how many")
+        raise InputError("seeds change nothing on a surface, unless a run has noise")
 
 
-def choose_seed_count(player: "Player") -> None:
-    def check(text: str) -> Callable[[], None]:
-        return _using_seeds(player.session, read_number(text))  # type: ignore[arg-type]
+def choose_seed_count(player: Player) -> None:
+    def check(text: str) -> Command:
+        return _using_seeds(player.editor, read_number(text))
 
-    player.app.push_screen(Prompt("Number of seeds", "12", check))
+    player.app.push_screen(Prompt("Number of seeds", str(_USUAL_SEEDS), check))
 
 
-def fair_race(player: "Player") -> None:
-    from optiviz.tui.player import BackgroundJob
+def fair_race(player: Player) -> None:
+    editor = player.editor
+    tuning = Tuning(editor.scenario, interactive=True)
 
-    session = player.session
-    tuning = Tuning(session.scenario, interactive=True)
+    def start_playing() -> None:
+        editor.playback.playing = True
 
     def race() -> None:
-        if session.scenario is not tuning.scenario:
+        if editor.scenario is not tuning.scenario:
             raise InputError("the runs were edited during tuning, so its result was not used; R tunes again")
-        session.commit(tuning.winners())
-        session.seek(0)
-        session.ghost, session.shows_future = None, False
-        player.app.push_screen(
-            Reader("A fair race", tuning.summary(), lambda: setattr(session.playback, "playing", True))
-        )
+        editor.commit(tuning.winners())
+        editor.seek(0)
+        editor.ghost = None
+        editor.shows_future = False
+        player.app.push_screen(Reader("A fair race", tuning.summary(), on_close=start_playing))
 
-    player.start_errand(BackgroundJob("tuning", tuning, race))
+    player.background.start(Task("tuning", tuning, then=[race]))

@@ -1,144 +1,201 @@
-"""Panels that plot recorded figures against the step."""
+"""Panels that plot figures against the step."""
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from textual.geometry import Size
 
-from optiviz.analysis.seeds import band, reported
 from optiviz.arrays import Array
-from optiviz.charts.axes import Axes
+from optiviz.charts.axes import Axes, message, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.curves import Curve, CurveChart
 from optiviz.charts.ranges import loss_range, run_range
-from optiviz.charts.scales import Scale
-from optiviz.charts.trail import thinned
-from optiviz.record.trace import Trace
-from optiviz.text import number
+from optiviz.charts.run_curves import curve_over, extremes, lowered, lowered_name
+from optiviz.charts.scales import Scale, fitted
+from optiviz.record.history import History
+from optiviz.record.seeds import reported
+from optiviz.record.source import Source
 from optiviz.tui.panels.panel import Panel
 
-_POINTS = 2000
+_POINTS = 2000  # kept of a curve, between one size of chart and the next
+
+
+class Vertical(NamedTuple):
+    scale: Scale
+    offset: float = 0.0  # to subtract from the values first
+
+
+class _Titled(NamedTuple):
+    chart: CurveChart
+    title: str
 
 
 class CurvePanel(Panel):
     splits = True
     is_log = False
-    columns: ClassVar[tuple[str, ...]] = ()  # the second, if the run has it, is for validation
-
-    def _recorded(self, trace: Trace, column: str) -> Curve:
-        def build() -> Curve:
-            steps = thinned(trace[column], _POINTS)
-            return Curve(None, trace[column][steps], steps)
-
-        return self.cached((trace.identity, column), trace.length, build)
-
-    def _over_seeds(self, index: int, traces: list[Trace], column: str) -> Curve:
-        def build() -> Curve:
-            steps = np.unique(np.linspace(0, max(trace.last for trace in traces), 400).astype(int))
-            low, median, high = band(traces, column, steps)
-            return Curve(None, median, steps, band=(low, high))
-
-        return self.cached((index, column), tuple(trace.identity for trace in traces), build)
 
     def curves(self, index: int) -> list[Curve]:
-        session, curves = self.session, []
-        trace, seeds = session.traces[index], reported(session.experiment.seed_traces[index])
-        for place, column in enumerate(self.columns):
-            if column in trace:
-                curve = self._over_seeds(index, seeds, column) if len(seeds) > 1 else self._recorded(trace, column)
-                curves.append(replace(curve, style=session.styles[index], dashed=place > 0))
-        if curves and len(seeds) == 1 and trace.outcome and (best := trace.outcome.best) is not None:
-            x = trace["evaluations"][best] if session.view.by_evaluations else best
-            curves[-1].best = x, trace[self.columns[len(curves) - 1]][best]
-        return curves
+        """One run's, from the bottom up."""
+        raise NotImplementedError
 
-    def scale(self, values: list[Array], traces: list[Trace]) -> tuple[Scale, float]:
-        """The vertical scale, and what to subtract from the values first."""
-        return run_range(values, traces, self.is_log), 0.0
+    def ghost_curves(self, ghost: History) -> list[Curve]:
+        return []
 
     def inputs(self) -> Hashable:
-        """Whatever else the chart depends on."""
+        """What the chart depends on, beside the histories and the usual parts of the view."""
         return None
 
     def hint(self) -> str:
-        has_both = len(self.columns) > 1 and any(self.columns[1] in trace for trace in self.session.traces)
-        return "dotted: validation" if has_both else ""
+        return ""
 
-    def _build(self, width: int, height: int, runs: list[int]) -> tuple[CurveChart, str]:
-        session, view = self.session, self.session.view
-        drawn = {index: [(curve, session.traces[index]) for curve in self.curves(index)] for index in session.visible}
-        every = [pair for pairs in drawn.values() for pair in pairs]
-        edges = [(values, trace) for curve, trace in every for values in curve.band or [curve.values]]
-        y, offset = self.scale([values for values, _ in edges], [trace for _, trace in edges])
-        shown = [pair for index in session.focus_last(runs) for pair in drawn[index]]
-        if session.ghost and self.columns and any(session.styles[index] == session.ghost.style for index in runs):
-            shown.insert(0, (self._recorded(session.ghost.trace, self.columns[0]), session.ghost.trace))
-        curves, end = [], session.last
-        if view.by_evaluations:
-            end = max(
-                [
-                    1,
-                    *(
-                        trace["evaluations"][-1] * (1 if trace.outcome else end / max(1, trace.last))
-                        for _, trace in every
-                    ),
-                ]
-            )
-        for curve, trace in shown:
-            assert curve.steps is not None
-            x = trace["evaluations"].take(curve.steps, mode="clip") if view.by_evaluations else None
-            shifted = curve.band and (curve.band[0] - offset, curve.band[1] - offset)
-            curves.append(replace(curve, values=curve.values - offset, x=x, band=shifted))
-        title = self.title + (f" − ({number(offset)})" if offset else "") + " (log)" * y.is_log
-        axes = Axes(width, height, Scale(0, max(1, end), is_whole=True), y, self.palette)
-        return CurveChart(axes, curves), title + " by gradients" * view.by_evaluations
+    def vertical_for(self, values: list[Array], histories: list[History]) -> Vertical:
+        return Vertical(run_range(values, histories, self.is_log))
 
-    def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
-        session, view = self.session, self.session.view
-        if not any(session.traces[index].length for index in runs):
-            return self.waiting(width, height, has_title=has_title)
-        key = width, height, session.version, session.focus, tuple(session.visible), view.by_evaluations, self.inputs()
-        chart, title = self.cached(tuple(runs), key, lambda: self._build(width, height, runs))
-        return self.heading(chart.draw(session.cursor, session.shows_future), has_title, self.hint(), title)
+    def _curves_of(self, runs: list[int]) -> list[tuple[Curve, History]]:
+        return [(curve, self.session.histories[index]) for index in runs for curve in self.curves(index)]
+
+    def vertical(self) -> Vertical:
+        """For all visible runs, so that panes share it."""
+        return self.vertical_for(*extremes(self._curves_of(self.session.visible)))
+
+    def _last_evaluation(self) -> float:
+        """For a run that is still going, as its pace so far suggests."""
+        session = self.session
+        ends = []
+        for history in (session.histories[index] for index in session.visible):
+            if "evaluations" in history:
+                stretch = 1 if history.outcome else session.last / max(1, history.last)
+                ends.append(stretch * float(history.series("evaluations").at(history.last)))
+        return max(ends, default=0.0)
+
+    def _build(self, size: Size, runs: list[int]) -> _Titled:
+        session = self.session
+        shown = self._curves_of(session.focus_last(runs))
+        ghost = session.ghost
+        if ghost and any(session.styles[index] == ghost.style for index in runs):
+            shown = [*((curve, ghost.history) for curve in self.ghost_curves(ghost.history)), *shown]
+        scale, offset = self.vertical()
+        title = lowered_name(self.title, offset)
+        if scale.is_log:
+            title += " (log)"
+        if session.view.by_evaluations:
+            title += " by gradients"
+            end = self._last_evaluation()
+            curves = [_against_evaluations(curve, history) for curve, history in shown]
+        else:
+            end = session.last
+            curves = [curve for curve, _ in shown]
+        axes = Axes(*size, Scale(0, max(1, end), is_whole=True), scale, self.palette)
+        return _Titled(CurveChart(axes, [lowered(curve, offset) for curve in curves]), title)
+
+    def _chart(self, size: Size, runs: list[int]) -> _Titled:
+        session = self.session
+        inputs = size, session.version, session.focus, session.visible, session.view.by_evaluations, self.inputs()
+        return self.cache.get(tuple(runs), inputs, lambda: self._build(size, runs))
+
+    def _draw_chart(self, chart: CurveChart) -> Cells:
+        return chart.draw(self.session.cursor, self.session.shows_future)
+
+    def draw(self, size: Size, runs: list[int]) -> Cells:
+        if not self.begun(runs):
+            return self.notice(size, self.why_empty())
+        chart, title = self._chart(size, runs)
+        cells = self._draw_chart(chart)
+        titled(cells, title, self.palette, self.hint())
+        return cells
+
+    def draw_pane(self, size: Size, run: int) -> Cells:
+        if not self.begun([run]):
+            return message(*size, "", self.why_empty(), self.palette)
+        return self._draw_chart(self._chart(size, [run]).chart)
 
 
-class LossPanel(CurvePanel):
-    title, about = "Loss", "training and validation loss"
-    columns = ("loss", "val_loss")
+def _against_evaluations(curve: Curve, history: History) -> Curve:
+    evaluations = history.series("evaluations")
+    best = None
+    if curve.best:
+        step, value = curve.best
+        best = float(evaluations.at(int(step))), value
+    return replace(curve, x=evaluations.at(curve.steps), best=best)
+
+
+class RecordedPanel(CurvePanel):
+    figure: ClassVar[str]
+    validation_figure: ClassVar[str] = ""  # drawn dotted
+
+    @classmethod
+    def suits(cls, source: Source) -> bool:
+        return source.offers([cls.figure]) or source.offers([cls.validation_figure])
+
+    def _curve(self, seeds: list[History], figure: str) -> Curve:
+        extent = [(seed.identity, len(seed.series(figure))) for seed in seeds]
+        return self.cache.get((seeds[0].identity, figure), extent, lambda: curve_over(seeds, figure, _POINTS))
+
+    def curves(self, index: int) -> list[Curve]:
+        run = self.session.runs[index]
+        history = run.history
+        seeds = reported(run.seeds)
+        style = self.session.styles[index]
+        figures = [figure for figure in (self.figure, self.validation_figure) if figure in history]
+        curves = [
+            replace(self._curve(seeds, figure), style=style, dashed=figure == self.validation_figure)
+            for figure in figures
+        ]
+        best = history.outcome.best if history.outcome else None
+        if curves and len(seeds) == 1 and best is not None:
+            curves[-1].best = best, float(history.series(figures[-1]).at(best))
+        return curves
+
+    def ghost_curves(self, ghost: History) -> list[Curve]:
+        return [self._curve([ghost], self.figure)]
+
+    def hint(self) -> str:
+        has_validation = any(self.validation_figure in history for history in self.session.histories)
+        return "dotted: validation" if has_validation else ""
+
+
+class LossPanel(RecordedPanel):
+    title = "Loss"
+    about = "training and validation loss"
+    figure = "loss"
+    validation_figure = "val_loss"
 
     def inputs(self) -> Hashable:
         return self.session.view.log_loss
 
-    def scale(self, values: list[Array], traces: list[Trace]) -> tuple[Scale, float]:
-        scale, offset = loss_range(values, traces, self.session.view.log_loss)
-        self.is_log = scale.is_log
-        return scale, offset
+    def vertical_for(self, values: list[Array], histories: list[History]) -> Vertical:
+        return Vertical(*loss_range(values, histories, self.session.view.log_loss))
 
 
-class AccuracyPanel(CurvePanel):
-    title, about = "Accuracy", "training and validation accuracy"
-    columns = ("train_accuracy", "val_accuracy")
+class AccuracyPanel(RecordedPanel):
+    title = "Accuracy"
+    about = "training and validation accuracy"
+    figure = "train_accuracy"
+    validation_figure = "val_accuracy"
 
     def hint(self) -> str:
-        return (
-            super().hint() if any(self.columns[0] in trace for trace in self.session.traces) else "none in regression"
-        )
+        return super().hint() if self.suits(self.session.source) else "none in regression"
 
 
-class RatePanel(CurvePanel):
-    title, about = "Learning rate", "the rate that each step used"
-    columns = ("rate",)
+class RatePanel(RecordedPanel):
+    title = "Learning rate"
+    about = "the rate that each step used"
+    figure = "rate"
 
-    def scale(self, values: list[Array], traces: list[Trace]) -> tuple[Scale, float]:
-        return run_range([np.append(part, 0) for part in values], [], False), 0.0
-
-
-class GradientPanel(CurvePanel):
-    title, about = "Gradient norm", "the gradient's length at each step"
-    columns, is_log = ("gradient_norm",), True
+    def vertical_for(self, values: list[Array], histories: list[History]) -> Vertical:
+        return Vertical(fitted([*values, np.zeros(1)]))
 
 
-class NormCurvePanel(CurvePanel):
-    title, about = "Weight norm over time", "the weights' norm at each step"
-    columns = ("weight_norm",)
+class GradientPanel(RecordedPanel):
+    title = "Gradient norm"
+    about = "the gradient's length at each step"
+    figure = "gradient_norm"
+    is_log = True
+
+
+class NormCurvePanel(RecordedPanel):
+    title = "Weight norm over time"
+    about = "the weights' norm at each step"
+    figure = "weight_norm"

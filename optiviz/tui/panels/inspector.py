@@ -1,78 +1,101 @@
 """The arithmetic of the focused run's step at the cursor."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-from optiviz.analysis.explain import Explanation, explain
-from optiviz.charts.axes import boxed, message
+from textual.geometry import Size
+
+from optiviz.charts.axes import boxed
 from optiviz.charts.cells import Cells, wrapped
-from optiviz.charts.palette import BOLD, marker
-from optiviz.player.session import Session
-from optiviz.record.answer import Answer
+from optiviz.charts.palette import BOLD
+from optiviz.record.explanation import Explanation
+from optiviz.record.source import Capability
+from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows
 from optiviz.tui.panels.panel import Panel
 
-
-def _ask(session: Session) -> Answer[Any] | None:
-    """At the start, where there has been no step yet, it is about the first."""
-    step = min(max(1, session.cursor), session.traces[session.focus].last)
-    plan = session.experiment.plans[session.focus]
-    return (
-        session.experiment.ask(("explain", session.focus), explain, plan, step, session.view.update, 4)
-        if step
-        else None
-    )
+_FRAME = 2  # rows, and columns
+_LEAST_WIDTH = 8
+_NARROW = 70  # below this, long lines wrap
+_ROWS_FOR_WRAPPING = 6
+_INDENT = " "
+_HANGING_INDENT = "    "
 
 
-def explanation_at_cursor(session: Session) -> Explanation | None:
-    return answer.value if (answer := _ask(session)) else None
+class _Line(NamedTuple):
+    text: str
+    colour: int
+
+
+class _Page(NamedTuple):
+    lines: list[_Line]
+    must_show: int  # how many lines reach to the end of the equation that is being walked
+
+
+def _indented(text: str, width: int) -> list[str]:
+    if len(_INDENT + text) <= width:
+        return [_INDENT + text]
+    first, *others = wrapped(text, width - len(_HANGING_INDENT))
+    return [_INDENT + first, *(_HANGING_INDENT + line for line in others)]
 
 
 class InspectorPanel(Panel):
-    title, about = "Inspector", "the focused run's equations, with this step's numbers"
+    title = "Inspector"
+    about = "the focused run's equations, with this step's numbers"
+    needs = (Capability.REPLAY,)
+    lines_out_of_sight = 0  # in the last picture
 
-    def _lines(self, explanation: Explanation, width: int) -> tuple[list[tuple[str, int]], int]:
-        """Text and colour for each line, and the line that must be in sight."""
-        palette, walked = self.palette, self.session.view.equation
-        lines, in_sight = [(line, palette.muted) for line in wrapped(explanation.heading, width)], 0
+    def _page(self, explanation: Explanation, width: int) -> _Page:
+        palette = self.palette
+        walked = self.session.view.equation
+        lines = [_Line(text, palette.muted) for text in wrapped(explanation.heading, width)]
+        must_show = 0
         for index, (equation, worked) in enumerate(explanation.equations):
-            is_ahead = walked is not None and index > walked
-            colour = palette.muted if is_ahead else (palette.good if index == walked else palette.accent) | BOLD
-            lines += [(line, colour) for line in wrapped("▸ " * (index == walked) + equation, width)]
-            for text in () if is_ahead else worked:
-                lines += [
-                    (" " * (1 + 3 * bool(i)) + line, palette.text)
-                    for i, line in enumerate(wrapped(text, width - 4 * (len(text) >= width)))
-                ]
-            in_sight = len(lines) if index == walked else in_sight
+            if walked is not None and index > walked:
+                lines += [_Line(text, palette.muted) for text in wrapped(equation, width)]
+                continue
+            if index == walked:
+                lines += [_Line(text, palette.good | BOLD) for text in wrapped(f"▸ {equation}", width)]
+            else:
+                lines += [_Line(text, palette.accent | BOLD) for text in wrapped(equation, width)]
+            lines += [_Line(text, palette.text) for numbers in worked for text in _indented(numbers, width)]
+            if index == walked:
+                must_show = len(lines)
         if walked is None or walked >= len(explanation.equations) - 1:
-            lines += [
-                (line, palette.muted if line[0] == " " else palette.text) for line in explanation.table_lines(width)
-            ]
-            lines += [(line, palette.muted) for line in wrapped(explanation.footnote, width)]
-        return lines, in_sight
+            for headings, *rows in explanation.table_blocks(width):
+                lines.append(_Line(headings, palette.muted))
+                lines += [_Line(row, palette.text) for row in rows]
+            lines += [_Line(text, palette.muted) for text in wrapped(explanation.footnote, width)]
+        return _Page(lines, must_show)
 
-    def rows(self, width: int) -> Sequence[int | None]:
-        explanation = explanation_at_cursor(self.session)
-        if explanation is None:
-            return [None]
+    def rows(self, width: int) -> Rows:
+        answer = self.session.explanation()
+        if answer is None or answer.value is None:
+            return AS_MANY_AS_THERE_ARE
+        explanation = answer.value
+        heading_and_spare = 2
         worked = sum(1 + len(lines) for _, lines in explanation.equations)
-        return [4 + worked + len(explanation.table) + 2 * bool(explanation.footnote) + (6 if width < 70 else 0)]
+        table = 1 + len(explanation.rows)
+        footnote = 2 if explanation.footnote else 0
+        wrapping = _ROWS_FOR_WRAPPING if width < _NARROW else 0
+        rows = _FRAME + heading_and_spare + worked + table + footnote + wrapping
+        return Rows(rows, rows)
 
-    def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
-        session, view = self.session, self.session.view
-        answer, trace = _ask(session), session.traces[session.focus]
-        if trace.outcome and not trace.last:
-            return message(width, height, self.title, "this run took no steps", self.palette)
-        if not answer or not answer.value:
-            return self.waiting(width, height, answer)
-        key = answer.question, width, view.equation
-        lines, in_sight = self.cached("lines", key, lambda: self._lines(answer.value, max(8, width - 2)))
-        view.scroll = max(0, min(view.scroll, len(lines) - height + 2))
-        first = max(view.scroll, in_sight - height + 2)
-        title = f"{marker(session.styles[session.focus])} {session.scenario.names[session.focus]}"
-        cells, inside = boxed(width, height, title, self.palette, "inspector" if view.equation is None else "slow mode")
-        for row, (text, colour) in enumerate(lines[first : first + inside.height]):
-            inside.write(0, row, text, colour)
-        if len(lines) > inside.height:
-            cells.write_right(width - 1, height - 1, " j k scroll · m maximise ", self.palette.muted)
+    def draw(self, size: Size, runs: list[int]) -> Cells:
+        session = self.session
+        view = session.view
+        if session.focused.outcome and not session.focused.last:
+            return self.notice(size, "this run took no steps")
+        answer = session.explanation()
+        if answer is None or answer.value is None:
+            return self.notice(size, self.why_empty(answer))
+        explanation = answer.value
+        width = max(_LEAST_WIDTH, size.width - _FRAME)
+        page = self.cache.get("page", (answer.question, width, view.equation), lambda: self._page(explanation, width))
+        hint = "slow mode" if view.is_slow else "inspector"
+        cells, inside = boxed(*size, self.name_of(session.focus), self.palette, hint)
+        self.lines_out_of_sight = max(0, len(page.lines) - inside.height)
+        first = max(min(view.scroll, self.lines_out_of_sight), page.must_show - inside.height)
+        for row, line in enumerate(page.lines[first : first + inside.height]):
+            inside.write(0, row, line.text, line.colour)
+        if self.lines_out_of_sight:
+            cells.write_right(size.width - 1, size.height - 1, " j k scroll · m maximise ", self.palette.muted)
         return cells

@@ -1,75 +1,81 @@
-"""What every panel is."""
+"""What every panel is. A panel only reads its session."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar
 
-from textual.geometry import Region
+from textual.geometry import Region, Size
 
 from optiviz.charts.axes import message, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette, marker
 from optiviz.player.session import Session
 from optiviz.record.answer import Answer
-from optiviz.tui.layout import panes
-
-T = TypeVar("T")
+from optiviz.record.source import Need, Source
+from optiviz.slots import Slots
+from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows, panes
 
 
 class Panel:
     title = ""
     about = ""  # for the menu of panels
+    needs: ClassVar[tuple[Need, ...]] = ()
     splits = False  # whether it makes sense as one pane for each run
 
     def __init__(self, session: Session, palette: Palette) -> None:
-        self.session, self.palette = session, palette
-        self._cache: OrderedDict[Hashable, tuple[Hashable, Any]] = OrderedDict()
+        self.session = session
+        self.palette = palette
+        self.cache = Slots()
+        self.is_incomplete = False  # whether the last picture needs more frames
 
-    def rows(self, width: int) -> Sequence[int | None]:
-        return [None]
+    @classmethod
+    def suits(cls, source: Source) -> bool:
+        return source.offers(cls.needs)
 
-    def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
-        """A pane is drawn without a title, and gets its run's name."""
+    def rows(self, width: int) -> Rows:
+        return AS_MANY_AS_THERE_ARE
+
+    def draw(self, size: Size, runs: list[int]) -> Cells:
         raise NotImplementedError
 
-    def click(self, width: int, height: int, column: int, row: int) -> None:
-        """By default a click only selects the panel."""
+    def draw_pane(self, size: Size, run: int) -> Cells:
+        """One run, with no title: the pane gets the run's name."""
+        raise NotImplementedError
 
-    def cached(self, slot: Hashable, key: Hashable, build: Callable[[], T]) -> T:
-        """One value in each slot, built again whenever its key changes."""
-        if slot not in self._cache or self._cache[slot][0] != key:
-            self._cache[slot] = key, build()
-            if len(self._cache) > 400:
-                self._cache.popitem(last=False)
-        return self._cache[slot][1]
+    def position_at(self, size: Size, column: int, row: int) -> tuple[float, float] | None:
+        """The point of the surface in this cell, if the panel shows one there."""
+        return None
 
-    def waiting(self, width: int, height: int, answer: Answer[Any] | None = None, has_title: bool = True) -> Cells:
-        session = self.session
-        ended = [trace.outcome.message for trace in session.traces if trace.outcome and not trace.length]
-        text = (answer and answer.failure) or (ended[0] if len(ended) == len(session.traces) else "computing…")
-        return message(width, height, self.title * has_title, text, self.palette)
+    def draw_split(self, size: Size, runs: list[int]) -> Cells:
+        return self.panes_of(size, runs, self.draw_pane, hint=self.title.lower())
 
-    def failure(self, width: int, height: int, answers: Iterable[Answer[Any] | None]) -> Cells | None:
-        """In place of the panel, if any of its figures could not be worked out."""
-        failed = next((answer for answer in answers if answer and answer.failure), None)
-        return message(width, height, self.title, failed.failure, self.palette) if failed else None
-
-    def draw_panes(
-        self, width: int, height: int, runs: list[int], draw: Callable[[int, int, int], Cells], hint: str
-    ) -> Cells:
-        """One pane for each run, under its name."""
-        cells = Cells.blank(width, height, self.palette)
-        for index, region in zip(runs, panes(len(runs), Region(0, 0, width, height))):
-            pane, style = draw(region.width, region.height, index), self.session.styles[index]
-            name = f"{marker(style)} {self.session.scenario.names[index]}"
-            titled(pane, name, self.palette, hint, self.palette.run(style))
+    def panes_of(self, size: Size, runs: list[int], draw: Callable[[Size, int], Cells], hint: str = "") -> Cells:
+        cells = Cells.blank(*size, self.palette)
+        for index, region in zip(runs, panes(len(runs), Region(0, 0, *size))):
+            pane = draw(region.size, index)
+            titled(pane, self.name_of(index), self.palette, hint, self.colour_of(index))
             cells.paste(pane, region.x, region.y)
         return cells
 
-    def draw_split(self, width: int, height: int, runs: list[int]) -> Cells:
-        return self.draw_panes(width, height, runs, lambda w, h, run: self.draw(w, h, [run], False), self.title.lower())
+    def name_of(self, index: int) -> str:
+        return f"{marker(self.session.styles[index])} {self.session.runs[index].name}"
 
-    def heading(self, cells: Cells, has_title: bool, hint: str = "", own: str = "") -> Cells:
-        if has_title:
-            titled(cells, own or self.title, self.palette, hint)
-        return cells
+    def colour_of(self, index: int) -> int:
+        return self.palette.run(self.session.styles[index])
+
+    def begun(self, runs: Sequence[int]) -> list[int]:
+        return [index for index in runs if self.session.histories[index].has_begun]
+
+    def notice(self, size: Size, text: str) -> Cells:
+        """In place of the panel."""
+        return message(*size, self.title, text, self.palette)
+
+    def why_empty(self, answer: Answer[Any] | None = None) -> str:
+        if answer and answer.failure:
+            return answer.failure
+        histories = self.session.histories
+        failures = [history.outcome.message for history in histories if history.outcome and not history.has_begun]
+        return failures[0] if len(failures) == len(histories) else "computing…"
+
+
+def first_failure(answers: Iterable[Answer[Any] | None]) -> str:
+    return next((answer.failure for answer in answers if answer and answer.failure), "")

@@ -1,161 +1,117 @@
 """Descent paths: over a contour map, along a curve in one dimension, or on a surface in three."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from textual.geometry import Size
 
 from optiviz.arrays import Array
-from optiviz.charts.axes import Axes, boxed, mark_share
+from optiviz.charts.axes import mark_share, titled
 from optiviz.charts.cells import Cells
-from optiviz.charts.field import draw_contours
 from optiviz.charts.palette import marker
-from optiviz.charts.relief import Relief
-from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.trail import Trail
-from optiviz.problems.surface.minima import is_lowest, marked_minima
-from optiviz.record.trace import Trace
-from optiviz.tui.commands.runs import move_start
-from optiviz.tui.panels.inspector import explanation_at_cursor
+from optiviz.record.history import History
+from optiviz.record.source import Capability
 from optiviz.tui.panels.panel import Panel
+from optiviz.tui.panels.scene import FlatScene, Scene, scene_for
 from optiviz.tui.panels.step_arrows import draw_step_arrows
 
-_SECONDS_FOR_TRAILS = 0.008  # in one frame; a very long path takes a few frames to appear
-_LEAST_POINTS = 2048
+_FUTURE_STRENGTH = 0.6
+_STRENGTH_UNDER_ARROWS = 0.55
+_STEPS_BEHIND_A_HEAD = 200  # searched for where a run left the view
 
 
-@dataclass
-class Scene:
-    """A backdrop, the way that points land on it, and the trails drawn on it so far."""
+class _Landmark(NamedTuple):
+    across: Array
+    up: Array
+    glyph: str
+    colour: int
 
-    base: Cells
-    inside: Callable[[Cells], Cells]
-    project: Callable[[Array, Array], tuple[Array, Array]]  # from positions and losses to shares
-    axes: Axes | None
-    trails: dict[object, tuple[Trail, int]] = field(default_factory=dict)
+
+def _shares(scene: Scene, history: History, steps: slice) -> tuple[Array, Array]:
+    return scene.shares(history.path()[:, steps], history.series("loss").values[steps])
 
 
 class PathsPanel(Panel):
-    title, about = "Paths", "each run's path over the surface"
+    title = "Paths"
+    about = "each run's path over the surface"
+    needs = (Capability.SURFACE,)
     splits = True
 
-    def _scene(self, width: int, height: int) -> Scene:
-        session = self.session
-        key = width, height, session.scenario.surface, session.window, session.view.angles
-        return self.cached("scene", key, lambda: self._build(width, height))
-
-    def _build(self, width: int, height: int) -> Scene:
-        surface = self.session.scenario.surface
+    def _scene(self, size: Size) -> Scene:
+        terrain = self.session.source.terrain
         window = self.session.window
         angles = self.session.view.angles
-        palette = self.palette
-        if angles and len(window) == 2:
-            base, inside = boxed(width, height, "", palette)
-            relief = Relief(surface, window, *angles, samples=min(280, 40 + 2 * max(width, 2 * height)))
-            relief.draw(inside, palette)
-            return Scene(
-                base,
-                lambda cells: cells.part(1, 1, width - 2, height - 2),
-                lambda at, loss: relief.project(at[0], at[1], loss)[:2],
-                None,
-            )
-        x = np.linspace(*window[0], 4 * width)
-        axes = Axes(
-            width,
-            height,
-            Scale(*window[0]),
-            Scale(*window[1]) if window[1:] else fitted([surface.loss(x)], margin=0.07),
-            palette,
-        )
-        if window[1:]:
-            draw_contours(axes.inside(axes.base), surface.loss(*axes.grid()), palette)
+        inputs = size, terrain.loss, window, angles
+        return self.cache.get("scene", inputs, lambda: scene_for(size, terrain, window, angles, self.palette))
+
+    def position_at(self, size: Size, column: int, row: int) -> tuple[float, float] | None:
+        scene = self._scene(size)
+        return scene.axes.value_at(column, row) if isinstance(scene, FlatScene) else None
+
+    def draw(self, size: Size, runs: list[int]) -> Cells:
+        scene = self._scene(size)
+        cells, key_to_arrows = self._picture(scene, runs)
+        if isinstance(scene, FlatScene):
+            titled(cells, self.title, self.palette, key_to_arrows or "◎ start  ✕ minimum")
         else:
-            across, up = axes.grid()
-            axes.inside(axes.base).bg[up[::2] <= surface.loss(across)] = palette.bar
-            axes.inside(axes.base).dots(axes.trail(x, surface.loss(x)).bits(), palette.muted)
-        axes.name(axes.base, surface.names)
-        return Scene(
-            axes.base,
-            axes.inside,
-            lambda at, loss: (axes.x.share(at[0]), axes.y.share(at[1] if len(at) > 1 else loss)),
-            axes,
-        )
+            titled(cells, f"{self.title} in 3-D", self.palette, "p, then arrows: turn")
+        return cells
 
-    def _trail(self, scene: Scene, trace: Trace, deadline: float) -> Trail:
-        inside = scene.inside(scene.base)
-        trail, drawn = scene.trails.get(trace.identity) or (Trail(inside.width, inside.height), 0)
-        size = _LEAST_POINTS
-        while drawn < trace.last:
-            started, part = time.perf_counter(), slice(drawn, min(drawn + size, trace.last) + 1)
-            trail.add(*scene.project(trace.path()[:, part], trace["loss"][part]), np.arange(part.start, part.stop))
-            drawn, now = part.stop - 1, time.perf_counter()
-            size = min(2 * size, 16 * _LEAST_POINTS) if now - started < 0.002 else _LEAST_POINTS
-            if now > deadline:
-                break
-        self.session.is_incomplete |= drawn < trace.last
-        scene.trails[trace.identity] = trail, drawn
-        return trail
+    def draw_pane(self, size: Size, run: int) -> Cells:
+        cells, _ = self._picture(self._scene(size), [run])
+        return cells
 
-    def _follow(self) -> None:
-        session, trace = self.session, self.session.traces[self.session.focus]
-        if session.view.follows and trace.length:
-            at, (low, high) = trace.path()[:, trace.shown_at(session.cursor)], np.transpose(session.window)
-            half = (high - low) / 2
-            if (np.abs(at) < 1e9 * half).all() and (np.abs(at - low - half) > 0.6 * half).any():
-                session.view.window = tuple(zip((at - half).tolist(), (at + half).tolist()))
-
-    def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
-        self._follow()
-        deadline = time.perf_counter() + _SECONDS_FOR_TRAILS * len(runs) / len(self.session.visible)
-        session, palette, scene = self.session, self.palette, self._scene(width, height)
+    def _picture(self, scene: Scene, runs: list[int]) -> tuple[Cells, str]:
+        """With the key to the step's arrows, if it has any."""
+        session = self.session
         cells = scene.base.copy()
-        inside, ghost = scene.inside(cells), session.ghost
-        alive = {trace.identity for trace in (*session.traces, *([ghost.trace] if ghost else []))}
-        scene.trails = {identity: held for identity, held in scene.trails.items() if identity in alive}
-        drawn = [(session.traces[i], session.styles[i]) for i in session.focus_last(runs) if session.traces[i].length]
-        trails = [self._trail(scene, trace, deadline) for trace, _ in drawn]
-        if ghost and any(style == ghost.style for _, style in drawn):
-            inside.dots(self._trail(scene, ghost.trace, deadline).bits(), palette.muted)
-        for (_, style), trail in zip(drawn, trails) if session.shows_future else ():
-            inside.dots(trail.bits(), palette.faded(palette.run(style), 0.6))
-        is_inspecting = "inspector" in session.view.panels and session.focus in runs and scene.axes is not None
-        for (_, style), trail in zip(drawn, trails):
-            inside.dots(
-                trail.bits(session.cursor),
-                palette.faded(palette.run(style), 0.55) if is_inspecting else palette.run(style),
-            )
-        self._landmarks(scene, inside)
-        hint = "◎ start  ✕ minimum" if scene.axes else "p, then arrows: turn"
-        if is_inspecting and scene.axes and (explanation := explanation_at_cursor(session)):
-            hint = draw_step_arrows(scene.axes, cells, explanation, session.scenario.surface)
-        for trace, style in drawn:
-            end = trace.shown_at(session.cursor) + 1
-            recent = slice(max(0, end - 200), end)
-            mark_share(
-                inside,
-                *scene.project(trace.path()[:, recent], trace["loss"][recent]),
-                marker(style),
-                palette.run(style),
-            )
-        return self.heading(cells, has_title, hint, self.title if scene.axes else f"{self.title} in 3-D")
+        inside = scene.inside(cells)
+        drawn = self.begun(session.focus_last(runs))
+        has_arrows = isinstance(scene, FlatScene) and "inspector" in session.view.panels and session.focus in runs
+        self._draw_paths(scene, inside, drawn, _STRENGTH_UNDER_ARROWS if has_arrows else 1)
+        terrain = session.source.terrain
+        for landmark in self.cache.get("landmarks", (scene, terrain.start), lambda: self._landmarks(scene)):
+            mark_share(inside, *landmark, arrow_if_outside=False)
+        key = ""
+        answer = session.explanation() if has_arrows else None
+        if answer and answer.value and isinstance(scene, FlatScene):
+            key = draw_step_arrows(scene.axes, cells, answer.value, terrain)
+        for index in drawn:
+            history = session.histories[index]
+            end = history.shown_at(session.cursor) + 1
+            across, up = _shares(scene, history, slice(max(0, end - _STEPS_BEHIND_A_HEAD), end))
+            mark_share(inside, across, up, marker(session.styles[index]), self.colour_of(index))
+        return cells, key
 
-    def _landmarks(self, scene: Scene, inside: Cells) -> None:
-        scenario, palette = self.session.scenario, self.palette
+    def _trail(self, scene: Scene, history: History) -> Trail:
+        inside = scene.inside(scene.base)
+        return self.cache.get(history.identity, (scene, history.last), lambda: Trail(inside.width, inside.height).add(*_shares(scene, history, slice(None)), np.arange(history.last + 1)))
 
-        def find() -> list[tuple[Array, Array, str, int]]:
-            minima = marked_minima(scenario.surface, scenario.view)
-            points = np.vstack([minima, scenario.start]).T
-            loss = scenario.surface.loss(*points)
-            across, up = scene.project(points, loss)
-            lowest = is_lowest(scenario.surface, minima, scenario.start)
-            looks = [("✕", palette.text) if is_low else ("·", palette.muted) for is_low in lowest]
-            return [(across[[i]], up[[i]], *look) for i, look in enumerate([*looks, ("◎", palette.text)])]
+    def _draw_paths(self, scene: Scene, inside: Cells, runs: list[int], strength: float) -> None:
+        session = self.session
+        palette = self.palette
+        ghost = session.ghost
+        if ghost and any(session.styles[index] == ghost.style for index in runs):
+            inside.dots(self._trail(scene, ghost.history).bits(), palette.muted)
+        if session.shows_future:
+            for index in runs:
+                inside.dots(self._trail(scene, session.histories[index]).bits(), palette.faded(self.colour_of(index), _FUTURE_STRENGTH))
+        for index in runs:
+            inside.dots(self._trail(scene, session.histories[index]).bits(session.cursor), palette.faded(self.colour_of(index), strength))
 
-        for across, up, glyph, colour in self.cached("landmarks", (scene.project, scenario.start), find):
-            mark_share(inside, across, up, glyph, colour, arrow_if_outside=False)
+    def _landmarks(self, scene: Scene) -> list[_Landmark]:
+        terrain = self.session.source.terrain
 
-    def click(self, width: int, height: int, column: int, row: int) -> None:
-        axes = self._scene(width, height).axes
-        if axes and (at := axes.value_at(column, row)):
-            move_start(self.session, at)
+        def landmark(point: Array, glyph: str, colour: int) -> _Landmark:
+            position = point[:, None]
+            return _Landmark(*scene.shares(position, terrain.loss(*position)), glyph, colour)
+
+        landmarks = []
+        for minimum, is_lowest in zip(terrain.minima, terrain.is_lowest):
+            if is_lowest:
+                landmarks.append(landmark(minimum, "✕", self.palette.text))
+            else:
+                landmarks.append(landmark(minimum, "·", self.palette.muted))
+        return [*landmarks, landmark(np.array(terrain.start), "◎", self.palette.text)]

@@ -1,15 +1,14 @@
 """Ways of asking: a line of text, a choice, a page to read, and a text to edit."""
 
-import asyncio
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import ClassVar
 
 from rich.console import RenderableType
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -18,12 +17,21 @@ from textual.widgets import Input, OptionList, Static
 
 from optiviz.errors import InputError
 from optiviz.text import printable
+from optiviz.tui.widgets.stage import top_stage
+from optiviz.tui.widgets.terminal import terminal_of
 
-if TYPE_CHECKING:
-    from optiviz.tui.app import OptivizApp
+Command = Callable[[], object]
+Check = Callable[[str], Command]  # reads a text and raises InputError, or returns what to do once the dialog has closed
+Options = dict[str, Command]
 
-Options = dict[str, Callable[[], object]]
 _QUOTED_OR_COMMENT = re.compile(r'("[^"]*")|#.*')
+_BORDER_ROWS = 2
+_TALLEST_CHOICE = 30
+_HINT_WIDTH = 70  # at 80 columns
+
+
+def do_nothing() -> None:
+    pass
 
 
 def joined_lines(text: str) -> str:
@@ -39,18 +47,16 @@ class Dialog(ModalScreen[None]):
     """Users' text is only ever given to Textual as Text or Content, never as markup."""
 
     AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True)]
     KEYS = "enter: accept · esc: cancel"
 
-    def __init__(self, title: str, hint: str = "", on_close: Callable[[], object] | None = None) -> None:
+    def __init__(self, title: str, hint: str = "", on_close: Command | None = None) -> None:
         super().__init__()
-        self.heading, self.hint, self._on_close = title, hint, on_close
+        self.heading = title
+        self.hint = hint
+        self._on_close = on_close
         self.status = Static(Text(printable(hint)), classes="hint")
         self.status.display = bool(hint)
-        self.is_ready = asyncio.Event()  # for keys
-
-    @property
-    def optiviz(self) -> "OptivizApp":
-        return cast("OptivizApp", self.app)
 
     def body(self) -> list[Widget]:
         raise NotImplementedError
@@ -65,15 +71,15 @@ class Dialog(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         box = Vertical(*self.body(), self.status)
-        box.border_title, box.border_subtitle = Content(printable(self.heading)), Content(self.KEYS)
+        box.border_title = Content(printable(self.heading))
+        box.border_subtitle = Content(self.KEYS)
         yield box
 
     def on_mount(self) -> None:
         self.set_focus(next((widget for widget in self.query(Widget) if widget.can_focus and widget.display), None))
-        self.optiviz.open_dialogs.append(self)
-        self.is_ready.set()
+        terminal_of(self.app).open_screens.append(self)
 
-    def tried(self, command: Callable[[], object]) -> bool:
+    def tried(self, command: Command) -> bool:
         """Runs the command, and shows its error, if it has one, in place of the hint."""
         try:
             command()
@@ -85,57 +91,48 @@ class Dialog(ModalScreen[None]):
         self.status.display = bool(error or self.hint)
         return not error
 
-    def close(self, then: Callable[[], object] | None = None) -> None:
+    def submit(self, check: Check, text: str) -> None:
+        self.tried(lambda: self.close(then=check(text)))
+
+    def close(self, then: Command | None = None) -> None:
         if self.app.screen is not self:
             return
         self.app.pop_screen()
-        stage = self.optiviz.stage
+        stage = top_stage(self.app)
         assert stage is not None
         for command in filter(None, (self._on_close, then)):
             stage.attempt(command)
-        if self in self.optiviz.open_dialogs:  # last, so that its draft outlives a crash in applying it
-            self.optiviz.open_dialogs.remove(self)
+        terminal_of(self.app).forget(self)  # last, so that its draft outlives a crash in applying it
 
-    def cancel(self) -> None:
+    def action_cancel(self) -> None:
         self.close()
 
-    def ask_to_discard(self, then: Callable[[], object] | None = None) -> None:
-        options: Options = {"Keep editing": lambda: None, "Discard the text": partial(self._discard, then)}
+    def ask_to_discard(self, then: Command | None = None) -> None:
+        options: Options = {"Keep editing": do_nothing, "Discard the text": partial(self._discard, then)}
         self.app.push_screen(Question("The text has not been applied", options))
 
-    def _discard(self, then: Callable[[], object] | None) -> None:
-        while isinstance(above := self.app.screen, Dialog) and above is not self:
-            above.close()
+    def _discard(self, then: Command | None) -> None:
+        while isinstance(self.app.screen, Dialog) and self.app.screen is not self:
+            self.app.screen.close()
         self.close(then)
-
-    def pressed(self, key: str) -> bool:
-        return False
-
-    def on_key(self, event: events.Key) -> None:
-        if event.key == "escape":
-            self.cancel()
-        elif not self.pressed(event.key):
-            return
-        event.stop()
-        event.prevent_default()
 
 
 class Prompt(Dialog):
-    """`check` reads the text and raises InputError, or returns what to do once the dialog has closed."""
-
     def __init__(
         self,
         title: str,
         initial: str,
-        check: Callable[[str], Callable[[], object]],
+        check: Check,
         hint: str = "",
         preview: Callable[[str], object] | None = None,
-        on_close: Callable[[], object] | None = None,
+        on_close: Command | None = None,
     ) -> None:
         super().__init__(title, hint, on_close)
-        self.check, self.preview = check, preview
+        self.check = check
+        self.preview = preview
         self.initial = joined_lines(initial)
-        self.input = Input(self.initial, select_on_focus=len(initial.split()) < 2)
+        is_one_word = len(initial.split()) <= 1
+        self.input = Input(self.initial, select_on_focus=is_one_word)
         self.input.cursor_blink = False
 
     def body(self) -> list[Widget]:
@@ -146,72 +143,82 @@ class Prompt(Dialog):
         return self.input.value.strip() if self.preview and self.input.value != self.initial else ""
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if (
-            (preview := self.preview)
-            and event.value.strip()
-            and event.value == self.input.value
-            and self.app.screen is self
-        ):
-            self.tried(lambda: preview(event.value))
+        is_current = event.value == self.input.value and self.app.screen is self
+        if self.preview and is_current and event.value.strip():
+            self.tried(partial(self.preview, event.value))
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        accepted: list[Callable[[], object]] = []
-        if self.tried(lambda: accepted.append(self.check(event.value.strip()))):
-            self.close(accepted[0])
+        self.submit(self.check, event.value.strip())
 
 
 class Choose(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "next", priority=True),
+        Binding("up", "previous", priority=True),
+        Binding("enter", "choose", priority=True),
+    ]
     KEYS = "↑↓ enter: choose · esc: cancel"
 
     def __init__(
         self,
         title: str,
-        options: Mapping[str, Callable[[], object]],
+        options: Mapping[str, Command],
         hint: str = "",
         searches: bool = True,
         other_options: Callable[[str], Options] | None = None,
     ) -> None:
         """`other_options` gives what to offer for typed text that matches no option."""
         super().__init__(title, hint)
-        self.options, self.shown = options, list(options)
+        self.options = options
         self.other_options = other_options
-        self.others: Options = {}
-        self.input, self.list = Input(placeholder="type to search"), OptionList()
-        self.input.cursor_blink, self.input.display, self.list.can_focus = False, searches, not searches
+        self.shown: Options = {}
+        self.input = Input(placeholder="type to search")
+        self.input.cursor_blink = False
+        self.input.display = searches
+        self.list = OptionList()
+        self.list.can_focus = not searches
 
     def body(self) -> list[Widget]:
         return [self.input, self.list]
 
     def on_mount(self) -> None:
-        extra = self.input.display + (len(self.hint) // 70 + 1) * bool(self.hint)
-        self.query_one(Vertical).styles.height = min(30, len(self.options) + 2 + extra)
+        rows = _BORDER_ROWS + len(self.options)
+        if self.input.display:
+            rows += 1
+        if self.hint:
+            rows += 1 + len(self.hint) // _HINT_WIDTH
+        self.query_one(Vertical).styles.height = min(_TALLEST_CHOICE, rows)
         self._filter("")
 
     def _filter(self, text: str) -> None:
-        self.shown = [label for label in self.options if all(word in label.lower() for word in text.lower().split())]
-        self.shown.sort(
-            key=lambda label: (label.lower().split()[0] != text.lower(), not label.lower().startswith(text.lower()))
-        )
-        self.others = self.other_options(text) if self.other_options and not self.shown else {}
-        self.shown += self.others
+        typed = text.lower()
+
+        def remoteness(label: str) -> tuple[bool, bool]:
+            first_word = label.lower().split()[0]
+            return first_word != typed, not label.lower().startswith(typed)
+
+        matches = [label for label in self.options if all(word in label.lower() for word in typed.split())]
+        self.shown = {label: self.options[label] for label in sorted(matches, key=remoteness)}
+        if self.other_options and not self.shown:
+            self.shown = self.other_options(text)
         self.list.set_options([Content(printable(label)) for label in self.shown])
-        self.list.highlighted = 0 if self.shown else None
+        self.list.action_first()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._filter(event.value)
 
-    def pressed(self, key: str) -> bool:
-        if self.input.display and key in ("up", "down") and self.shown:
-            self.list.highlighted = ((self.list.highlighted or 0) + (1 if key == "down" else -1)) % len(self.shown)
-            return True
-        return False
+    def action_next(self) -> None:
+        self.list.action_cursor_down()
 
-    def on_input_submitted(self) -> None:
-        self.list.action_select()
+    def action_previous(self) -> None:
+        self.list.action_cursor_up()
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if event.option_index < len(self.shown):
-            self.close({**self.options, **self.others}[self.shown[event.option_index]])
+    def action_choose(self) -> None:
+        if self.shown and self.list.highlighted is not None:
+            self.close(list(self.shown.values())[self.list.highlighted])
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_choose()
 
 
 class Question(Choose):
@@ -222,9 +229,10 @@ class Question(Choose):
 
 
 class Reader(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,question_mark", "cancel"), Binding("q", "quit")]
     KEYS = "↑↓ scroll · esc: close"
 
-    def __init__(self, title: str, page: str | RenderableType, on_close: Callable[[], object] | None = None) -> None:
+    def __init__(self, title: str, page: str | RenderableType, on_close: Command | None = None) -> None:
         super().__init__(title, on_close=on_close)
         self.page = Text(printable(page)) if isinstance(page, str) else page
 
@@ -232,24 +240,24 @@ class Reader(Dialog):
         return [VerticalScroll(Static(self.page))]
 
     def on_resize(self) -> None:
-        self.query_one(VerticalScroll).styles.max_height = max(1, self.size.height - 2)
+        self.query_one(VerticalScroll).styles.max_height = max(1, self.size.height - _BORDER_ROWS)
 
-    def pressed(self, key: str) -> bool:
-        if key in ("enter", "question_mark", "q"):
-            self.close()
-        if key == "q":
-            self.app.call_later(self.app.action_quit)
-        return key in ("enter", "question_mark", "q")
+    async def action_quit(self) -> None:
+        self.close()
+        await self.app.action_quit()
 
 
 class TextEditor(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "apply", priority=True)]
     KEYS = "ctrl+s: apply · esc: cancel"
 
-    def __init__(self, title: str, text: str, check: Callable[[str], Callable[[], object]], hint: str) -> None:
+    def __init__(self, title: str, text: str, check: Check, hint: str) -> None:
         from textual.widgets import TextArea
 
         super().__init__(title, hint)
-        self.check, self.area, self.initial = check, TextArea(text), text
+        self.check = check
+        self.initial = text
+        self.area = TextArea(text)
         self.area.cursor_blink = False
 
     def body(self) -> list[Widget]:
@@ -262,14 +270,11 @@ class TextEditor(Dialog):
     def pasted(self, text: str) -> str:
         return text
 
-    def cancel(self) -> None:
+    def action_cancel(self) -> None:
         if self.draft:
             self.ask_to_discard()
         else:
             self.close()
 
-    def pressed(self, key: str) -> bool:
-        accepted: list[Callable[[], object]] = []
-        if key == "ctrl+s" and self.tried(lambda: accepted.append(self.check(self.area.text))):
-            self.close(accepted[0])
-        return key == "ctrl+s"
+    def action_apply(self) -> None:
+        self.submit(self.check, self.area.text)

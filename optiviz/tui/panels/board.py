@@ -1,0 +1,103 @@
+"""The panels of one session, laid out in the room that there is."""
+
+from typing import NamedTuple
+
+from textual.geometry import Region, Size
+
+from optiviz.charts.cells import Cells
+from optiviz.charts.palette import BOLD, DARK, Palette
+from optiviz.player.session import Session
+from optiviz.tui.panels.layout import Rows, arrange
+from optiviz.tui.panels.panel import Panel
+from optiviz.tui.panels.registry import PANELS
+
+_LEFT_SHARE = 0.52
+_LEFT_SHARE_BESIDE_THE_INSPECTOR = 0.46
+_LEAST_ROWS_FOR_MORE_THAN_PANES = 28
+_WIDTH_UNDER_PANES = 50  # for each panel there
+
+
+class Placed(NamedTuple):
+    place: int  # in the view's list of panels
+    region: Region
+    is_split: bool
+
+
+class Board:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.palette = DARK
+        self.is_incomplete = False  # whether the last picture needs more frames
+        self._panels: dict[str, Panel] = {}
+
+    def panel(self, name: str) -> Panel:
+        if name not in self._panels or self._panels[name].palette is not self.palette:
+            self._panels[name] = PANELS[name](self.session, self.palette)
+        return self._panels[name]
+
+    def _split_panel(self) -> int | None:
+        """In the view that compares: the selected panel if it can be split into panes, or else the first that can."""
+        view = self.session.view
+        if not view.is_split:
+            return None
+        places = (view.selected, *range(len(view.panels)))
+        return next((place for place in places if PANELS[view.panels[place]].splits), None)
+
+    def _overlaid(self, area: Region) -> list[Placed]:
+        view = self.session.view
+        if view.is_maximised:
+            return [Placed(view.selected, area, is_split=False)]
+
+        def rows(place: int, width: int) -> Rows:
+            return self.panel(view.panels[place]).rows(width)
+
+        share = _LEFT_SHARE_BESIDE_THE_INSPECTOR if "inspector" in view.panels[1:] else _LEFT_SHARE
+        regions = arrange(len(view.panels), view.selected, rows, area, share)
+        return [Placed(place, region, is_split=False) for place, region in regions.items()]
+
+    def _side_by_side(self, area: Region, split: int) -> list[Placed]:
+        view = self.session.view
+        others = [place for place in range(len(view.panels)) if place != split]
+        if view.is_maximised or area.height < _LEAST_ROWS_FOR_MORE_THAN_PANES or not others:
+            return [Placed(split, area, is_split=True)]
+        others = others[: max(1, area.width // _WIDTH_UNDER_PANES)]
+        top, bottom = area.split_horizontal(area.height * 2 // 3)
+        width = area.width // len(others)
+        placed = [Placed(split, top, is_split=True)]
+        for column, place in enumerate(others):
+            placed.append(Placed(place, Region(column * width, bottom.y, width, bottom.height), is_split=False))
+        return placed
+
+    def draw(self, cells: Cells, area: Region, palette: Palette) -> list[Placed]:
+        self.palette = palette
+        self.is_incomplete = False
+        view = self.session.view
+        split = self._split_panel()
+        placed = self._overlaid(area) if split is None else self._side_by_side(area, split)
+        for place, region, is_split in placed:
+            drawn = self._drawn(view.panels[place], region.size, is_split)
+            if place == view.selected and len(view.panels) > 1:
+                _mark_as_selected(drawn.part(0, 0, drawn.width, 1), palette)
+            cells.paste(drawn, region.x, region.y)
+        return placed
+
+    def draw_column(self, cells: Cells, names: list[str], palette: Palette) -> None:
+        """These panels, one below the other."""
+        self.palette = palette
+        self.is_incomplete = False
+        size = Size(cells.width, cells.height // len(names))
+        for row, name in enumerate(names):
+            cells.paste(self._drawn(name, size, is_split=False), 0, row * size.height)
+
+    def _drawn(self, name: str, size: Size, is_split: bool) -> Cells:
+        panel = self.panel(name)
+        panel.is_incomplete = False
+        draw = panel.draw_split if is_split else panel.draw
+        cells = draw(size, self.session.visible)
+        self.is_incomplete |= panel.is_incomplete
+        return cells
+
+
+def _mark_as_selected(top_edge: Cells, palette: Palette) -> None:
+    top_edge.fg[top_edge.fg == palette.text | BOLD] = palette.accent | BOLD
+    top_edge.glyph[top_edge.glyph == ord("─")] = ord("━")

@@ -1,0 +1,1 @@
+"""The picker, the player and the maps."""
