@@ -79,7 +79,7 @@ def load(source: str | Path | None = None, overrides: Overrides | None = None) -
 def _read(source: str | Path, overrides: Overrides) -> Scenario:
     if (name := str(source).lower()) in lesson_names():
         text = lesson_path(name).read_text(encoding="utf-8")
-        return overrides.on(Scenario(tomllib.loads(text), name, source=FileText(text, is_lesson=True)))
+        return overrides.on(Scenario(tomllib.loads(text), name, file_text=FileText(text, is_lesson=True)))
     path = Path(source).expanduser()
     if re.fullmatch(r"[\w-]{1,200}", str(source)) and not path.exists():
         raise InputError(unknown("scenario", str(source), lesson_names()))

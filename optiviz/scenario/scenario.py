@@ -31,16 +31,16 @@ class Scenario:
     """Immutable. `raw` is the content as a file would hold it, and `table` the same once checked."""
 
     def __init__(
-        self, raw: Raw, name: str = "custom", path: Path | None = None, source: FileText | None = None
+        self, raw: Raw, name: str = "custom", path: Path | None = None, file_text: FileText | None = None
     ) -> None:
         self.raw: Raw = raw if raw.get("run") else raw | {"run": copy.deepcopy(DEFAULT_RUNS)}
         self.name = name
         self.path = path
-        source = source or FileText()
-        self.table = table = checked(self.raw, str(path or ""), source.text)
-        has_written_runs = bool(source.text and raw.get("run"))
+        file_text = file_text or FileText()
+        self.table = table = checked(self.raw, str(path or ""), file_text.text)
+        has_written_runs = bool(file_text.text and raw.get("run"))
         origins = tuple(index if has_written_runs else None for index in range(len(table.run)))
-        self.source = replace(source, run_origins=origins)
+        self.file_text = replace(file_text, run_origins=origins)
         self.is_network = table.data is not None
         self.unit = "epoch" if self.is_network else "step"
         self.budget = budget_of(table)
@@ -65,7 +65,7 @@ class Scenario:
     @property
     def notes(self) -> list[NoteTable]:
         """Those to show. An edit may have made a bundled lesson's untrue; a user's own are theirs to judge."""
-        if self.source.is_lesson and not self.table.order:
+        if self.file_text.is_lesson and not self.table.order:
             return []
         return sorted(self.table.note, key=lambda note: note.at)
 
@@ -129,5 +129,5 @@ class Scenario:
         if "format" in raw:
             check_no_new_idle_settings(self.table, edited.table)
         edited.path = self.path
-        edited.source = self.source.after_edit(runs_before, edited.raw["run"])
+        edited.file_text = self.file_text.after_edit(runs_before, edited.raw["run"])
         return edited

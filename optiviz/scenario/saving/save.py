@@ -73,9 +73,9 @@ def why_data_is_left_out(scenario: Scenario, path: Path) -> str:
 
 def _content(scenario: Scenario, path: Path) -> Raw:
     """What the file is to hold."""
-    source = scenario.source
-    written = parse_toml(source.text, scenario.name)
-    is_users_file = bool(source.text) and not source.is_lesson
+    file_text = scenario.file_text
+    written = parse_toml(file_text.text, scenario.name)
+    is_users_file = bool(file_text.text) and not file_text.is_lesson
     content: Raw = dict(scenario.raw) if is_users_file else {"format": FORMAT} | scenario.raw
     content.pop("order", None)
     if is_users_file:  # edits drop these, but their author did not
@@ -107,11 +107,11 @@ def restoring_advice(scenario: Scenario, path: Path) -> str:
     return shlex.join(["optiviz", "play", str(path), *options]) if options else ""
 
 
-def _stays_as_comment(source: FileText, place: Place, text: str) -> bool:
+def _stays_as_comment(file_text: FileText, place: Place, text: str) -> bool:
     """What the author commented on stays, and so do settings of theirs that a new problem or engine displaced."""
-    if place[0] == "run" and len(place) == 2 and place[1] in source.deleted_runs:
+    if place[0] == "run" and len(place) == 2 and place[1] in file_text.deleted_runs:
         return False
-    return bool(comments_in(text)) or (not source.is_lesson and place[0] not in ("run", "rule"))
+    return bool(comments_in(text)) or (not file_text.is_lesson and place[0] not in ("run", "rule"))
 
 
 def _with_rules_as_typed(text: str, rules: Raw) -> str:
@@ -123,9 +123,9 @@ def _with_rules_as_typed(text: str, rules: Raw) -> str:
 
 def scenario_text(scenario: Scenario, path: Path) -> str:
     """The text of a file at this path. Data that it cannot point to is left out."""
-    source = scenario.source
-    origins = [origin for origin, run in zip(source.run_origins, scenario.raw["run"]) if _fits_a_file(run)]
-    document = Document(source.text, {("run",): origins}, partial(_stays_as_comment, source))
+    file_text = scenario.file_text
+    origins = [origin for origin, run in zip(file_text.run_origins, scenario.raw["run"]) if _fits_a_file(run)]
+    document = Document(file_text.text, {("run",): origins}, partial(_stays_as_comment, file_text))
     text = _with_rules_as_typed(document.changed_to(_content(scenario, path)), table_in(scenario.raw, "rule"))
     if advice := restoring_advice(scenario, path):
         line = f"{_RESTORING}{one_line(advice)}\n"
@@ -139,7 +139,7 @@ def rule_text(scenario: Scenario, name: str) -> str:
     table = scenario.raw["rule"][name]
     if isinstance(table, TypedTable):
         return table.text
-    as_written = text_at(scenario.source.text, ("rule", name))
+    as_written = text_at(scenario.file_text.text, ("rule", name))
     afresh = to_toml({"rule": {name: table}})
     return as_written if say_the_same(as_written, afresh) else afresh
 
@@ -150,7 +150,7 @@ def to_toml(raw: Raw) -> str:
 
 def scenario_bytes(scenario: Scenario, path: Path) -> bytes:
     """The content of a file at this path, once it has been read back and found to be the scenario."""
-    content = scenario.source.as_bytes(scenario_text(scenario, path))
+    content = scenario.file_text.as_bytes(scenario_text(scenario, path))
     check_limit("bytes in a scenario file", len(content))
     if not same(parse_toml(decoded(content, path), f"what was to be saved as {path}"), _content(scenario, path)):
         raise InputError(f"{path} was not written, since it would not have opened as this scenario")
