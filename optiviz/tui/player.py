@@ -70,7 +70,7 @@ class Player(Stage):
     def show(self, session: Session) -> None:
         self.session, self.board, self.table = session, Board(session), RunTable(session)
         self.saved_as: Path | None = None
-        self.saved_content = session.scenario.source.content
+        self.saved_content = session.scenario.file_text.content
 
     def open(self, scenario: Scenario) -> None:
         self.cancel_errand()
