@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from optiviz.formula.tokens import Token, bracket_at, kinds, nesting
+from optiviz.formula.tokens import Token, bracket_at, kind_at, kinds, last_kind, nesting, starts_with, texts
 
 _INTRODUCTIONS = ("where", "with")
 _PAUSES = (",", ";", ":", "newline")
+_LAMBDA_REACH = 3  # tokens from the start of a clause, as in f = lambda
 
 
 def cut_at_where(tokens: Sequence[Token]) -> tuple[list[Token], list[Token]]:
@@ -16,9 +17,9 @@ def cut_at_where(tokens: Sequence[Token]) -> tuple[list[Token], list[Token]]:
         if depth or token.text not in _INTRODUCTIONS:
             continue
         after = list(tokens[place + 1 :])
-        while after and after[0].kind in _PAUSES:
+        while kind_at(after, 0) in _PAUSES:
             after.pop(0)
-        if kinds(after[:2]) == ["word", "="]:
+        if starts_with(after, "word", "="):
             return _without_last_pause(tokens[:place]), after
     return list(tokens), []
 
@@ -39,18 +40,19 @@ def clauses_in(statement: Sequence[Token]) -> list[list[Token]]:
 
 
 def _starts_definition(tokens: Sequence[Token]) -> bool:
-    equals = 1 + len(bracket_at(tokens, 1))
-    return kinds(tokens[:1]) == ["word"] and kinds(tokens[equals : equals + 1]) == ["="]
+    """`a =` or `f(x) =`"""
+    parameters = bracket_at(tokens, 1)
+    return starts_with(tokens, "word") and kind_at(tokens, 1 + len(parameters)) == "="
 
 
 def _is_listing_names(clause: Sequence[Token]) -> bool:
     """Whether a comma here would be that of `a, b = 1, 2` or `lambda x, a=1: ...`."""
-    is_in_lambda = any(token.text == "lambda" for token in clause[:3]) and ":" not in kinds(clause)
+    is_in_lambda = "lambda" in texts(clause[:_LAMBDA_REACH]) and ":" not in kinds(clause)
     return is_in_lambda or set(kinds(clause)) <= {"word", *_PAUSES}
 
 
 def _without_last_pause(tokens: Sequence[Token]) -> list[Token]:
     kept = list(tokens)
-    while kept and kept[-1].kind in _PAUSES:
+    while last_kind(kept) in _PAUSES:
         kept.pop()
     return kept

@@ -13,21 +13,34 @@ import numpy as np
 
 from optiviz.arrays import Value
 from optiviz.formula.functions import FUNCTIONS
-from optiviz.formula.tree import COMPARISONS, Node, apply, substitute, walk
+from optiviz.formula.tree import ARITHMETIC, COMPARISONS, Node, apply, chained, substitute, walk
 
 Compiled = Callable[..., tuple[Value, ...]]
 
-_ARITHMETIC = ("+", "-", "*", "/")
+_POWERS_AS_PRODUCTS = range(2, 9)
+_COMMUTATIVE = ("+", "*")
+_CALLED_AS = {"^": "power", "/": "divide"}
 _FLOAT_FORMS = {
     "/": "{0} / {1} if {1} else float(divide({0}, {1}))",
     "sqrt": "float_sqrt({0}) if {0} >= 0 else nan",
     "abs": "float_abs({0})",
     "where": "{1} if {0} else {2}",
 }
-_NAMESPACE: dict[str, Any] = {
-    **{name: getattr(np, function.numpy_name) for name, function in FUNCTIONS.items()},
-    **{"power": np.power, "divide": np.divide, "float_sqrt": math.sqrt, "float_abs": abs},
-    **{"float": float, "nan": math.nan, "inf": math.inf, "__builtins__": {"__import__": __import__}},
+_FUNCTIONS = {name: getattr(np, function.numpy_name) for name, function in FUNCTIONS.items()}
+_OPERATIONS = _FUNCTIONS | {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power, "neg": np.negative,
+    "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal, "!=": np.not_equal,
+}  # fmt: skip
+_NAMESPACE = _FUNCTIONS | {
+    "power": np.power,
+    "divide": np.divide,
+    "full_like": np.full_like,
+    "float_sqrt": math.sqrt,
+    "float_abs": abs,
+    "float": float,
+    "nan": math.nan,
+    "inf": math.inf,
+    "__builtins__": {"__import__": __import__},
 }
 
 
@@ -35,18 +48,17 @@ def with_products_for_powers(root: Node) -> Node:
     """Small whole powers as products, which are faster and round alike on every processor."""
 
     def build(op: str, *args: Node) -> Node:
-        if op != "^" or args[1].op != "number" or args[1].value not in range(2, 9):
-            return apply(op, *args)
-        product = args[0]
-        for _ in range(int(args[1].value) - 1):
-            product = apply("*", product, args[0])
-        return product
+        if op == "^":
+            base, exponent = args
+            if exponent.op == "number" and exponent.value in _POWERS_AS_PRODUCTS:
+                return chained("*", [base] * int(exponent.value))
+        return apply(op, *args)
 
     return substitute(root, {}, build)
 
 
 def for_floats(inputs: Sequence[str], outputs: Sequence[Node]) -> Compiled:
-    return _compile(inputs, outputs, arrays=(), floats=True, cast=None)
+    return _Writer(inputs, outputs, is_for_floats=True).compiled()
 
 
 def for_arrays(
@@ -56,7 +68,8 @@ def for_arrays(
 
     With `dtype`, other values are worked out in float64 and cast where they meet those arrays.
     """
-    return _compile(inputs, outputs, arrays, floats=False, cast=dtype and np.dtype(dtype).type)
+    cast = np.dtype(dtype).type if dtype else None
+    return _Writer(inputs, outputs, arrays=arrays, cast=cast).compiled()
 
 
 def evaluate(root: Node, values: Mapping[str, Value]) -> Value:
@@ -65,67 +78,91 @@ def evaluate(root: Node, values: Mapping[str, Value]) -> Value:
     with np.errstate(all="ignore"):
         for node in walk(root):
             if node.args:
-                found[node] = _operation(node.op)(*(found[arg] for arg in node.args))
+                found[node] = _OPERATIONS[node.op](*(found[arg] for arg in node.args))
             else:
                 found[node] = values[node.name] if node.name else node.value
     return found[root]
 
 
-_OPERATIONS = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power, "neg": np.negative,
-    "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal, "!=": np.not_equal,
-}  # fmt: skip
-
-
-def _operation(op: str) -> Callable[..., Value]:
-    return _OPERATIONS.get(op) or _NAMESPACE[op]
-
-
-def _expression(op: str, args: Sequence[str], floats: bool) -> str:
-    if floats and op in _FLOAT_FORMS:
+def _expression(op: str, args: Sequence[str], is_for_floats: bool) -> str:
+    if is_for_floats and op in _FLOAT_FORMS:
         return _FLOAT_FORMS[op].format(*args)
     if op == "neg":
         return f"-{args[0]}"
     if op in ("+", "-", "*", *COMPARISONS):
-        return f"{args[0]} {op} {args[1]}"
+        return f" {op} ".join(args)
     # NumPy's functions serve floats too, since the math module's can differ in the last bit.
-    call = {"^": "power", "/": "divide"}.get(op, op) + f"({', '.join(args)})"
-    return f"float({call})" if floats else call
+    call = f"{_CALLED_AS.get(op, op)}({', '.join(args)})"
+    return f"float({call})" if is_for_floats else call
 
 
-def _compile(
-    inputs: Sequence[str], outputs: Sequence[Node], arrays: Collection[str], floats: bool, cast: Any
-) -> Compiled:
-    outputs = [with_products_for_powers(output) for output in outputs]
-    nodes = walk(*outputs)
-    uses = Counter([*outputs, *(arg for node in nodes for arg in node.args)])
-    label: dict[Node, str] = {}
-    full: set[Node] = set()
-    lines = [f"def compiled({', '.join(f'a{index}' for index in range(len(inputs)))}):"]
-    for node in nodes:
-        if not node.args:
-            label[node] = f"a{inputs.index(node.name)}" if node.name else f"({node.value!r})"
-            if node.name in arrays:
-                full.add(node)
-            continue
-        args = [label[arg] for arg in node.args]
-        uses.subtract(node.args)
-        if full.intersection(node.args):
-            full.add(node)
-            if cast:
-                args = [text if arg in full else f"cast({text})" for arg, text in zip(node.args, args)]
-        spent = [index for index, arg in enumerate(node.args) if arg in full and arg.args and not uses[arg]]
-        if node.op in _ARITHMETIC and spent and (spent[0] == 0 or node.op in "+*"):
-            label[node] = args[spent[0]]
-            lines.append(f"{label[node]} {node.op}= {args[1 - spent[0]]}")
-        else:
-            label[node] = f"t{len(lines)}"
-            lines.append(f"{label[node]} = {_expression(node.op, args, floats)}")
-    results = [
-        f"full_like(a{inputs.index(min(arrays))}, {label[node]})" if arrays and node not in full else label[node]
-        for node in outputs
-    ]
-    lines.append(f"return ({', '.join(results)},)")
-    namespace = {**_NAMESPACE, "cast": cast, "full_like": np.full_like}
-    exec("\n    ".join(lines), namespace)
-    return namespace["compiled"]
+class _Writer:
+    """Writes one function, with a line for each inner node."""
+
+    def __init__(
+        self,
+        inputs: Sequence[str],
+        outputs: Sequence[Node],
+        is_for_floats: bool = False,
+        arrays: Collection[str] = (),
+        cast: Any = None,
+    ) -> None:
+        self.inputs = inputs
+        self.outputs = [with_products_for_powers(output) for output in outputs]
+        self.is_for_floats = is_for_floats
+        self.arrays = arrays
+        self.cast = cast
+        self.nodes = walk(*self.outputs)
+        self.uses_left = Counter(arg for node in self.nodes for arg in node.args) + Counter(self.outputs)
+        self.labels: dict[Node, str] = {}
+        self.full_sized = {node for node in self.nodes if node.name in arrays}  # those with the arrays' shape
+        parameters = ", ".join(f"a{index}" for index in range(len(inputs)))
+        self.lines = [f"def compiled({parameters}):"]
+
+    def compiled(self) -> Compiled:
+        for node in self.nodes:
+            self.labels[node] = self._write(node) if node.args else self._leaf(node)
+        self.lines.append(f"return ({', '.join(map(self._result, self.outputs))},)")
+        namespace: dict[str, Any] = _NAMESPACE | {"cast": self.cast}
+        exec("\n    ".join(self.lines), namespace)
+        return namespace["compiled"]
+
+    def _parameter(self, name: str) -> str:
+        return f"a{self.inputs.index(name)}"
+
+    def _leaf(self, node: Node) -> str:
+        return self._parameter(node.name) if node.name else f"({node.value!r})"
+
+    def _write(self, node: Node) -> str:
+        """Returns the variable that holds the node's value."""
+        self.uses_left.subtract(node.args)
+        if self.full_sized.intersection(node.args):
+            self.full_sized.add(node)
+        operands = [self._operand(arg, node) for arg in node.args]
+        if node.op in ARITHMETIC:
+            is_left_spent, is_right_spent = map(self._is_spent, node.args)
+            left, right = operands
+            if is_left_spent:
+                return self._write_in_place(left, node.op, right)
+            if is_right_spent and node.op in _COMMUTATIVE:
+                return self._write_in_place(right, node.op, left)
+        label = f"t{len(self.lines)}"
+        self.lines.append(f"{label} = {_expression(node.op, operands, self.is_for_floats)}")
+        return label
+
+    def _write_in_place(self, target: str, op: str, operand: str) -> str:
+        self.lines.append(f"{target} {op}= {operand}")
+        return target
+
+    def _operand(self, arg: Node, user: Node) -> str:
+        meets_an_array = user in self.full_sized and arg not in self.full_sized
+        return f"cast({self.labels[arg]})" if self.cast and meets_an_array else self.labels[arg]
+
+    def _is_spent(self, node: Node) -> bool:
+        """Whether it is a temporary array that nothing will read again."""
+        return node in self.full_sized and bool(node.args) and not self.uses_left[node]
+
+    def _result(self, output: Node) -> str:
+        if self.arrays and output not in self.full_sized:
+            return f"full_like({self._parameter(min(self.arrays))}, {self.labels[output]})"
+        return self.labels[output]

@@ -7,11 +7,12 @@ from optiviz.formula.spelling import Name
 from optiviz.formula.tokens import FormulaError, Source, Token
 
 MOST_VARIABLES = 2
+_LETTERS_AND_DIGITS = re.compile(r"[^\W\d_]+[0-9]+")
 
 
 def coordinates(source: Source, parameters: Sequence[Token], found: Mapping[Name, Token]) -> list[str]:
     """`found` has the variables that the formula uses, in the order in which they appear."""
-    variables = _by_heading(parameters, found) if parameters else list(found.values())
+    variables = _by_heading(parameters, found)
     declared = [Name.of(parameter.text) for parameter in parameters]
     _check_for_lost_powers(source, variables, declared)
     if len(variables) > MOST_VARIABLES:
@@ -27,7 +28,7 @@ def coordinates(source: Source, parameters: Sequence[Token], found: Mapping[Name
 
 
 def _by_heading(parameters: Sequence[Token], found: Mapping[Name, Token]) -> list[Token]:
-    """Each parameter, or its entries if it is a vector."""
+    """Each parameter, or its entries if it is a vector; then the variables that the heading lacks."""
     declared = [Name.of(parameter.text) for parameter in parameters]
     others = {name: token for name, token in found.items() if name not in declared}
     variables = []
@@ -35,7 +36,8 @@ def _by_heading(parameters: Sequence[Token], found: Mapping[Name, Token]) -> lis
         entries = [other for other in others if other.number and Name(other.stem).lower() == name.lower()]
         if name in found or not entries:
             variables.append(found.get(name, parameter))
-        variables += [others.pop(entry) for entry in sorted(entries, key=lambda entry: int(entry.number))]
+        for entry in sorted(entries, key=lambda entry: int(entry.number)):
+            variables.append(others.pop(entry))
     return [*variables, *others.values()]
 
 
@@ -47,10 +49,16 @@ def _in_usual_order(names: list[str]) -> list[str]:
     first, second = (Name.of(name).lower() for name in names)
     if first.stem == second.stem:
         return sorted(names, key=lambda name: int(Name.of(name).number))
-    are_letters = len(first.stem) == len(second.stem) == 1
-    if are_letters and (abs(ord(first.stem) - ord(second.stem)) == 1 or {first.stem, second.stem} == {"x", "z"}):
+    if _are_a_pair_of_letters(first.stem, second.stem):
         return sorted(names, key=lambda name: Name.of(name).lower())
     return names
+
+
+def _are_a_pair_of_letters(first: str, second: str) -> bool:
+    """Neighbours in the alphabet, or x and z."""
+    if len(first) != 1 or len(second) != 1:
+        return False
+    return abs(ord(first) - ord(second)) == 1 or {first, second} == {"x", "z"}
 
 
 def _numbers_like(name: Name, variables: Sequence[Token]) -> set[str]:
@@ -63,9 +71,8 @@ def _check_for_lost_powers(source: Source, variables: Sequence[Token], declared:
     """x² becomes x2 when it is copied from a page, so x2 is a name only beside x1."""
     for variable in variables:
         name = Name.of(variable.text)
-        if name in declared or not re.fullmatch(r"[^\W\d_]+[0-9]+", variable.text) or name.number in ("0", "1"):
-            continue
-        if "1" not in _numbers_like(name, variables):
+        may_be_a_power = _LETTERS_AND_DIGITS.fullmatch(variable.text) and name.number not in ("0", "1")
+        if may_be_a_power and name not in declared and "1" not in _numbers_like(name, variables):
             stem = variable.text.removesuffix(name.number)
             way_out = f"write {stem}^{name.number} for a power, or name the variables: f({stem}1, {stem}2) = ..."
             raise source.error(f"'{variable.text}' is unclear; {way_out}", variable)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from optiviz.formula.functions import BUILT_IN, CONSTANTS
-from optiviz.formula.tokens import CLOSERS, Source, Token, bracket_at, kinds
+from optiviz.formula.tokens import CLOSERS, Source, Token, bracket_at, joined_text, kinds
 from optiviz.formula.tree import COMPARISONS
 
 _NUMBER = re.compile(r"(?:\\left|\{)?\((?:[A-Z]\.)?[0-9]+(?:[.-][0-9]+)*[a-d]?(?:\\right)?\)\}?")
@@ -21,21 +21,28 @@ def without_equation_numbers(source: Source, tokens: Sequence[Token]) -> list[To
     place = 0
     while place < len(tokens):
         bracket = _closing_bracket(tokens, place)
-        is_number = _NUMBER.fullmatch("".join(token.text for token in bracket))
-        is_condition = source.is_latex and any(token.kind in COMPARISONS for token in bracket)
-        value = _last_value(kept) if is_number or is_condition else None
-        gap = source.text[kept[value].end : tokens[place].start] if value is not None else ""
-        if is_condition and _TYPESET_GAP.search(gap):
-            raise source.error("this can be a remark or a factor; remove it, or write \\cdot", bracket[0])
-        if value is not None and _TYPESET_GAP.search(gap):
+        value = _last_value(kept) if bracket else None
+        if value is not None and _is_equation_number(source, kept[value], bracket):
             kept[value + 1 :] = [token for token in kept[value + 1 :] if token.kind not in _PUNCTUATION]
             place += len(bracket)
-        elif is_number and _WIDE_GAP.search(gap):
-            raise source.error("this can be an equation's number or a factor; remove it, or write a *", bracket[0])
         else:
             kept.append(tokens[place])
             place += 1
     return kept
+
+
+def _is_equation_number(source: Source, value_before: Token, bracket: list[Token]) -> bool:
+    opener = bracket[0]
+    gap = source.text[value_before.end : opener.start]
+    is_typeset_apart = bool(_TYPESET_GAP.search(gap))
+    is_condition = source.is_latex and any(token.kind in COMPARISONS for token in bracket)
+    if is_condition and is_typeset_apart:
+        raise source.error("this can be a remark or a factor; remove it, or write \\cdot", opener)
+    if not _NUMBER.fullmatch(joined_text(bracket)):
+        return False
+    if _WIDE_GAP.search(gap) and not is_typeset_apart:
+        raise source.error("this can be an equation's number or a factor; remove it, or write a *", opener)
+    return is_typeset_apart
 
 
 def is_number_set_apart(text: str, gap_start: int, token: Token) -> bool:

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+ARGUMENT_NAMES = ("a", "b", "c")  # in the formulas below
+
 
 class Function(NamedTuple):
     numpy_name: str

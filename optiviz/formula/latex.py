@@ -5,7 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from optiviz.formula.functions import BUILT_IN
 from optiviz.formula.spelling import GREEK
-from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, kinds
+from optiviz.formula.tokens import (
+    FormulaError,
+    Source,
+    Token,
+    bracket_at,
+    inside,
+    is_one_bracket,
+    kind_at,
+    kinds,
+    starts_with,
+)
 
 _SIGNS = {
     "cdot": "*", "times": "*", "ast": "*", "div": "/", "lt": "<", "gt": ">", "le": "<=", "leq": "<=", "ge": ">=",
@@ -26,10 +36,11 @@ _ARGUMENT_COUNTS = {"frac": 2, "root": 1}
 
 # What TOML and Python make of a backslash and a letter between double quotes. A \n is more often meant.
 _ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "r": "\r", "t": "\t", "v": "\v"}
+_SHORTEST_DAMAGED = 3  # one letter after a tab or a line break is more likely a name
 _DAMAGED_COMMANDS = [
     _ESCAPES[command[0]] + command[1:]
     for command in (*_SIGNS, *_LAYOUT, *_FONTS, *_LETTERS, *BUILT_IN, "begin", "tag")
-    if command[0] in _ESCAPES and len(command) > 2
+    if command[0] in _ESCAPES and len(command) >= _SHORTEST_DAMAGED
 ]
 # Before an equals sign, a tab and "au" can be an indented name.
 _DAMAGED_COMMAND = re.compile(rf"(?:{'|'.join(_DAMAGED_COMMANDS)})(?![A-Za-z]|(?<=\t..)\s*=)")
@@ -72,19 +83,30 @@ def _translated(source: Source, tokens: list[Token]) -> Iterator[Token]:
         group = bracket_at(tokens, place)
         if token.kind != "command":
             yield token
-        elif command in _LEFT | _RIGHT and place < len(tokens) and tokens[place].text in ("|", "\\vert"):
+        elif command in _LEFT | _RIGHT and _is_bar(tokens, place):
             yield tokens[place].as_kind("\\lvert" if command in _LEFT else "\\rvert")
             place += 1
         elif command in ("begin", "end", "label", "tag") and group:
-            if command == "begin" and group[1].text not in _DISPLAYS:
-                way_out = "write pieces as where(x < 0, a, b)"
-                raise source.error(f"\\begin{{{group[1].text}}} cannot be read; {way_out}", token)
+            if command == "begin":
+                _check_environment(source, token, group)
             place += len(group)
         elif command in _FONTS and kinds(group) in (["{", "word", "}"], ["{", "command", "}"]):
-            yield from _translated(source, [group[1]._replace(is_command=True)])
+            (word,) = inside(group)
+            yield from _translated(source, [word._replace(is_command=True)])
             place += len(group)
         elif command not in _LAYOUT | _FONTS:
             yield _meaning(source, token)
+
+
+def _is_bar(tokens: list[Token], place: int) -> bool:
+    return place < len(tokens) and tokens[place].text in ("|", "\\vert")
+
+
+def _check_environment(source: Source, begin: Token, group: list[Token]) -> None:
+    _, name, *_ = group
+    if name.text not in _DISPLAYS:
+        way_out = "write pieces as where(x < 0, a, b)"
+        raise source.error(f"\\begin{{{name.text}}} cannot be read; {way_out}", begin)
 
 
 def _meaning(source: Source, token: Token) -> Token:
@@ -105,30 +127,31 @@ def _unwrapped(tokens: list[Token]) -> list[Token]:
             tokens = tokens[1:]
         elif tokens[-1].kind in ("$", "newline", ".", ","):
             tokens = tokens[:-1]
-        elif tokens[0].kind == "{" and tokens[-1].kind == "}" and len(bracket_at(tokens, 0)) == len(tokens):
-            tokens = tokens[1:-1]
+        elif tokens[0].kind == "{" and tokens[-1].kind == "}" and is_one_bracket(tokens):
+            tokens = inside(tokens)
         else:
             break
     return tokens
 
 
 def _check_exponents(source: Source, tokens: list[Token]) -> None:
-    for place, token in enumerate(tokens):
+    for place, token in enumerate(tokens[:-1]):
         if token.text != "^":
             continue
-        exponent = tokens[place + 1 : place + 6]
-        digits = exponent[0].text.rstrip(".") if exponent else ""
+        exponent = tokens[place + 1 :]
+        digits = exponent[0].text.rstrip(".")
         if digits.isdigit() and len(digits) > 1:
             raise source.error(f"in LaTeX, ^{digits} raises only the {digits[0]}; write ^{{{digits}}}", exponent[0])
-        if kinds(exponent) == ["{", "(", "number", ")", "}"]:
-            raise source.error("a raised number in brackets can be a label or a power; write x_1 or x^1", exponent[1])
+        if starts_with(exponent, "{", "(", "number", ")", "}"):
+            _, opener, *_ = exponent
+            raise source.error("a raised number in brackets can be a label or a power; write x_1 or x^1", opener)
 
 
 def _cut_out_short_arguments(tokens: list[Token]) -> None:
     """An argument with no braces is one character, so \\frac12x is half of x."""
     for place, command in enumerate(tokens):
         argument = place + 1
-        if command.kind == "root" and kinds(tokens[argument : argument + 1]) == ["["]:
+        if command.kind == "root" and kind_at(tokens, argument) == "[":
             argument += len(bracket_at(tokens, argument))
         for _ in range(_ARGUMENT_COUNTS.get(command.kind, 0)):
             if argument < len(tokens):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from optiviz.formula.functions import BUILT_IN
-from optiviz.formula.tokens import Token, bracket_at, kinds, nesting
+from optiviz.formula.tokens import Token, bracket_at, kind_at, last_kind, nesting, starts_with, starts_with_text
 
 _COMMENT = re.compile(r"%\{[ \t]*[\r\n](?s:.*?)%\}|%[^\r\n]*")
 _REMAINDER = re.compile(r"%[ \t]*(?:[-(.0-9]|(?:[A-Za-z]|pi)[ \t]*(?![^-+*/^)\r\n]))")
@@ -12,15 +12,16 @@ _CONTINUATION = re.compile(r"\.\.\.[ \t]*(?:%[^\r\n]*)?(?:\r\n?|\n)(?=\s*\S)")
 _SERIES = re.compile(r"([-+*])\s*\.\.\.\s*\1")
 
 
-def function_heading(tokens: Sequence[Token]) -> list[Token]:
-    """The `function f = name(x)` that the tokens start with. Empty if they start otherwise."""
-    if not tokens or tokens[0].text != "function" or kinds(tokens[1:2]) not in (["word"], ["["]):
-        return []
-    equals = 1 + (len(bracket_at(tokens, 1)) or 1)
-    parameters = bracket_at(tokens, equals + 2)
-    if kinds(tokens[equals : equals + 2]) != ["=", "word"] or not parameters:
-        return []
-    return list(tokens[: equals + 2 + len(parameters)])
+def starts_function(tokens: Sequence[Token]) -> bool:
+    """Whether the tokens start with a whole `function f = name(x)` or `function [f, g] = name(x)`."""
+    if not starts_with_text(tokens, "function") or kind_at(tokens, 1) not in ("word", "["):
+        return False
+    outputs = bracket_at(tokens, 1) or [tokens[1]]
+    rest = tokens[1 + len(outputs) :]
+    if not starts_with(rest, "=", "word"):
+        return False
+    _equals, _name, *after_name = rest
+    return bool(bracket_at(after_name, 0))
 
 
 def is_matlab(tokens: Sequence[Token]) -> bool:
@@ -29,11 +30,12 @@ def is_matlab(tokens: Sequence[Token]) -> bool:
 
 def _shows_matlab(tokens: Sequence[Token]) -> bool:
     first = tokens[0]
-    if kinds(tokens[:4]) == ["word", "(", "number", ")"]:
-        return tokens[2].text in ("1", "2") and first.text.lower() not in BUILT_IN and not first.library
+    if starts_with(tokens, "word", "(", "number", ")"):
+        name, _, index, *_ = tokens
+        return index.text in ("1", "2") and name.text.lower() not in BUILT_IN and not name.library
     if first.kind == "number":  # which has taken the point of 2.^x
-        return first.text.endswith(".") and [token.text for token in tokens[1:2]] == ["^"]
-    return first.text in (".^", ".*", "./") or kinds(tokens[:2]) == ["@", "("] or bool(function_heading(tokens))
+        return first.text.endswith(".") and starts_with_text(tokens[1:], "^")
+    return first.text in (".^", ".*", "./") or starts_with(tokens, "@", "(") or starts_function(tokens)
 
 
 def without_remarks(text: str, tokens: Sequence[Token]) -> list[Token]:
@@ -45,11 +47,12 @@ def without_remarks(text: str, tokens: Sequence[Token]) -> list[Token]:
     for token in tokens:
         if token.start < skipped_to:
             continue
-        starts_statement = depth == 0 and kinds(kept[-1:]) in ([], ["newline"], [";"])
-        may_be_remainder = not in_matlab or _REMAINDER.match(text, token.start)
         remark = None
-        if token.kind == "%" and (starts_statement or not may_be_remainder):
-            remark = _COMMENT.match(text, token.start)
+        if token.kind == "%":
+            starts_statement = depth == 0 and (not kept or last_kind(kept) in ("newline", ";"))
+            may_be_remainder = not in_matlab or _REMAINDER.match(text, token.start)
+            if starts_statement or not may_be_remainder:
+                remark = _COMMENT.match(text, token.start)
         elif token.kind == "..." and kept and not _SERIES.match(text, kept[-1].start):
             remark = _CONTINUATION.match(text, token.start)
         if remark:

@@ -2,27 +2,28 @@
 
 from collections.abc import Sequence
 
-from optiviz.formula.tokens import Source, Token, between_commas, bracket_at, kinds
+from optiviz.formula.tokens import Source, Token, between_commas, bracket_at, inside, kind_at, starts_with, texts
 
+_SIDES = ("min", "max")
 _BOUNDS = {"min": "min", "a_min": "min", "max": "max", "a_max": "max"}
 
 
 def without_named_arguments(source: Source, tokens: Sequence[Token]) -> list[Token]:
     plain = list(tokens)
     for place, function in enumerate(plain):
-        is_call = function.kind in ("word", "method") and kinds(plain[place + 1 : place + 2]) == ["("]
+        is_call = function.kind in ("word", "method") and kind_at(plain, place + 1) == "("
         bracket = bracket_at(plain, place + 1) if is_call else []
         if not bracket:
             continue
         if function.text.lower().removeprefix(".") in ("clip", "clamp"):
             plain[place : place + 1 + len(bracket)] = _plain_clip(source, function, bracket)
         else:
-            _check_none_is_named(source, between_commas(bracket[1:-1]))
+            _check_none_is_named(source, between_commas(inside(bracket)))
     return plain
 
 
 def _is_named(argument: Sequence[Token]) -> bool:
-    return kinds(argument[:2]) == ["word", "="]
+    return starts_with(argument, "word", "=")
 
 
 def _check_none_is_named(source: Source, arguments: list[list[Token]]) -> None:
@@ -32,11 +33,11 @@ def _check_none_is_named(source: Source, arguments: list[list[Token]]) -> None:
 
 
 def _plain_clip(source: Source, function: Token, bracket: list[Token]) -> list[Token]:
-    arguments = between_commas(bracket[1:-1])
+    arguments = between_commas(inside(bracket))
     clipped = [] if function.kind == "method" else [arguments.pop(0)]
     _check_none_is_named(source, clipped)
     is_plain = not any(_is_named(argument) or _is_none(argument) for argument in arguments)
-    if is_plain or len(arguments) > 2:
+    if is_plain or len(arguments) > len(_SIDES):
         _check_none_is_named(source, arguments)
         return [function, *bracket]
     bounds = _bounds(source, arguments)
@@ -46,24 +47,31 @@ def _plain_clip(source: Source, function: Token, bracket: list[Token]) -> list[T
         (side,) = bounds
         point = "." if function.kind == "method" else ""
         function = function._replace(text=f"{point}clamp_{side}")
-    comma = bracket[0].as_kind(",", ",")
-    in_order = [*clipped, *(bounds[side] for side in ("min", "max") if side in bounds)]
-    listed = [token for argument in in_order for token in (comma, *argument)]
-    return [function, bracket[0], *listed[1:], bracket[-1]]
+    in_order = [bounds[side] for side in _SIDES if side in bounds]
+    return [function, *_with_arguments(bracket, [*clipped, *in_order])]
+
+
+def _with_arguments(bracket: list[Token], arguments: list[list[Token]]) -> list[Token]:
+    opener, *_, closer = bracket
+    first, *others = arguments
+    tokens = [opener, *first]
+    for argument in others:
+        tokens += [opener.as_kind(",", ","), *argument]
+    return [*tokens, closer]
 
 
 def _is_none(argument: Sequence[Token]) -> bool:
-    return [token.text for token in argument] == ["None"]
+    return texts(argument) == ["None"]
 
 
 def _bounds(source: Source, arguments: list[list[Token]]) -> dict[str, list[Token]]:
     """The values of "min" and "max", where they are given."""
     bounds: dict[str, list[Token]] = {}
-    for side, argument in zip(("min", "max"), arguments):
+    for side, argument in zip(_SIDES, arguments):
         value = argument
         if _is_named(argument) and argument[0].text in _BOUNDS:
-            side = _BOUNDS[argument[0].text]
-            value = argument[2:]
+            name, _equals, *value = argument
+            side = _BOUNDS[name.text]
         _check_none_is_named(source, [value])
         if side in bounds and argument:
             raise source.error("this bound is given twice", argument[0])

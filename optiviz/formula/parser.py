@@ -1,32 +1,33 @@
 """Turns tokens into a tree. Whatever could be read in two ways is refused."""
 
 import math
-import re
-from collections.abc import Callable, Collection, Sequence
-from functools import cache, reduce
+from collections.abc import Collection, Sequence
+from functools import cache
 
-from optiviz.formula.functions import CONSTANTS, FUNCTIONS, SHORTHANDS
+from optiviz.formula.ambiguities import (
+    argument_may_go_on,
+    check_end_of_exponent,
+    check_power_of_power,
+    check_unwritten_product,
+)
+from optiviz.formula.calls import call_tree, check_count, choice_tree
+from optiviz.formula.cursor import CLOSER_OF, LETTERS, Cursor
+from optiviz.formula.functions import ARGUMENT_NAMES, CONSTANTS, SHORTHANDS
 from optiviz.formula.tokens import (
     OPENERS,
-    FormulaError,
     Source,
     Token,
     bracket_at,
-    kinds,
+    inside,
+    is_one_bracket,
     tokenize,
     with_subscripts_joined,
 )
-from optiviz.formula.tree import COMPARISONS, ONE, ZERO, Node, apply, constant, names_in, substitute, variable
-from optiviz.formula.typed import comma_advice
+from optiviz.formula.tree import COMPARISONS, ONE, ZERO, Node, apply, chained, constant, names_in, substitute, variable
 from optiviz.formula.words import look_up
-from optiviz.limits import LIMITS, check_limit
-from optiviz.text import counted
+from optiviz.limits import check_limit
 
-_CLOSER = {"(": ")", "[": "]", "{": "}", "|": "|", "\\lvert": "\\rvert", "⌊": "⌋", "⌈": "⌉"}
 _BRACKET_FUNCTIONS = {"|": "abs", "\\lvert": "abs", "⌊": "floor", "⌈": "ceil"}
-_LETTERS = ("name", "constant")
-_COMMA_IN_NUMBER = re.compile(r"[0-9]+(?:,[0-9]+)+")
-_BASE_COMES_SECOND = ("math", "sp", "sym", "sympy")  # in log(x, 2); other languages put it first
 
 
 def parse(text: str, names: Collection[str]) -> Node:
@@ -44,8 +45,7 @@ def tokens_of(source: Source, names: Collection[str], start: int = 0) -> list[To
 
 def parse_tokens(source: Source, tokens: Sequence[Token]) -> Node:
     """The tree for tokens whose words have been looked up."""
-    end = tokens[-1].end if tokens else len(source.text)
-    parser = _Parser(source, [*tokens, Token("end", "", end, end)])
+    parser = _Parser(source, tokens)
     tree = parser.choice()
     parser.expect("end")
     return tree
@@ -53,66 +53,11 @@ def parse_tokens(source: Source, tokens: Sequence[Token]) -> Node:
 
 @cache
 def _shorthand(name: str) -> Node:
-    return parse(SHORTHANDS[name], ("a", "b", "c"))
+    return parse(SHORTHANDS[name], ARGUMENT_NAMES)
 
 
-def _condition(test: Node) -> Node:
-    """A comparison as it is, not as the 1 or 0 that it gives."""
-    return test.args[0] if test.op == "where" and test.args[1:] == (ONE, ZERO) else test
-
-
-def _logarithm(argument: Node, base: Node) -> Node:
-    return apply("/", apply("log", argument), apply("log", base))
-
-
-class _Parser:
-    def __init__(self, source: Source, tokens: list[Token]) -> None:
-        self.source = source
-        self.tokens = tokens
-        self.index = 0
-        self.depth = 0
-        self.open_brackets: list[str] = []
-
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.index]
-
-    @property
-    def last(self) -> Token:
-        return self.tokens[self.index - 1]
-
-    def ahead(self, count: int) -> list[str]:
-        return kinds(self.tokens[self.index : self.index + count])
-
-    def take(self, *wanted: str) -> str | None:
-        if self.next.kind not in wanted:
-            return None
-        self.index += 1
-        return self.last.kind
-
-    def error(self, cause: str, token: Token | None = None) -> FormulaError:
-        return self.source.error(cause, token or self.next)
-
-    def expect(self, kind: str) -> None:
-        if self.take(kind):
-            return
-        if self.next.kind == ",":
-            advice = self.advice_on_commas(self.last, self.tokens[self.index + 1])
-            raise self.error(f"a comma only parts a function's arguments{advice}")
-        raise self.error(f"'{self.next.text}' is not expected here" if kind == "end" else f"'{kind}' is missing")
-
-    def advice_on_commas(self, first: Token, last: Token) -> str:
-        """How to write a number with a comma that starts between these tokens, if there is one."""
-        number = _COMMA_IN_NUMBER.search(self.source.text, first.start)
-        return f"; {comma_advice(number[0])}" if number and number.start() < last.start else ""
-
-    def nested(self, read: Callable[[], Node]) -> Node:
-        self.depth += 1
-        if self.depth > (limit := LIMITS["levels of nesting in a formula"]):
-            raise self.error(f"the formula is nested past the limit of {limit} levels")
-        tree = read()
-        self.depth -= 1
-        return tree
+class _Parser(Cursor):
+    """By recursive descent, from the operators that bind least to those that bind most."""
 
     def choice(self) -> Node:
         """A comparison, or Python's `a if test else b`."""
@@ -121,7 +66,7 @@ class _Parser:
             return tree
         test = self.comparison()
         self.expect("else")
-        return apply("where", _condition(test), tree, self.nested(self.choice))
+        return choice_tree(test, tree, self.nested(self.choice))
 
     def comparison(self) -> Node:
         """A sum, or a chain such as 0 < x < 1, which is 1 where it holds and 0 elsewhere."""
@@ -131,7 +76,9 @@ class _Parser:
             right = self.sum()
             tests.append(apply(op, left, right))
             left = right
-        result = ONE if tests else left
+        if not tests:
+            return left
+        result = ONE
         for test in reversed(tests):
             result = apply("where", test, result, ZERO)
         return result
@@ -143,36 +90,18 @@ class _Parser:
         return tree
 
     def product(self) -> Node:
-        first = self.index
+        start = self.index
         tree = self.nested(self.signed)
         op = "*"
         while True:
             if written := self.take("*", "/"):
                 op = written
             elif self.factor_follows():
-                self.check_unwritten_product(op, first)
+                check_unwritten_product(self, op, start)
                 op = "*"
             else:
                 return tree
             tree = apply(op, tree, self.nested(self.signed))
-
-    def factor_follows(self) -> bool:
-        if self.next.kind == "|":
-            return self.open_brackets[-1:] != ["|"]
-        return self.next.kind in ("number", *_LETTERS, "function", "frac", "root", *_CLOSER)
-
-    def check_unwritten_product(self, op_before: str, first: int) -> None:
-        if op_before == "/":
-            raise self.error("a/bc can mean (a/b)c or a/(bc); add brackets or a *")
-        if self.next.kind == "number":
-            raise self.error("an operator is missing before this number")
-        follows_bars = "|" in kinds(self.tokens[first : self.index]) and self.last.kind != "|"
-        if follows_bars and self.ahead(2) in (["|", "-"], ["|", "+"]):
-            raise self.error("these bars can be paired in two ways; write abs(...)")
-        following = [kind for kind in self.ahead(9) if kind not in "{}"]
-        is_coefficient = self.last.kind == "number" and self.tokens[self.index - 2].kind != "^"
-        if is_coefficient and following[:3] == ["frac", "number", "number"]:
-            raise self.error("a number before a fraction can be added to it or multiply it; write + or \\cdot")
 
     def signed(self) -> Node:
         sign = self.take("+", "-")
@@ -180,26 +109,16 @@ class _Parser:
         return apply("neg", tree) if sign == "-" else tree
 
     def power(self) -> Node:
-        first = self.index
+        start = self.index
         base = self.atom()
         while self.take("method"):  # x.pow(2)
             base = self.method_call(self.last, base)
         if not self.take("^"):
             return base
-        if self.source.is_matlab and self.is_exponent(first):
-            raise self.error("a^b^c is (a^b)^c in MATLAB and a^(b^c) elsewhere; add brackets", self.last)
+        check_power_of_power(self, start)
         exponent = self.nested(self.signed)
-        is_touching = self.factor_follows() and self.next.start == self.last.end
-        if is_touching and self.source.text[self.next.start] != "\\":
-            # x^2y is a polynomial's term, but e^2x and x^xy are as likely to mean one long exponent.
-            is_term = self.last.kind == "number" and names_in(base)
-            if self.last.kind in ("number", *_LETTERS) and not is_term:
-                raise self.error("a^bc can mean (a^b)c or a^(bc); add brackets or a *")
+        check_end_of_exponent(self, base)
         return apply("^", base, exponent)
-
-    def is_exponent(self, place: int) -> bool:
-        before = [kind for kind in kinds(self.tokens[:place]) if kind not in ("+", "-")]
-        return before[-1:] == ["^"]
 
     def atom(self) -> Node:
         token = self.next
@@ -217,26 +136,29 @@ class _Parser:
             return apply("/", self.nested(self.atom), self.nested(self.atom))
         if self.take("root"):
             return self.root()
-        if token.kind in _CLOSER:
+        if token.kind in CLOSER_OF:
             return self.enclosed()
         raise self.error("the formula ends too soon" if token.kind == "end" else f"'{token.text}' is not expected here")
 
     def root(self) -> Node:
         degree = self.enclosed() if self.next.kind == "[" else constant(2)
         argument = self.nested(self.atom)
-        if degree.equals(2) or degree.equals(3):
-            return apply("sqrt" if degree.equals(2) else "cbrt", argument)
+        if degree.equals(2):
+            return apply("sqrt", argument)
+        if degree.equals(3):
+            return apply("cbrt", argument)
         return apply("^", argument, apply("/", ONE, degree))
 
     def enclosed(self) -> Node:
         opener = self.next
         opens_twice = self.ahead(2) == [opener.kind, opener.kind]
-        (inside,) = self.bracketed(commas=False)
-        if opener.kind not in _BRACKET_FUNCTIONS:
-            return inside
-        if opens_twice and inside.op == _BRACKET_FUNCTIONS[opener.kind] == "abs":
+        (content,) = self.bracketed(commas=False)
+        function = _BRACKET_FUNCTIONS.get(opener.kind)
+        if function is None:
+            return content
+        if opens_twice and content.op == function == "abs":
             raise self.source.vector_error("a norm", opener)
-        return apply(_BRACKET_FUNCTIONS[opener.kind], inside)
+        return apply(function, content)
 
     def bracketed(self, commas: bool) -> list[Node]:
         self.open_brackets.append(self.next.kind)
@@ -244,7 +166,7 @@ class _Parser:
         items = [self.choice()]
         while commas and self.take(","):
             items.append(self.choice())
-        self.expect(_CLOSER[self.open_brackets.pop()])
+        self.expect(CLOSER_OF[self.open_brackets.pop()])
         return items
 
     def call(self, function: Token) -> Node:
@@ -262,75 +184,52 @@ class _Parser:
 
     def method_call(self, method: Token, owner: Node) -> Node:
         if self.ahead(2) == ["(", ")"]:
-            self.index += 2
+            self.take("(")
+            self.take(")")
             return self.applied(method, [owner])
         return self.applied(method, [owner, *self.bracketed(commas=True)])
 
     def arguments(self, function: Token) -> list[Node]:
         if self.source.is_latex and self.next.kind == "{":
-            # Braces cannot be seen, so they end an argument only if they hold brackets, as in \sin{(x)}.
-            group = bracket_at(self.tokens, self.index)
-            if len(group) <= 2 or len(bracket_at(group, 1)) != len(group) - 2:
-                return [self.bare_argument(function)]
-            self.take("{")
-            args = self.bracketed(commas=True)
-            self.expect("}")
-            return args
-        return self.bracketed(commas=True) if self.next.kind in OPENERS else [self.bare_argument(function)]
+            return self.braced_arguments(function)
+        if self.next.kind in OPENERS:
+            return self.bracketed(commas=True)
+        return [self.bare_argument(function)]
+
+    def braced_arguments(self, function: Token) -> list[Node]:
+        """Braces cannot be seen, so they end an argument only if they hold brackets, as in \\sin{(x)}."""
+        group = bracket_at(self.tokens, self.index)
+        if not is_one_bracket(inside(group)):
+            return [self.bare_argument(function)]
+        self.take("{")
+        args = self.bracketed(commas=True)
+        self.expect("}")
+        return args
 
     def bare_argument(self, function: Token) -> Node:
         """The x of "sin x", provided that nothing after it could belong to it."""
-        if self.next.kind in ("number", *_LETTERS, "frac", "root", "{", *_BRACKET_FUNCTIONS):
+        if self.next.kind in ("number", *LETTERS, "frac", "root", "{", *_BRACKET_FUNCTIONS):
             argument = self.typeset_argument() if self.source.is_latex else self.atom()
-            goes_on = self.factor_follows() or self.next.kind in ("^", "/")
-            if self.next.kind == "*" and not names_in(argument):  # cos 2*pi*x
-                is_usual_factor = function.text.startswith(("sqrt", "log"))  # √2*x, ln 2*x
-                goes_on = not is_usual_factor and (self.source.is_latex or self.next.start == self.last.end)
-            if self.next.kind == "function" or not goes_on:
+            if not argument_may_go_on(self, function, argument):
                 return argument
         raise self.error(f"put brackets round the argument: {function.text}(...)", function)
 
     def typeset_argument(self) -> Node:
         """In print, an argument runs on through a coefficient and a power: cos 2πx, ln x²."""
-        if self.next.kind not in ("number", *_LETTERS):
+        if self.next.kind not in ("number", *LETTERS):
             return self.nested(self.atom)
         factors = [self.nested(self.power)]
-        while not names_in(factors[-1]) and self.next.kind in _LETTERS and not self.is_set_apart():
+        while not names_in(factors[-1]) and self.next.kind in LETTERS and not self.is_set_apart():
             factors.append(self.nested(self.power))
-        return reduce(lambda left, right: apply("*", left, right), factors)
+        return chained("*", factors)
 
     def is_set_apart(self) -> bool:
         """Whether a space such as \\, was put before the next token."""
         return "\\" in self.source.text[self.last.end : self.next.start]
 
     def applied(self, function: Token, args: list[Node]) -> Node:
-        name = function.text
-        if name in ("min", "max") and len(args) > 1:
-            return self.extreme(function, args)
-        if name == "log" and len(args) == 2:
-            if function.library not in _BASE_COMES_SECOND:
-                advice = self.advice_on_commas(function, self.last)
-                raise self.error(f"log takes 1 argument{advice}; for a base, write log(x)/log(base)", function)
-            return _logarithm(*args)
-        if name in SHORTHANDS:
-            self.check_count(function, args, len(names_in(_shorthand(name))))
-            return substitute(_shorthand(name), dict(zip("abc", args)))
-        if name not in FUNCTIONS:  # log3, from log_3
-            self.check_count(function, args, 1)
-            return _logarithm(args[0], constant(float(name.removeprefix("log"))))
-        self.check_count(function, args, len(FUNCTIONS[name].slopes))
-        return apply(name, _condition(args[0]), *args[1:]) if name == "where" else apply(name, *args)
-
-    def extreme(self, function: Token, args: list[Node]) -> Node:
-        """The min or max of two or more values."""
-        ends_in_a_number = self.tokens[self.index - 2].kind == "number" and not names_in(args[-1])
-        if function.library == "torch" and ends_in_a_number:
-            raise self.error(f"in torch that number is a dimension; write {function.text}(a, b)", function)
-        if self.advice_on_commas(function, self.last):
-            self.check_count(function, args, 2)  # the 0,5 of max(x, 0,5) may be one number
-        return reduce(lambda left, right: apply(function.text, left, right), args)
-
-    def check_count(self, function: Token, args: list[Node], wanted: int) -> None:
-        if len(args) != wanted:
-            hint = self.advice_on_commas(function, self.last) if len(args) > wanted else ""
-            raise self.error(f"{function.text} takes {counted(wanted, 'argument')}, not {len(args)}{hint}", function)
+        if function.text not in SHORTHANDS:
+            return call_tree(self, function, args)
+        formula = _shorthand(function.text)
+        check_count(self, function, args, len(names_in(formula)))
+        return substitute(formula, dict(zip(ARGUMENT_NAMES, args)))

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
+AXES = ("x", "y")  # the usual variables, and what every surface's tree calls its own
 _SMALL_GREEK = {
     "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "zeta": "ζ", "eta": "η", "theta": "θ",
     "iota": "ι", "kappa": "κ", "lambda": "λ", "mu": "μ", "nu": "ν", "xi": "ξ", "pi": "π", "rho": "ρ",

@@ -16,10 +16,17 @@ def without_constant_terms(root: Node) -> Node:
             stripped[node] = node  # x - 1000000 is small where it matters
         elif node.op in ("+", "-", "neg"):
             stripped[node] = folded(node.op, *(stripped[arg] for arg in node.args))
-        elif node.op in ("*", "/") and node.args[1] in fixed:
-            stripped[node] = folded(node.op, stripped[node.args[0]], node.args[1])
-        elif node.op == "*" and node.args[0] in fixed:
-            stripped[node] = folded("*", node.args[0], stripped[node.args[1]])
+        elif _only_scales(node, fixed):
+            factors = [arg if arg in fixed else stripped[arg] for arg in node.args]
+            stripped[node] = folded(node.op, *factors)
         else:
             stripped[node] = node
     return stripped[root]
+
+
+def _only_scales(node: Node, fixed: set[Node]) -> bool:
+    """Whether it multiplies or divides by a constant."""
+    if node.op not in ("*", "/"):
+        return False
+    left, right = node.args
+    return right in fixed or (node.op == "*" and left in fixed)

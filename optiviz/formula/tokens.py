@@ -8,14 +8,22 @@ from typing import NamedTuple
 from optiviz.errors import InputError
 from optiviz.text import printable
 
+_SHOWN_BEFORE = 40  # characters of the formula round a mistake, so that the excerpt fits one line
+_SHOWN_AFTER = 25
+
 
 class FormulaError(InputError):
     def __init__(self, cause: str, text: str = "", position: int = 0) -> None:
-        self.cause, self.position = cause, position
-        start = max(0, position - 40)
-        excerpt = printable(text[start : position + 25]).replace("\n", " ")
-        pointer = f" (character {position + 1})\n  {excerpt}\n  {' ' * (position - start)}^" if text else ""
-        super().__init__(cause + pointer)
+        self.cause = cause
+        self.position = position
+        super().__init__(cause + _pointer(text, position) if text else cause)
+
+
+def _pointer(text: str, position: int) -> str:
+    start = max(0, position - _SHOWN_BEFORE)
+    excerpt = printable(text[start : position + _SHOWN_AFTER]).replace("\n", " ")
+    indent = " " * (position - start)
+    return f" (character {position + 1})\n  {excerpt}\n  {indent}^"
 
 
 class Token(NamedTuple):
@@ -111,8 +119,8 @@ def _tokens_for(match: re.Match[str]) -> Iterator[Token]:
     elif token.kind == "fraction":
         yield token.as_kind("number", repr(unicodedata.numeric(token.text)))
     elif token.kind == "library":
-        path = token.text.split(".")
-        yield Token("word", path[-1], token.start, token.end, library=path[0])
+        library, *_, name = token.text.split(".")
+        yield Token("word", name, token.start, token.end, library=library)
     elif token.kind == "subscript":
         yield token.as_kind("subscript", re.sub(r"[\s{}]", "", token.text))
     elif token.text == "√":
@@ -125,6 +133,31 @@ def _tokens_for(match: re.Match[str]) -> Iterator[Token]:
 
 def kinds(tokens: Sequence[Token]) -> list[str]:
     return [token.kind for token in tokens]
+
+
+def kind_at(tokens: Sequence[Token], place: int) -> str:
+    """Empty if there is no token there."""
+    return tokens[place].kind if 0 <= place < len(tokens) else ""
+
+
+def last_kind(tokens: Sequence[Token]) -> str:
+    return kind_at(tokens, len(tokens) - 1)
+
+
+def starts_with(tokens: Sequence[Token], *wanted_kinds: str) -> bool:
+    return kinds(tokens[: len(wanted_kinds)]) == list(wanted_kinds)
+
+
+def starts_with_text(tokens: Sequence[Token], text: str) -> bool:
+    return bool(tokens) and tokens[0].text == text
+
+
+def texts(tokens: Sequence[Token]) -> list[str]:
+    return [token.text for token in tokens]
+
+
+def joined_text(tokens: Sequence[Token]) -> str:
+    return "".join(texts(tokens))
 
 
 def with_subscripts_joined(tokens: Sequence[Token]) -> list[Token]:
@@ -148,7 +181,9 @@ def _owner_of_subscript(before: Sequence[Token]) -> int | None:
 
 def nesting(token: Token) -> int:
     """How the token changes the number of open brackets."""
-    return (token.kind in OPENERS) - (token.kind in CLOSERS)
+    if token.kind in OPENERS:
+        return 1
+    return -1 if token.kind in CLOSERS else 0
 
 
 def between_commas(tokens: Sequence[Token]) -> list[list[Token]]:
@@ -165,7 +200,7 @@ def between_commas(tokens: Sequence[Token]) -> list[list[Token]]:
 
 def bracket_at(tokens: Sequence[Token], index: int) -> list[Token]:
     """The tokens from the bracket at `index` to the one that closes it. Empty if no bracket opens there."""
-    if index >= len(tokens) or tokens[index].kind not in OPENERS:
+    if kind_at(tokens, index) not in OPENERS:
         return []
     depth = 0
     for last in range(index, len(tokens)):
@@ -173,3 +208,12 @@ def bracket_at(tokens: Sequence[Token], index: int) -> list[Token]:
         if not depth:
             return list(tokens[index : last + 1])
     return []
+
+
+def inside(bracket: Sequence[Token]) -> list[Token]:
+    return list(bracket[1:-1])
+
+
+def is_one_bracket(tokens: Sequence[Token]) -> bool:
+    """Whether the first token opens a bracket that the last one closes."""
+    return bool(tokens) and len(bracket_at(tokens, 0)) == len(tokens)

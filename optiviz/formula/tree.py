@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial, reduce
 from weakref import WeakValueDictionary
 
+ARITHMETIC = ("+", "-", "*", "/")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -33,7 +35,8 @@ def variable(name: str) -> Node:
     return _interned.setdefault(("name", name), Node("name", name=name))
 
 
-ZERO, ONE, TWO = constant(0), constant(1), constant(2)
+ZERO = constant(0)
+ONE = constant(1)
 
 
 def walk(*roots: Node) -> list[Node]:
@@ -56,15 +59,20 @@ def substitute(root: Node, values: Mapping[str, Node], build: Callable[..., Node
     """The tree with names replaced, each inner node made again by `build`."""
     made: dict[Node, Node] = {}
     for node in walk(root):
-        made[node] = build(node.op, *(made[arg] for arg in node.args)) if node.args else values.get(node.name, node)
+        if node.args:
+            made[node] = build(node.op, *(made[arg] for arg in node.args))
+        else:
+            made[node] = values.get(node.name, node)
     return made[root]
 
 
+def chained(op: str, operands: Iterable[Node]) -> Node:
+    """((a op b) op c) op ..."""
+    return reduce(partial(apply, op), operands)
+
+
 def total(terms: Iterable[Node]) -> Node:
-    first, *others = terms
-    for term in others:
-        first = apply("+", first, term)
-    return first
+    return chained("+", terms)
 
 
 def norm(parts: Iterable[Node]) -> Node:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from optiviz.formula.functions import BUILT_IN, OF_VECTORS
-from optiviz.formula.spelling import Name, same_name
-from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, kinds
+from optiviz.formula.spelling import AXES, Name, same_name
+from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, inside, kind_at, kinds, last_kind, texts
 from optiviz.formula.tree import Node, names_in
 from optiviz.formula.two_readings import check_one_reading
 from optiviz.formula.words import (
@@ -20,7 +20,6 @@ from optiviz.formula.words import (
     written_together,
 )
 
-_USUAL = ("x", "y")
 _USUAL_PRODUCTS = ("ab", "pq", "st", "uv")  # read like xy, even where neither letter stands alone
 _INDICES = ("i", "j", "k", "n")
 # Letters that more often mean something else. A heading can still make variables of them.
@@ -41,7 +40,7 @@ class Variables:
 
     def __init__(self, source: Source, parameters: Sequence[Token], tokens: Sequence[Token]) -> None:
         self.source = source
-        self.parameters = [token.text for token in parameters]
+        self.parameters = texts(parameters)
         self.found: dict[Name, Token] = {}  # where each first appears, under the name that is shown
         words = [token.text for token in tokens if token.kind == "word" and not token.library]
         self._letters = self.parameters + [letter for word in words for letter in _letters_in(word)]
@@ -65,25 +64,30 @@ class Variables:
             bracket = self._bracket_after(tokens, place)
             if token.kind != "word":
                 found.append(checked_sign(self.source, token))
-            elif name := same_name(token.text, assigned) if not token.library else None:
-                if bracket and (names_in(assigned[name]) or index_in(bracket) or is_slice(bracket)):
-                    raise not_a_function(self.source, token)
-                found.append(token.as_kind("name", name))
-            elif known := self._built_in(token):
+            elif known := self._assigned(token, bracket, assigned) or self._built_in(token):
                 found.append(known)
             elif index := index_in(bracket):
-                found.append(self._entry(token, index, bracket))
+                entry = self._entry(token, index, bracket)
+                found.append(entry)
                 place += len(bracket)
                 if index_in(self._bracket_after(tokens, place)):
-                    raise not_a_function(self.source, found[-1])
+                    raise not_a_function(self.source, entry)
             else:
                 self._check_bracket(token, bracket)
                 found.append(self._variable(token, tokens[:place], tokens[place + 1 :]))
             place += 1
         return found
 
-    def first_use(self, written: str) -> Token | None:
-        return self.found.get(Name.of(self._spelled(written)))
+    def is_found(self, written: str) -> bool:
+        return Name.of(self._spelled(written)) in self.found
+
+    def _assigned(self, word: Token, bracket: list[Token], assigned: Mapping[str, Node]) -> Token | None:
+        name = None if word.library else same_name(word.text, assigned)
+        if name is None:
+            return None
+        if bracket and (names_in(assigned[name]) or index_in(bracket) or is_slice(bracket)):
+            raise not_a_function(self.source, word)
+        return word.as_kind("name", name)
 
     def _built_in(self, word: Token) -> Token | None:
         is_parameter = not word.library and same_name(word.text, self.parameters)
@@ -95,20 +99,27 @@ class Variables:
         return [] if is_grouping else bracket
 
     def _with_words_apart(self, tokens: Sequence[Token], assigned: Mapping[str, Node]) -> Iterator[Token]:
-        names = [*self._letters, *assigned, *_USUAL]
+        names = [*self._letters, *assigned, *AXES]
         for place, token in enumerate(tokens):
-            is_one_word = (
-                token.kind != "word"
-                or token.library
-                or same_name(token.text, [*self.parameters, *assigned], any_case=True)
-                or len(Name.of(token.text).stem) == 1
-                or built_in(self.source, token)
-            )
-            several = [] if is_one_word else written_together(token, names, tokens[place + 1 :])
-            is_a_list = several and index_in(bracket_at(tokens, place + 1)) and not self._built_in(several[-1])
-            parts = several if several and not is_a_list else [token]  # xy[0] is an entry of xy
+            parts = [token] if self._is_one_word(token, assigned) else self._parts(token, names, tokens[place + 1 :])
             check_one_reading(self.source, parts, names)
             yield from parts
+
+    def _is_one_word(self, token: Token, assigned: Mapping[str, Node]) -> bool:
+        return bool(
+            token.kind != "word"
+            or token.library
+            or same_name(token.text, [*self.parameters, *assigned], any_case=True)
+            or len(Name.of(token.text).stem) == 1
+            or built_in(self.source, token)
+        )
+
+    def _parts(self, word: Token, names: list[str], following: Sequence[Token]) -> list[Token]:
+        parts = written_together(word, names, following)
+        if not parts:
+            return [word]
+        is_a_list = index_in(bracket_at(following, 0)) and not self._built_in(parts[-1])  # xy[0] is an entry of xy
+        return [word] if is_a_list else parts
 
     def _spelled(self, written: str) -> str:
         """As in the heading; x and y in lower case."""
@@ -129,27 +140,34 @@ class Variables:
             raise not_a_function(self.source, word)
         if self.parameters and not self._is_declared(word.text):
             raise self._not_in_heading(word)
-        shown = f"{self._spelled(word.text)}{bracket[0].kind}{index}{bracket[-1].kind}"
-        return self._record(word, shown)._replace(end=bracket[-1].end)
+        opener, *_, closer = bracket
+        shown = f"{self._spelled(word.text)}{opener.kind}{index}{closer.kind}"
+        return self._record(word, shown)._replace(end=closer.end)
 
     def _check_bracket(self, word: Token, bracket: list[Token]) -> None:
         """A name before a bracket is a factor only if it is known to be a variable."""
         if not bracket:
             return
-        inside = bracket[1].text if kinds(bracket[1:-1]) == ["word"] else None
-        if is_slice(bracket) or (inside in _INDICES and not self._is_declared(inside)):
+        argument = self._undeclared_word_in(bracket)
+        if is_slice(bracket) or argument in _INDICES:
             raise self.source.vector_error("this index", bracket[0])
-        if inside and inside.lower() not in (*_USUAL, *BUILT_IN, "π") and not self._is_declared(inside):
-            is_factor = False  # x(t), x[k]
-        else:
-            stem = Name.of(word.text).stem
-            is_factor = stem.lower() in _USUAL or stem in self._stems_without_brackets or self._is_declared(word.text)
-        if is_factor:
-            return
-        raise not_a_function(self.source, word) if _is_a_letter(word.text) else self._unknown(word)
+        looks_like_a_call = argument and argument.lower() not in (*AXES, *BUILT_IN, "π")  # x(t), x[k]
+        if looks_like_a_call or not self._is_known_variable(word):
+            raise not_a_function(self.source, word) if _is_a_letter(word.text) else self._unknown(word)
+
+    def _undeclared_word_in(self, bracket: list[Token]) -> str | None:
+        """The t of (t), unless the heading has it."""
+        if kinds(inside(bracket)) != ["word"]:
+            return None
+        (word,) = inside(bracket)
+        return None if self._is_declared(word.text) else word.text
+
+    def _is_known_variable(self, word: Token) -> bool:
+        stem = Name.of(word.text).stem
+        return stem.lower() in AXES or stem in self._stems_without_brackets or self._is_declared(word.text)
 
     def _variable(self, word: Token, before: Sequence[Token], after: Sequence[Token]) -> Token:
-        is_usual = word.text.lower() in _USUAL and self._may_use_y
+        is_usual = word.text.lower() in AXES and self._may_use_y
         if not is_usual and not self._is_declared(word.text):
             if self.parameters:
                 raise self._not_in_heading(word)
@@ -163,20 +181,22 @@ class Variables:
         name = Name.of(word.text)
         if name.stem.lower() in ("e", "π"):
             raise self._unclear(word, "can be a constant beside a number")
-        if word.text == "T" and "^" in kinds(before[-2:]):
+        is_raised = "^" in kinds(before[-2:])  # ^T or ^{T}
+        if word.text == "T" and is_raised:
             raise self.source.vector_error("a transpose", word)
         if name.stem in _OTHER_MEANINGS:
             raise self._unclear(word, f"can be {_OTHER_MEANINGS[name.stem]}")
         if word.text.lower() == "t" and self._uses_x_or_y:
             raise self._unclear(word, "can be the time")
         for other, token in self.found.items():
-            if other != name and other.lower() == name.lower() and name.stem.lower() not in _USUAL:
+            if other != name and other.lower() == name.lower() and name.stem.lower() not in AXES:
                 raise self._unclear(word, f"can be '{token.text}' or another variable")
 
     def _check_long_name(self, word: Token, before: Sequence[Token], after: Sequence[Token]) -> None:
         if keyword.iskeyword(word.text):
             raise self.source.error(f"'{word.text}' has no meaning in a formula", word)
-        if word.text.partition("_")[2] in _INDICES:
+        _, _, subscript = word.text.partition("_")
+        if subscript in _INDICES:
             raise self.source.vector_error(word.text, word)
         if re.fullmatch("[A-Za-z]{2}", word.text):
             raise self._unclear(word, f"can be one name or the product {'*'.join(word.text)}")
@@ -185,7 +205,7 @@ class Variables:
         is_a_slip = get_close_matches(stem, [*BUILT_IN, *others], cutoff=_LIKENESS_OF_A_SLIP)
         if is_a_slip or stem in OF_VECTORS:
             raise self._unknown(word)
-        is_beside_a_word = kinds(after[:1]) in (["word"], ["number"]) or kinds(before[-1:]) in (["word"], [")"])
+        is_beside_a_word = kind_at(after, 0) in ("word", "number") or last_kind(before) in ("word", ")")
         if is_beside_a_word or self._is_prose or self._uses_x_or_y or not _is_a_plain_word(stem):
             way_out = f"if it is a variable, say so in a heading: f({word.text}, ...) = ..."
             raise self.source.error(f"unknown name '{word.text}'; {way_out}", word)

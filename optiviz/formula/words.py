@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from optiviz.errors import unknown
 from optiviz.formula.functions import ALIASES, BUILT_IN, CONSTANTS, FUNCTIONS, OF_VECTORS, SHORTHANDS
-from optiviz.formula.spelling import Name, same_name
-from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, kinds
+from optiviz.formula.spelling import AXES, Name, same_name
+from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, joined_text, starts_with
 from optiviz.text import printable
 
 _GRAMMAR = {
@@ -62,28 +62,30 @@ def checked_sign(source: Source, token: Token) -> Token:
     if token.kind in _VECTOR_SIGNS:
         raise source.vector_error(f"'{token.text}'", token)
     cause = f"'{printable(source.text[token.start : token.end])}' has no meaning in a formula"
-    raise source.error(f"{cause}; {_WAYS_OUT[token.kind]}" if token.kind in _WAYS_OUT else cause, token)
+    if token.kind in _WAYS_OUT:
+        cause += f"; {_WAYS_OUT[token.kind]}"
+    raise source.error(cause, token)
 
 
 def written_together(word: Token, names: Iterable[str], following: Sequence[Token]) -> list[Token]:
     """The words in xy or xsin. Empty unless all of it is made of `names` and built-in words."""
     longest_first = sorted({*names, *BUILT_IN}, key=len, reverse=True)
     matches = list(re.finditer("|".join(map(re.escape, longest_first)), word.text, re.IGNORECASE))
-    if len(matches) < 2 or "".join(match[0] for match in matches) != word.text:
+    if len(matches) <= 1 or "".join(match[0] for match in matches) != word.text:
         return []
-    if word.text.lower().endswith(("pie", "sine")) and kinds(following[:1]) != ["^"]:
+    if word.text.lower().endswith(("pie", "sine")) and not starts_with(following, "^"):
         return []  # more likely a slip than π·e
     return [Token("word", match[0], word.start + match.start(), word.start + match.end()) for match in matches]
 
 
 def index_in(bracket: Sequence[Token]) -> str | None:
     """The number of the entry, if the bracket picks one."""
-    match = _INDEX.fullmatch("".join(token.text for token in bracket))
+    match = _INDEX.fullmatch(joined_text(bracket))
     return match[1] if match else None
 
 
 def is_slice(bracket: Sequence[Token]) -> bool:
-    return bool(_SLICE.fullmatch("".join(token.text for token in bracket)))
+    return bool(_SLICE.fullmatch(joined_text(bracket)))
 
 
 def unknown_name(source: Source, word: Token, names: Iterable[str]) -> FormulaError:
@@ -104,9 +106,10 @@ def look_up(source: Source, tokens: Sequence[Token], names: Collection[str]) -> 
         if token.kind != "word":
             found.append(checked_sign(source, token))
             continue
-        may_be_several = set(names) <= {"x", "y"} and not token.library and not built_in(source, token)
+        may_be_several = set(names) <= set(AXES) and not token.library and not built_in(source, token)
         several = written_together(token, names, tokens[place + 1 :]) if may_be_several else []
-        found += [_known_word(source, word, names) for word in several or [token]]
+        words = several or [token]
+        found += [_known_word(source, word, names) for word in words]
         bracket = bracket_at(tokens, place + 1)
         if found[-1].kind == "name" and (index_in(bracket) or is_slice(bracket)):
             raise not_a_function(source, found[-1])

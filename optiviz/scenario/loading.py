@@ -7,7 +7,7 @@ from typing import Any
 
 from optiviz.errors import InputError, unknown
 from optiviz.files import decoded, read_bytes
-from optiviz.formula.typed import comma_advice
+from optiviz.formula.commas import comma_advice
 from optiviz.scenario.checks.data import check_data_file
 from optiviz.scenario.file_text import FileText
 from optiviz.scenario.library import lesson_names, lesson_path
