@@ -11,6 +11,7 @@ import numpy as np
 from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
+from optiviz.problems.data.datasets import holds_numbers
 from optiviz.problems.data.tables.sheet import Sheet, frame_sheet
 
 
@@ -58,8 +59,9 @@ def _as_array(value: Any, what: str) -> Array:
 
 def _target_array(value: Any, rows: int) -> Array:
     targets = _as_array(value, "targets")
-    if targets.shape[:1] != (rows,) or targets.size != rows:
-        advice = "; for one-hot targets, pass their argmax" if targets.shape[:1] == (rows,) else ""
+    has_a_row_each = targets.ndim > 0 and len(targets) == rows
+    if not has_a_row_each or targets.size != rows:
+        advice = "; for one-hot targets, pass their argmax" if has_a_row_each else ""
         raise InputError(f"{rows:,} rows of inputs need one target each, not shape {targets.shape}{advice}")
     return targets.reshape(rows)
 
@@ -69,9 +71,10 @@ def _checked_targets(targets: Array) -> Array:
         import pandas as pd
 
         targets = _as_array(np.where(pd.isna(targets), np.nan, targets).tolist(), "targets")
-    if targets.dtype.kind not in "fiubUS" or targets.ndim != 1:
+    are_strings = targets.dtype.kind in "US"
+    if not (are_strings or holds_numbers(targets)) or targets.ndim != 1:
         raise InputError("each target must be one real number, or a string")
-    if targets.dtype.kind in "US":
+    if are_strings:
         targets = targets.astype(str)
         is_missing = np.isin(targets, ["nan", ""])  # NumPy turns a NaN among strings into "nan"
     else:
@@ -82,7 +85,7 @@ def _checked_targets(targets: Array) -> Array:
 
 
 def _checked_inputs(inputs: Array) -> Array:
-    if inputs.dtype.kind not in "fiub":
+    if not holds_numbers(inputs):
         raise InputError(f"the inputs must be real numbers, not {inputs.dtype}")
     is_infinite = np.isinf(inputs).reshape(len(inputs), -1).any(axis=1)
     if is_infinite.any():
@@ -128,20 +131,30 @@ def _from_pair(inputs: Any, targets: Any) -> Arrays | Sheet:
     array = _as_array(inputs, "inputs")
     if not array.ndim or not array.size:
         raise InputError(f"the inputs must be an array with a row for each example, not of shape {array.shape}")
-    if array.dtype.kind in "OUMV" and array.ndim <= 2:  # text, dates or None among the numbers
+    is_a_table = array.ndim in (1, 2)
+    if is_a_table and array.dtype.kind in "OUMV":  # text, dates or None among the numbers
         return _sheet_with_targets(_frame_of(array), targets)
     array = _checked_inputs(array[:, None] if array.ndim == 1 else array)
     return Arrays(array, _checked_targets(_target_array(targets, len(array))))
 
 
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, tuple | list) and len(value) == 2
+
+
 def _pair_in(dataset: Any) -> tuple[Any, Any]:
+    """The inputs and the targets of a torch Dataset."""
+    if type(dataset).__name__ == "TensorDataset" and _is_pair(dataset.tensors):
+        return dataset.tensors
     if is_torch(dataset, "utils.data.IterableDataset") or not hasattr(dataset, "__len__"):
         raise InputError("this Dataset has no length; collect its examples, and pass data=(inputs, targets)")
     check_limit("rows", len(dataset))
     examples = [dataset[index] for index in range(len(dataset))]
-    if not all(isinstance(example, tuple | list) and len(example) == 2 for example in examples):
+    if not all(map(_is_pair, examples)):
         raise InputError("each example of a Dataset must be a pair: an input and its target")
-    return [example[0] for example in examples], [example[1] for example in examples]
+    inputs = [features for features, _ in examples]
+    targets = [target for _, target in examples]
+    return inputs, targets
 
 
 def given_data(data: Any, has_target: bool) -> Arrays | Sheet:
@@ -152,11 +165,10 @@ def given_data(data: Any, has_target: bool) -> Arrays | Sheet:
             "pass data=loader.dataset and batch_size=loader.batch_size"
         )
     if is_torch(data, "utils.data.Dataset"):
-        is_two_tensors = type(data).__name__ == "TensorDataset" and len(data.tensors) == 2
-        return _from_pair(*(data.tensors if is_two_tensors else _pair_in(data)))
+        return _from_pair(*_pair_in(data))
     if isinstance(data, Mapping) and {"data", "target"} <= data.keys() and not has_target:  # scikit-learn's Bunch
         return _from_pair(data["data"], data["target"])
-    if isinstance(data, tuple | list) and len(data) == 2:
+    if _is_pair(data):
         return _from_pair(*data)
     if _is_frame(data) or (has_target and isinstance(data, Mapping | list | np.ndarray)):
         return frame_sheet(_frame_of(data))

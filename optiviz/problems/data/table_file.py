@@ -30,14 +30,18 @@ def _unpacked(content: bytes, path: Path) -> bytes:
     return content
 
 
+def _is_workbook(content: bytes, path: Path) -> bool:
+    if not content.startswith(_ZIP_MARK):
+        return False
+    return path.suffix.lower() == ".xlsx" or zipfile.is_zipfile(io.BytesIO(content))
+
+
 def _content(path: Path) -> str | bytes:
     """The text, or a workbook's bytes."""
     content = read_bytes(path, _LIMIT)
     if content.startswith(_GZIP_MARK):
         content = _unpacked(content, path)
-    if content.startswith(_ZIP_MARK) and (path.suffix.lower() == ".xlsx" or zipfile.is_zipfile(io.BytesIO(content))):
-        return content
-    return decoded(content, path)
+    return content if _is_workbook(content, path) else decoded(content, path)
 
 
 def read_top(path: Path, target: str = "") -> Top:

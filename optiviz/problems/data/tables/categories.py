@@ -50,14 +50,21 @@ def _case_has_meaning(counts: Mapping[str, int], keys: set[str]) -> bool:
     if are_answers or keys & _SHORT_WORDS:
         return False
     longest = _LONGEST_SYMBOL if len(keys) == 1 else 1  # merged, Co and CO alone would say nothing
-    rarer = sum(sum(sorted(cased[text] for text in group)[:-1]) for group in groups)
+    rarer = sum(_rows_with_rarer_spellings(group, cased) for group in groups)
     is_deliberate = rarer >= max(_DELIBERATE_COUNT, _DELIBERATE_SHARE * cased.total())
     return is_deliberate and max(map(len, spellings)) <= longest
 
 
+def _rows_with_rarer_spellings(group: list[str], counts: Mapping[str, int]) -> int:
+    rows = [counts[text] for text in group]
+    return sum(rows) - max(rows)
+
+
 def _examples(groups: list[list[str]], between: str) -> str:
     shown = [between.join(map(one_line, group[:_MOST_EXAMPLES])) for group in groups[:_MOST_EXAMPLES]]
-    return ", ".join(shown) + (", ..." if len(groups) > _MOST_EXAMPLES else "")
+    if len(groups) > _MOST_EXAMPLES:
+        shown.append("...")
+    return ", ".join(shown)
 
 
 def find_categories(counts: Mapping[str, int]) -> Categories:
@@ -66,6 +73,8 @@ def find_categories(counts: Mapping[str, int]) -> Categories:
     distinct = set(keys.values())
     if len(distinct) == len(keys):
         return Categories(keys)
+    rivals = _rivals(keys)
     if _case_has_meaning(counts, distinct):
-        return Categories({text: cased_key(text) for text in counts}, "letter case kept", _examples(_rivals(keys), "/"))
-    return Categories(keys, "spellings merged", _examples(_rivals(keys), " = "))
+        cased_keys = {text: cased_key(text) for text in counts}
+        return Categories(cased_keys, "letter case kept", _examples(rivals, "/"))
+    return Categories(keys, "spellings merged", _examples(rivals, " = "))

@@ -7,7 +7,7 @@ import numpy as np
 
 _FIRST_YEAR_OF_1900S = 69  # as in POSIX. It places only the latest year, and the others are counted back from that
 _CLEARLY_WIDER = 2  # a gap this many times the next widest is where the years end, and no chance
-_HALF_A_CENTURY = 50
+CENTURY = 100
 
 
 class Centuries(NamedTuple):
@@ -19,13 +19,13 @@ def find_centuries(short_years: Collection[int], full_years: Collection[int] = (
     """On a dial of 100 years, the column ends where the widest gap begins. Any full years fix the century."""
     if not short_years:
         return Centuries({})
-    dial = sorted({year % 100 for year in (*short_years, *full_years)})
-    gaps = np.diff([*dial, dial[0] + 100])
+    dial = sorted({year % CENTURY for year in (*short_years, *full_years)})
+    gaps = np.diff([*dial, dial[0] + CENTURY])
     last = dial[gaps.argmax()]
     if full_years:
-        latest = max(full_years) + (last - max(full_years)) % 100
+        latest = max(full_years) + (last - max(full_years)) % CENTURY
     else:
         latest = last + (1900 if last >= _FIRST_YEAR_OF_1900S else 2000)
     *others, widest = sorted(gaps.tolist())
-    are_clear = widest > _HALF_A_CENTURY or widest >= _CLEARLY_WIDER * others[-1]
-    return Centuries({year: latest - (latest - year) % 100 for year in short_years}, are_clear)
+    are_clear = widest > CENTURY / 2 or widest >= _CLEARLY_WIDER * others[-1]
+    return Centuries({year: latest - (latest - year) % CENTURY for year in short_years}, are_clear)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from optiviz.problems.data.tables.spelling import MISSING, begins_as_number
+from optiviz.problems.data.tables.spelling import MISSING, begins_as_number, mostly_begin_as_numbers
 
 _COLOUR_OR_RANK = re.compile(r"#(?:[0-9a-fA-F]{6}|[0-9a-fA-F]{8}|\d+(?: .*)?)")
 _MOST_WITHOUT_SPACE = 0.2  # more of the rows than this are tags, some of which were typed without their #
@@ -15,7 +15,7 @@ def commented_out(first_cells: Sequence[str]) -> set[str]:
     plain = {cell for cell in first_cells if not cell.startswith("#")}
     if not plain:
         return set()
-    are_numbers = 2 * sum(map(begins_as_number, plain)) > len(plain)
+    are_numbers = mostly_begin_as_numbers(plain)
     are_few = len(marked) <= max(1, _MOST_WITHOUT_SPACE * len(first_cells))
 
     def is_comment(cell: str) -> bool:

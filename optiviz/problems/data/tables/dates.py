@@ -1,4 +1,4 @@
-"""Dates as days. Patterns say which cells are dates, since pandas would take '3rd' for one."""
+"""Reads a column of written dates as days."""
 
 import re
 import warnings
@@ -9,41 +9,18 @@ import numpy as np
 import pandas as pd
 
 from optiviz.arrays import Array
-from optiviz.problems.data.tables.centuries import find_centuries
+from optiviz.problems.data.tables.centuries import CENTURY, Centuries, find_centuries
+from optiviz.problems.data.tables.date_forms import (
+    CLEAR_DATE,
+    FULL_YEAR,
+    MONTH_AND_NUMBER,
+    NAMED_MONTH_AND_SHORT_YEAR,
+    THREE_NUMBERS,
+)
 
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
-_ZONE = r"(?:Z|[-+]\d\d(?::?\d\d)?)?(?: ?[a-z]{3,4})?|(?:GMT|UTC)[-+]\d{1,2}(?::?\d\d)?"
-_TIME_AFTER = rf"(?:(?:T|,? +){_CLOCK} ?(?:{_ZONE}))?"
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
-    r"|nov(?:ember)?|dec(?:ember)?)\.?"
-)
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
-_YEAR = r"(?:1[6-9]|2[0-2])\d\d"
-_CLEAR_FORMS = (
-    rf"{_YEAR}[-/.]\d{{1,2}}[-/.]\d{{1,2}}{_TIME_AFTER}",
-    rf"{_YEAR}[-/](?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/]{_YEAR}|{_YEAR}-?Q[1-4]|{_YEAR}\d{{4}}T\d{{6}}Z?",
-    rf"{_WEEKDAY}(?:{_DAY}[- /]?{_MONTH}|{_MONTH}[- /]{_DAY}),?[- /]?(?:{_YEAR}|\d\d){_TIME_AFTER}",
-    rf"{_MONTH},?[- /]{_YEAR}|{_YEAR}[- /]{_MONTH}(?:[- /]{_DAY})?",
-)
-_CLEAR_DATE = re.compile("|".join(_CLEAR_FORMS), re.IGNORECASE)
-_VERSION_NUMBER = r"(?:\d\.\d+|\d+\.\d)\.\d\d$"
-_YEAR_LAST = re.compile(
-    rf"(?!{_VERSION_NUMBER})(?P<first>\d{{1,2}})(?P<mark>[-/.])(?P<second>\d{{1,2}})(?P=mark)"
-    rf"(?P<year>{_YEAR}|\d\d)(?P<time>{_TIME_AFTER})",
-    re.IGNORECASE,
-)
-_NAMED_MONTH_AND_SHORT_YEAR = re.compile(
-    rf"(?P<before>{_WEEKDAY}(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- /]{_DAY}(?:,? |[-/,])))"
-    rf"(?P<year>\d\d)(?P<time>{_TIME_AFTER})",
-    re.IGNORECASE,
-)
-_MONTH_AND_NUMBER = re.compile(rf"(?P<month>{_MONTH})(?:-| ?['’])(?P<number>\d{{1,2}})", re.IGNORECASE)
-_FULL_YEAR = re.compile(rf"(?<![\d.]){_YEAR}(?!\d)|(?<=\.){_YEAR}(?= |$)")
 _ZONE_NAME = re.compile(r" [A-Z]{1,3}T$")  # EST and the like mean different offsets in different countries
-_NAMED_OFFSET = re.compile(r"(?:GMT|UTC)([-+])(\d{1,2}?):?(\d\d)?$", re.IGNORECASE)
-_MONTHS = 12
+_NAMED_OFFSET = re.compile(r"(?:GMT|UTC)(?P<sign>[-+])(?P<hours>\d{1,2}?):?(?P<minutes>\d\d)?$", re.IGNORECASE)
+MONTHS = 12
 _LONGEST_MONTH = 31
 _EVEN_GAPS = 1.15  # the longest gap over the shortest; 31 days over 28 is less
 _NEARLY_ALL = 0.9  # a reading that fails on more cells is the wrong one, and on fewer has met a mistake
@@ -51,9 +28,7 @@ _NEARLY_ALL = 0.9  # a reading that fails on more cells is the wrong one, and on
 _CLEARLY_SHORTER = 3
 _LEAST_DATES_COMPARED = 8
 _MOST_MONTHS_PER_DAY = 0.75  # days strewn over a year span as many months, if they are read as years
-# Among decimals, 1 in 50 ends like a year; but readings such as 8.2015 and 8.2016 share their whole part.
-_YEARS_AFTER_A_POINT = (1900, 2100)
-_LEAST_MONTHS = 3
+_SHORT_YEAR_DIGITS = 2
 
 
 class Dates(NamedTuple):
@@ -62,8 +37,41 @@ class Dates(NamedTuple):
     doubt: str = ""  # what the cells leave open
 
 
-def is_date(text: str) -> bool:
-    return any(form.fullmatch(text) for form in (_CLEAR_DATE, _YEAR_LAST, _MONTH_AND_NUMBER))
+class _Order(NamedTuple):
+    """Which group of a numeric date's match holds each part."""
+
+    year: str
+    month: str
+    day: str
+
+
+_DAY_FIRST = _Order(day="first", month="second", year="third")
+_MONTH_FIRST = _Order(month="first", day="second", year="third")
+_YEAR_FIRST = _Order(year="first", month="second", day="third")
+
+
+class _Cell(NamedTuple):
+    numeric: re.Match[str] | None  # as in 01/02/03
+    named: re.Match[str] | None  # as in 1 Feb 03
+    clear: str  # the text, if the order of its parts is plain
+
+    @classmethod
+    def of(cls, text: str) -> "_Cell":
+        clear = text if CLEAR_DATE.fullmatch(text) else ""
+        return cls(THREE_NUMBERS.fullmatch(text), NAMED_MONTH_AND_SHORT_YEAR.fullmatch(clear), clear)
+
+    def spelled(self, order: _Order, full_years: dict[int, int]) -> str:
+        """So that it can be read in only one way."""
+        if self.named:
+            year = full_years[int(self.named["year"])]
+            return f"{self.named['before']}{year}{self.named['time']}"
+        if not self.numeric:
+            return self.clear
+        written_year, month, day = self.numeric.group(order.year, order.month, order.day)
+        if int(month) > MONTHS or int(day) > _LONGEST_MONTH:
+            return self.clear
+        full_year = full_years.get(int(written_year), written_year)
+        return f"{full_year}-{month:0>2}-{day:0>2}{self.numeric['time']}"
 
 
 def days_of(moments: Any) -> Array:
@@ -74,7 +82,7 @@ def days_of(moments: Any) -> Array:
 
 def _with_plain_zone(text: str) -> str:
     """pandas would take GMT+1 for an hour behind, as POSIX does."""
-    text = _NAMED_OFFSET.sub(lambda match: f"{match[1]}{match[2]:0>2}:{match[3] or '00'}", text)
+    text = _NAMED_OFFSET.sub(lambda match: f"{match['sign']}{match['hours']:0>2}:{match['minutes'] or '00'}", text)
     return _ZONE_NAME.sub("", text)
 
 
@@ -107,73 +115,66 @@ def _are_on_month_edges(days: Array) -> bool:
 
 def _ends_in_years(matches: Sequence[re.Match[str]]) -> bool:
     """Whether Jan-15 is January 2015, as Excel means it, and not the 15th."""
-    if not matches or any(len(match["number"]) < 2 for match in matches):
+    if not matches or any(len(match["number"]) < _SHORT_YEAR_DIGITS for match in matches):
         return False
     numbers = {int(match["number"]) for match in matches}
     if not 1 <= min(numbers) <= max(numbers) <= _LONGEST_MONTH:
         return True
     years = max(numbers) - min(numbers) + 1
     as_days = _parse([f"{match['number']} {match['month']} 2000" for match in matches])
-    fill_the_years = 2 * len(numbers) >= years
-    return fill_the_years and _MONTHS * (years - 1) <= _MOST_MONTHS_PER_DAY * _span(as_days)
+    fill_the_years = len(numbers) >= years / 2
+    return fill_the_years and MONTHS * (years - 1) <= _MOST_MONTHS_PER_DAY * _span(as_days)
 
 
 def _with_first_days(texts: Sequence[str]) -> list[str]:
     """Jan-15 as 1-Jan-15."""
-    matches = list(map(_MONTH_AND_NUMBER.fullmatch, texts))
+    matches = list(map(MONTH_AND_NUMBER.fullmatch, texts))
     if not _ends_in_years([match for match in matches if match]):
         return list(texts)
     return [f"1-{match['month']}-{match['number']}" if match else text for match, text in zip(matches, texts)]
+
+
+def _may_start_with_year(numeric: re.Match[str]) -> bool:
+    return len(numeric["first"]) == len(numeric["third"]) == _SHORT_YEAR_DIGITS
 
 
 class _DateReader:
     """Which part comes first is decided once, from all the cells."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        texts = _with_first_days(texts)
-        self.matches = list(map(_YEAR_LAST.fullmatch, texts))
-        self.numeric = [match for match in self.matches if match]
-        self.clear = [text if _CLEAR_DATE.fullmatch(text) else "" for text in texts]
-        self.named = list(map(_NAMED_MONTH_AND_SHORT_YEAR.fullmatch, self.clear))
+        self.cells = [_Cell.of(text) for text in _with_first_days(texts)]
+        self.numeric = [cell.numeric for cell in self.cells if cell.numeric]
 
     def read(self) -> Dates:
         usual = self._with_year_last()
-        if not self.numeric or any(len(match["first"]) != 2 or len(match["year"]) != 2 for match in self.numeric):
+        if not self.numeric or not all(map(_may_start_with_year, self.numeric)):
             return usual
-        return self._likelier(usual, self._in_order(year="first", month="second", day="year")._replace(order="year"))
+        year_first = self._in_order(_YEAR_FIRST)._replace(order="year")
+        return self._likelier(usual, year_first)
 
-    def _in_order(self, year: str, month: str, day: str) -> Dates:
-        """Each argument names the part of a numeric date that holds it."""
-        years = {int(match[year]) for match in self.numeric} | {int(match["year"]) for match in self.named if match}
-        short_years = {number for number in years if number < 100}
+    def _centuries(self, order: _Order) -> Centuries:
+        years = {int(match[order.year]) for match in self.numeric}
+        years |= {int(cell.named["year"]) for cell in self.cells if cell.named}
+        short_years = {year for year in years if year < CENTURY}
         if short_years:
-            years |= {int(found[0]) for found in map(_FULL_YEAR.search, self.clear) if found}
-        full_years, are_clear = find_centuries(short_years, years - short_years)
+            searches = (FULL_YEAR.search(cell.clear) for cell in self.cells)
+            years |= {int(found[0]) for found in searches if found}
+        return find_centuries(short_years, years - short_years)
 
-        def spelled(numeric: re.Match[str] | None, named: re.Match[str] | None, clear: str) -> str:
-            if named:
-                return f"{named['before']}{full_years[int(named['year'])]}{named['time']}"
-            if not numeric or int(numeric[month]) > _MONTHS or int(numeric[day]) > _LONGEST_MONTH:
-                return clear
-            full_year = full_years.get(int(numeric[year]), numeric[year])
-            return f"{full_year}-{numeric[month]:0>2}-{numeric[day]:0>2}{numeric['time']}"
-
-        days = _parse(list(map(spelled, self.matches, self.named, self.clear)))
-        return Dates(days, doubt="" if are_clear else "dates whose century is unclear")
+    def _in_order(self, order: _Order) -> Dates:
+        centuries = self._centuries(order)
+        days = _parse([cell.spelled(order, centuries.full_years) for cell in self.cells])
+        return Dates(days, doubt="" if centuries.are_clear else "dates whose century is unclear")
 
     def _with_year_last(self) -> Dates:
-        def read(is_day_first: bool) -> Dates:
-            day, month = ("first", "second") if is_day_first else ("second", "first")
-            return self._in_order("year", month, day)
-
-        for_day_first = sum(int(match["first"]) > _MONTHS for match in self.numeric)
-        for_month_first = sum(int(match["second"]) > _MONTHS for match in self.numeric)
+        for_day_first = sum(int(match["first"]) > MONTHS for match in self.numeric)
+        for_month_first = sum(int(match["second"]) > MONTHS for match in self.numeric)
         if for_day_first or for_month_first:
-            return read(is_day_first=for_day_first > for_month_first)
-        day_first = read(is_day_first=True)
+            return self._in_order(_DAY_FIRST if for_day_first > for_month_first else _MONTH_FIRST)
+        day_first = self._in_order(_DAY_FIRST)
         if all(match["mark"] == "." for match in self.numeric):  # no country writes the month first with points
             return day_first
-        month_first = read(is_day_first=False)
+        month_first = self._in_order(_MONTH_FIRST)
         if _is_evenly_spaced(month_first.days) or np.array_equal(day_first.days, month_first.days, equal_nan=True):
             return month_first
         if _is_evenly_spaced(day_first.days):
@@ -206,26 +207,3 @@ class _DateReader:
 
 def read_dates(texts: Sequence[str]) -> Dates:
     return _DateReader(texts).read()
-
-
-def read_compact_dates(numbers: Array) -> Array | None:
-    """Days since 1970, if every number is a date such as 20240131."""
-    texts = [f"{number:.0f}" for number in numbers]
-    if not all(re.fullmatch(rf"{_YEAR}\d{{4}}|nan", text) for text in texts):
-        return None
-    days = days_of(pd.to_datetime(texts, format="%Y%m%d", errors="coerce"))
-    return days if np.array_equal(np.isnan(days), np.isnan(numbers)) else None
-
-
-def read_decimal_months(numbers: Array) -> Array | None:
-    """Days since 1970, if every number is a month such as 01.2015."""
-    if not 1 < np.fmin.reduce(numbers, initial=np.inf) < np.fmax.reduce(numbers, initial=-np.inf) < _MONTHS + 1:
-        return None
-    is_filled = ~np.isnan(numbers)
-    months, years = np.divmod(np.round(numbers[is_filled] * 10_000, 6), 10_000)
-    are_years = np.isin(years, np.arange(*_YEARS_AFTER_A_POINT)).all()
-    if not are_years or len(np.unique(months)) < _LEAST_MONTHS:
-        return None
-    days = np.full(len(numbers), np.nan)
-    days[is_filled] = days_of(pd.to_datetime({"year": years, "month": months, "day": 1}))
-    return days

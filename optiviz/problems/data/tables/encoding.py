@@ -1,8 +1,7 @@
 """Turns a sheet into inputs and a target, and says what was done with it."""
 
-import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,26 +11,18 @@ from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.problems.data.datasets import Table
-from optiviz.problems.data.tables.columns import Column, Place, category_column, read_column
-from optiviz.problems.data.tables.identifiers import COUNTERS, is_numbered_category, reason_to_leave_out
+from optiviz.problems.data.tables.column import Column
+from optiviz.problems.data.tables.inputs import is_categorical, read_inputs, read_sheet_column
 from optiviz.problems.data.tables.names import Hint, hint_in
 from optiviz.problems.data.tables.numbers import decimal_mark
-from optiviz.problems.data.tables.selection import Selection, select
+from optiviz.problems.data.tables.remarks import remarks_on_inputs, remarks_on_target
+from optiviz.problems.data.tables.selection import select
 from optiviz.problems.data.tables.sheet import Sheet
 from optiviz.problems.data.tables.spelling import cell_key
 from optiviz.problems.data.tables.summaries import check_no_labelled_totals, check_no_summary
 from optiviz.text import counted
 
-_MOST_NAMES_LISTED = 20
 _ROWS_AT_ONCE = 512  # columns turn into rows several times faster in pieces that fit the cache
-
-
-@dataclass(frozen=True)
-class _Input:
-    index: int
-    label: str
-    column: Column
-    left_out_for: str = ""
 
 
 def _repeats_of_header(sheet: Sheet, target: int) -> Array:
@@ -50,84 +41,39 @@ def _repeats_of_header(sheet: Sheet, target: int) -> Array:
     return repeats
 
 
-def _without_rows(sheet: Sheet, unwanted: Array, noun: str = "", why: str = "") -> Sheet:
+def _without_rows(sheet: Sheet, unwanted: Array, remark: str = "") -> Sheet:
+    """The remark is made only if there are such rows."""
     if not unwanted.any():
         return sheet
-    remarks = [f"{counted(int(unwanted.sum()), noun)} {why}"] if noun else []
-    return replace(sheet, cells=sheet.cells[~unwanted], remarks=[*sheet.remarks, *remarks])
+    remarks = [*sheet.remarks, remark] if remark else sheet.remarks
+    return replace(sheet, cells=sheet.cells[~unwanted], remarks=remarks)
 
 
-def _read(sheet: Sheet, index: int, advice: str) -> Column:
-    place = Place(sheet.header.label(index), sheet.row_noun, advice)
-    return read_column(sheet.cells[index], place, hint_in(sheet.header.names[index]), sheet.decimal or ".")
+def _only_data(sheet: Sheet, target: int) -> Sheet:
+    """Without empty rows, and without repeats of the header."""
+    is_empty = sheet.cells.isna().all(axis="columns").to_numpy()
+    sheet = _without_rows(sheet, is_empty)
+    repeats = _repeats_of_header(sheet, target)
+    sheet = _without_rows(sheet, repeats, f"{counted(int(repeats.sum()), 'repeat')} of the header skipped")
+    if sheet.cells.empty:
+        raise InputError("there are no rows below the header")
+    return sheet
 
 
-def _is_categorical(series: Any) -> bool:
-    return isinstance(series.dtype, pd.CategoricalDtype)
+def _read_targets(sheet: Sheet, index: int) -> Column:
+    targets = read_sheet_column(sheet, index, "mend it, or empty the cell")
+    if targets.is_empty.all():
+        raise InputError(f"the target, {sheet.header.label(index)}, is empty in every row")
+    if targets.doubt:
+        raise InputError(f"the target holds {targets.doubt}; write all its cells in one clear way")
+    return targets
 
 
-def _handle(sheet: Sheet, index: int) -> str:
-    """The column as it is typed after --drop or --keep."""
-    handle = sheet.header.handle(index)
-    return shlex.quote(str(index + 1) if "," in handle else handle)
-
-
-def _read_input(sheet: Sheet, index: int, selection: Selection, rows_in_table: int) -> _Input:
-    series = sheet.cells[index]
-    name = sheet.header.names[index]
-    label = sheet.header.label(index)
-    hint = hint_in(name)
-    is_kept = index in selection.kept
-    unread = Column(np.empty(0))
-    if index in selection.dropped:
-        return _Input(index, label, unread, "as asked")
-    if not is_kept and sheet.header.is_present and (not name or hint is Hint.UNNAMED) and series.notna().any():
-        return _Input(index, label, unread, "no name")
-    if _is_categorical(series):
-        column = category_column(series)
-    else:
-        column = _read(sheet, index, f"mend it, or leave the column out with --drop {_handle(sheet, index)}")
-    if column.is_empty.all():
-        return _Input(index, label, column, "empty")
-    if is_kept:
-        return _Input(index, label, column)
-    if is_numbered_category(series, column, hint):
-        return _Input(index, label, category_column(pd.Series(column.values)))
-    return _Input(index, label, column, reason_to_leave_out(series, column, hint, rows_in_table))
-
-
-def _read_inputs(sheet: Sheet, selection: Selection, rows_in_table: int) -> list[_Input]:
-    others = [index for index in range(len(sheet.header.names)) if index != selection.target]
-    inputs = [_read_input(sheet, index, selection, rows_in_table) for index in others]
-    # Margins and delimiters at the ends of the lines are no columns.
-    inputs = [item for item in inputs if sheet.header.names[item.index] or item.left_out_for != "empty"]
-    if all(item.left_out_for for item in inputs):  # then 0, 1, 2, ... is the x of a curve
-        return [replace(item, left_out_for="") if item.left_out_for in COUNTERS else item for item in inputs]
-    return inputs
-
-
-def _listed(labels: Sequence[str]) -> str:
-    more = len(labels) - _MOST_NAMES_LISTED
-    return ", ".join(labels[:_MOST_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _remarks_on(sheet: Sheet, inputs: Sequence[_Input]) -> list[str]:
-    by_reading: dict[str, list[str]] = {}
-    for item in inputs:
-        if item.left_out_for:
-            continue
-        if item.column.has_words:
-            note = " (empty cells are a category)" if item.column.is_empty.any() else ""
-            by_reading.setdefault("one-hot", []).append(item.label + note)
-        if item.column.reading:
-            by_reading.setdefault(item.column.reading, []).append(item.column.named(item.label))
-    remarks = [f"{reading}: {_listed(labels)}" for reading, labels in by_reading.items()]
-    left_out = [item for item in inputs if item.left_out_for]
-    if left_out:
-        remarks.append("left out: " + ", ".join(f"{item.label} ({item.left_out_for})" for item in left_out))
-    if keepable := [item for item in left_out if item.left_out_for not in ("empty", "as asked")]:
-        remarks.append(f"to use one anyway, name it as in --keep {_handle(sheet, keepable[0].index)}")
-    return remarks
+def _has_classes(series: Any, targets: Column) -> bool | None:
+    """None if the values are to decide."""
+    if is_categorical(series):
+        return True
+    return False if targets.is_time else None
 
 
 def _as_matrix(columns: Sequence[Column]) -> Array:
@@ -148,46 +94,31 @@ def _as_matrix(columns: Sequence[Column]) -> Array:
     return matrix
 
 
-def _remarks_on_target(sheet: Sheet, target: str, index: int, column: Column) -> list[str]:
-    remarks = []
-    if not sheet.header.is_present:
-        remarks.append("no header")
-    elif not sheet.header.matches(target):
-        remarks.append(f"target: {sheet.header.label(index)}")
-    if column.reading:
-        remarks.append(f"{column.reading}: {column.named('the target')}")
-    return remarks
-
-
 def encode(sheet: Sheet, target: str, drop: Sequence[str] = (), keep: Sequence[str] = ()) -> Table:
     selection = select(sheet.header, target, drop, keep)
     check_limit("rows", len(sheet.cells))
     check_limit("rows x columns", sheet.cells.size)
-    sheet = _without_rows(sheet, sheet.cells.isna().all(axis="columns").to_numpy())
-    sheet = _without_rows(sheet, _repeats_of_header(sheet, selection.target), "repeat", "of the header skipped")
-    if sheet.cells.empty:
-        raise InputError("there are no rows below the header")
+    sheet = _only_data(sheet, selection.target)
     check_no_labelled_totals(sheet)
     sheet = replace(sheet, decimal=sheet.decimal or decimal_mark(sheet.sample()))
-    whole = sheet
 
-    targets = _read(sheet, selection.target, "mend it, or empty the cell")
-    if targets.is_empty.all():
-        raise InputError(f"the target, {sheet.header.label(selection.target)}, is empty in every row")
-    if targets.doubt:
-        raise InputError(f"the target holds {targets.doubt}; write all its cells in one clear way")
-    sheet = _without_rows(sheet, targets.is_empty, "row", "with no target left out")
-
-    inputs = _read_inputs(sheet, selection, len(whole.cells))
+    targets = _read_targets(sheet, selection.target)
+    lacking = counted(int(targets.is_empty.sum()), "row")
+    labelled = _without_rows(sheet, targets.is_empty, f"{lacking} with no target left out")
+    inputs = read_inputs(labelled, selection, rows_in_table=len(sheet.cells))
     used = {item.index: item.column for item in inputs if not item.left_out_for}
-    check_no_summary(whole, used, targets)
-    remarks = [*sheet.remarks, *_remarks_on_target(sheet, target, selection.target, targets)]
-    remarks += _remarks_on(sheet, inputs)
+    check_no_summary(sheet, used, targets)
+
+    remarks = [
+        *labelled.remarks,
+        *remarks_on_target(labelled, target, selection.target, targets),
+        *remarks_on_inputs(labelled, inputs),
+    ]
     if not used:
         raise InputError("; ".join(["no column is left to use as an input", *remarks]))
-    table = Table(_as_matrix(list(used.values())), targets.values[~targets.is_empty], remarks=remarks)
-    if _is_categorical(sheet.cells[selection.target]):
-        table.has_classes = True
-    elif targets.is_time:
-        table.has_classes = False
-    return table
+    return Table(
+        inputs=_as_matrix(list(used.values())),
+        targets=targets.values[~targets.is_empty],
+        has_classes=_has_classes(sheet.cells[selection.target], targets),
+        remarks=remarks,
+    )

@@ -1,17 +1,29 @@
 """Tells the columns that only name or number the rows. In a sorted table they give the target away."""
 
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.problems.data.datasets import MOST_CLASSES
-from optiviz.problems.data.tables.columns import FEW_VALUES, Column
+from optiviz.problems.data.tables.column import FEW_VALUES, Column
 from optiviz.problems.data.tables.names import Hint
 
-_ROW_NUMBERS = "row numbers"
-_SERIAL_NUMBERS = "serial numbers"
-COUNTERS = (_ROW_NUMBERS, _SERIAL_NUMBERS)  # reasons that rest on the values alone
+
+class Reason(StrEnum):
+    """The usual reasons for leaving a column out."""
+
+    AS_ASKED = "as asked"
+    NO_NAME = "no name"
+    EMPTY = "empty"
+    IDENTIFIER = "an identifier"
+    ROW_NUMBERS = "row numbers"
+    SERIAL_NUMBERS = "serial numbers"
+
+
+COUNTERS = (Reason.ROW_NUMBERS, Reason.SERIAL_NUMBERS)  # reasons that rest on the values alone
+_FLAG_VALUES = 2  # a column with no more than these is a flag, whatever its name or length
 
 # Fewer rows than these may count up, or hold each number once, by chance.
 _LEAST_ROWS_IN_ORDER = 8
@@ -57,12 +69,12 @@ def _numbers_the_rows(column: Column, rows_in_table: int) -> bool:
         return False
     if _is_in_order(values):
         return len(values) >= _LEAST_ROWS_IN_ORDER
-    return low in (0, 1) and len(np.unique(values)) == len(values) >= _LEAST_ROWS_SHUFFLED
+    return low in (0, 1) and len(values) >= _LEAST_ROWS_SHUFFLED and len(np.unique(values)) == len(values)
 
 
 def is_numbered_category(series: Any, column: Column, hint: Hint) -> bool:
     """A few codes that repeat, such as a store_id from 1 to 5."""
-    return hint is Hint.CODE and _has_whole_numbers(column) and 2 < series.nunique() <= _most_codes(column)
+    return hint is Hint.CODE and _has_whole_numbers(column) and _FLAG_VALUES < series.nunique() <= _most_codes(column)
 
 
 def _most_codes(column: Column) -> int:
@@ -71,9 +83,9 @@ def _most_codes(column: Column) -> int:
 
 def _reason_against_words(column: Column, hint: Hint) -> str:
     distinct = len(set(column.values))
-    if distinct > min(MOST_CLASSES, max(2, len(column.values) // 2)):
+    if distinct > min(MOST_CLASSES, max(_FLAG_VALUES, len(column.values) // 2)):
         return f"text with {distinct:,} different values"
-    return "an identifier" if hint is Hint.CODE and distinct > FEW_VALUES else ""
+    return Reason.IDENTIFIER if hint is Hint.CODE and distinct > FEW_VALUES else ""
 
 
 def reason_to_leave_out(series: Any, column: Column, hint: Hint, rows_in_table: int) -> str:
@@ -85,9 +97,9 @@ def reason_to_leave_out(series: Any, column: Column, hint: Hint, rows_in_table: 
     if hint in (Hint.QUANTITY, Hint.DATE) or not _has_whole_numbers(column):
         return ""
     if hint is Hint.CODE and series.nunique() > _most_codes(column):
-        return "an identifier"
+        return Reason.IDENTIFIER
     if hint is Hint.NUMBERING and series.nunique() >= max(_NEARLY_ALL * series.count(), _LEAST_ROWS_IN_ORDER):
-        return "an identifier"
+        return Reason.IDENTIFIER
     if _numbers_the_rows(column, rows_in_table):
-        return _ROW_NUMBERS
-    return _SERIAL_NUMBERS if _are_serial_numbers(column.values) else ""
+        return Reason.ROW_NUMBERS
+    return Reason.SERIAL_NUMBERS if _are_serial_numbers(column.values) else ""

@@ -6,13 +6,16 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from optiviz.errors import InputError
-from optiviz.problems.data.tables.header import Cells, Top, find_top, is_table_row, most_common
+from optiviz.problems.data.tables.header import Top
+from optiviz.problems.data.tables.header_search import find_top
 from optiviz.problems.data.tables.rows import cells_of, check_quotes, split_rows
+from optiviz.problems.data.tables.shape import Cells, is_table_row, most_common, usual_width
 
 _HEAD_LINES = 500
 _LEAST_HEAD_LINES = 20
 _HEAD_CHARACTERS = 200_000
 _CELLS_SCORED = 2_000
+_WEIGHT_OF_NUMBERS = 0.5  # against that of even rows, since a table may hold only words
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d\.?(?:[eE][-+]?\d+)?")
 _DELIMITER_OUTSIDE_NUMBER = re.compile(r"[;|]|(?<!\d),|,(?!\d)")
 
@@ -38,9 +41,21 @@ class Layout(NamedTuple):
     top: Top
 
 
+class _Rank(NamedTuple):
+    """How well a dialect suits a file, with what matters most first."""
+
+    is_plausible: bool
+    names_target: bool
+    fit: float
+    header_fits: bool
+
+
 def _head(text: str) -> list[str]:
-    lines = text[: _HEAD_CHARACTERS * _LEAST_HEAD_LINES].split("\n", _HEAD_LINES)[:_HEAD_LINES]
-    return lines[: max(_LEAST_HEAD_LINES, text.count("\n", 0, _HEAD_CHARACTERS) + 1)]
+    """The first lines: fewer if they are long."""
+    lines_begun = text.count("\n", 0, _HEAD_CHARACTERS) + 1
+    count = min(_HEAD_LINES, max(_LEAST_HEAD_LINES, lines_begun))
+    beginning = text[: _HEAD_CHARACTERS * _LEAST_HEAD_LINES]
+    return beginning.split("\n", count)[:count]
 
 
 def _fit(rows: Sequence[Cells]) -> float:
@@ -50,7 +65,7 @@ def _fit(rows: Sequence[Cells]) -> float:
     even = [row for row in rows if len(row) == width]
     cells = list(islice(filter(None, chain.from_iterable(even)), _CELLS_SCORED))
     numbers = sum(_NUMBER.fullmatch(cell) is not None for cell in cells)
-    return len(even) / len(rows) + 0.5 * numbers / max(1, len(cells))
+    return len(even) / len(rows) + _WEIGHT_OF_NUMBERS * numbers / max(1, len(cells))
 
 
 def _cuts_through_cells(top: Top) -> bool:
@@ -59,21 +74,26 @@ def _cuts_through_cells(top: Top) -> bool:
     return any(map(_DELIMITER_OUTSIDE_NUMBER.search, first_row))
 
 
+def _rank(layout: Layout, rows: Sequence[Cells], target: str) -> _Rank:
+    dialect, top = layout
+    return _Rank(
+        is_plausible=not (dialect.close_gaps and _cuts_through_cells(top)),
+        names_target=bool(top.header.matches(target)),
+        fit=_fit(rows),
+        header_fits=top.header.width == usual_width(top.sample),
+    )
+
+
 def find_layout(text: str, target: str) -> Layout:
     head = _head(text)
-    ranked = []
+    layouts: dict[_Rank, Layout] = {}
     for dialect in _DIALECTS:
         rows = [cells_of(row, dialect.delimiter) for row in split_rows(dialect.tidied(head), dialect.delimiter)]
-        if not any(map(is_table_row, rows)):
-            continue
-        top = find_top(rows, target)
-        is_plausible = not (dialect.close_gaps and _cuts_through_cells(top))
-        names_target = bool(top.header.matches(target))
-        header_fits = len(top.header.names) == most_common(map(len, top.sample))
-        rank = (is_plausible, names_target, _fit(rows), header_fits)
-        ranked.append((rank, Layout(dialect, top)))
-    if not ranked:
+        if any(map(is_table_row, rows)):
+            layout = Layout(dialect, find_top(rows, target))
+            layouts.setdefault(_rank(layout, rows, target), layout)
+    if not layouts:
         for row in split_rows(head, ","):
             check_quotes(row, ",", row.width)
         raise InputError("found no columns parted by commas, semicolons, tabs, bars or spaces")
-    return max(ranked, key=lambda entry: entry[0])[1]
+    return layouts[max(layouts)]

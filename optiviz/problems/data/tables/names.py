@@ -31,12 +31,19 @@ _QUANTITY_WORDS = {
 }  # fmt: skip
 
 
+def _words_in(name: str) -> list[str]:
+    without_camel_case = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W\d_]+|\d+", without_camel_case.casefold())
+
+
 def hint_in(name: str) -> Hint:
     if re.fullmatch(r"Unnamed: \d+(\.\d+)?", name):
         return Hint.UNNAMED
-    if name in ("X", "#"):  # X is what R calls its row names on reading them back
-        return Hint.NOTHING if name == "X" else Hint.NUMBERING
-    words = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    if name == "X":  # what R calls its row names on reading them back
+        return Hint.NOTHING
+    if name == "#":
+        return Hint.NUMBERING
+    words = _words_in(name)
     if not words:
         return Hint.NOTHING
     if words[0] in _ID_WORDS or words[-1] in _ID_WORDS or _JOINED_ID.fullmatch(words[-1]):

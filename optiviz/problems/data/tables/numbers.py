@@ -14,14 +14,19 @@ _CURRENCY_CODES = (
 )
 _CURRENCY = re.compile(rf"[$€£¥₹₩₽]|^(?:{_CURRENCY_CODES}|R\$|US\$|Rs\.?)(?=[\s\d])|(?<=[\s\d])(?:{_CURRENCY_CODES})$")
 _LETTERS = r"[^\W\d_]+"
-_UNIT = re.compile(rf"(?<=\d)\s*(°|°?{_LETTERS}(?:[/. ]{_LETTERS})?[23]?)\.?$")
-_GRAMMARS = {
-    mark: re.compile(
+_UNIT = re.compile(rf"(?<=\d)\s*(?P<unit>°|°?{_LETTERS}(?:[/. ]{_LETTERS})?[23]?)\.?$")
+
+
+def _grammar(mark: str, group: str) -> re.Pattern[str]:
+    """Of numbers with this decimal mark, and this mark between groups of digits. India's groups have two."""
+    return re.compile(
         rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:[{group}][0-9]{{2}})*[{group}\s'’][0-9]{{3}})+)(?:[{mark}][0-9]*)?"
         rf"|[{mark}][0-9]+)(?:[eE][-+]?[0-9]{{1,3}})?"
     )
-    for mark, group in (".,", ",.")
-}
+
+
+_GRAMMARS = {".": _grammar(mark=".", group=","), ",": _grammar(mark=",", group=".")}
+_ACCOUNTANTS_NEGATIVE = re.compile(r"\((?P<bracketed>.*)\)|(?P<before_minus>.*[0-9])-")
 _MONTH_AND_YEAR = re.compile(r"(?:0[1-9]|1[0-2])\.(?:19|20)\d\d")  # its point is no decimal mark
 _LONGEST_NUMBER = 100  # characters
 
@@ -32,10 +37,15 @@ class Amount(NamedTuple):
     unit: str = ""
 
 
+class Evidence(NamedTuple):
+    mark: str | None  # the decimal mark that most cells prove, if any does
+    unclear: list[str]  # the cells that read differently with each mark
+
+
 def _read_number(text: str, mark: str) -> float | None:
     text = re.sub(r"^-\s+", "-", text.replace("−", "-").strip())
-    if negative := re.fullmatch(r"\((.*)\)|(.*[0-9])-", text):
-        text = "-" + (negative[1] or negative[2] or "").strip()
+    if negative := _ACCOUNTANTS_NEGATIVE.fullmatch(text):
+        text = "-" + (negative["bracketed"] or negative["before_minus"] or "").strip()
     in_per_cent = text.endswith("%")
     text = text.removesuffix("%").strip()
     if not _GRAMMARS[mark].fullmatch(text):
@@ -51,29 +61,42 @@ def read_amount(cell: str, mark: str) -> Amount | None:
     text = cell.strip().removeprefix("'")
     if not re.search(r"\d[⁰¹²³⁴-⁹]", text):  # 10² is not 102
         text = unicodedata.normalize("NFKC", text)
-    currency = _CURRENCY.search(text)
+    found = _CURRENCY.search(text)
+    currency = found[0] if found else ""
     text = _CURRENCY.sub("", text, count=1).strip()
-    if (value := _read_number(text, mark)) is not None:
-        return Amount(value, currency[0] if currency else "")
-    unit = _UNIT.search(text)
-    if unit and (value := _read_number(text[: unit.start()], mark)) is not None:
-        return Amount(value, currency[0] if currency else "", unit[1])
-    return None
+    value = _read_number(text, mark)
+    if value is not None:
+        return Amount(value, currency)
+    ending = _UNIT.search(text)
+    if ending is None:
+        return None
+    value = _read_number(text[: ending.start()], mark)
+    return None if value is None else Amount(value, currency, ending["unit"])
 
 
-def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, list[str]]:
-    """The mark that most cells prove, if any does, and the cells that read differently with each."""
-    votes = {".": 0, ",": 0}
+def amount_in_cell(cell: object, mark: str) -> Amount | None:
+    """A spreadsheet's or a DataFrame's own numbers always print with a point."""
+    return read_amount(str(cell).strip(), mark if isinstance(cell, str) else ".")
+
+
+def decimal_evidence(cells: Iterable[str]) -> Evidence:
+    for_point = 0
+    for_comma = 0
     unclear = []
     for cell in cells:
-        if "." in cell or "," in cell:
-            by_point = read_amount(cell, ".")
-            by_comma = read_amount(cell, ",")
-            if (by_point is None) != (by_comma is None):
-                votes["," if by_point is None else "."] += 1
-            elif by_point != by_comma:
-                unclear.append(cell)
-    return (max(votes, key=votes.__getitem__) if any(votes.values()) else None), unclear
+        if "." not in cell and "," not in cell:
+            continue
+        by_point = read_amount(cell, ".")
+        by_comma = read_amount(cell, ",")
+        if by_point and not by_comma:
+            for_point += 1
+        elif by_comma and not by_point:
+            for_comma += 1
+        elif by_point != by_comma:
+            unclear.append(cell)
+    if not for_point and not for_comma:
+        return Evidence(None, unclear)
+    return Evidence("," if for_comma > for_point else ".", unclear)
 
 
 def decimal_mark(sample: Iterable[str], points_may_group: bool = False) -> str:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from optiviz.errors import InputError
 from optiviz.limits import LIMITS
 from optiviz.problems.data.tables.comments import commented_out
-from optiviz.problems.data.tables.header import Header, most_common, used_width
+from optiviz.problems.data.tables.header import Header
+from optiviz.problems.data.tables.shape import most_common, used_width
 from optiviz.problems.data.tables.spelling import begins_as_number
 from optiviz.text import counted
 
@@ -86,8 +87,14 @@ def _swallows_rows(row: Row, delimiter: str, width: int) -> bool:
     whole = [cells for cells in lines if len(cells) == width]
     if len(whole) * (width - 1) >= _TOO_MANY_FOR_CHANCE:
         return len(whole) >= _NEARLY_ALL * len(lines)
-    patterns = {tuple(begins_as_number(cell.strip()) for cell in cells) for cells in whole}
-    return len(whole) == len(lines) > 1 and len(patterns) == 1 and any(patterns.pop())
+    if len(lines) <= 1 or len(whole) < len(lines):
+        return False
+    first, *others = map(_which_are_numbers, whole)
+    return any(first) and all(other == first for other in others)
+
+
+def _which_are_numbers(cells: Sequence[str]) -> list[bool]:
+    return [begins_as_number(cell.strip()) for cell in cells]
 
 
 def check_quotes(row: Row, delimiter: str, width: int) -> None:
@@ -97,10 +104,10 @@ def check_quotes(row: Row, delimiter: str, width: int) -> None:
 
 def _check_width(row: Row, delimiter: str, header: Header, usual_width: int) -> None:
     """Rows may differ in the empty cells at their ends, as long as no cell can have moved."""
-    needed = used_width(header.names) if header.is_present else len(header.names)
+    needed = used_width(header.names) if header.is_present else header.width
     others = "the header's" if header.is_present else "the other rows'"
     used = used_width(cells_of(row, delimiter))
-    if used > needed and row.width != len(header.names):
+    if used > needed and row.width != header.width:
         raise InputError(
             f"line {row.line} has more cells than {others} {needed}; "
             f"delete the extra ones, or put quotes round a cell that holds {delimiter!r}"
@@ -122,7 +129,7 @@ def data_rows(rows: Sequence[Row], delimiter: str, header: Header) -> list[Row]:
         check_quotes(row, delimiter, usual_width)
         if row.width != usual_width and _is_comment(row):
             continue
-        if not row.width == usual_width == len(header.names):
+        if row.width != usual_width or row.width != header.width:
             _check_width(row, delimiter, header, usual_width)
         kept.append(row)
     return kept

@@ -23,7 +23,7 @@ class Sheet:
 
     def sample(self) -> list[str]:
         """The first cells, as text."""
-        rows = max(1, _SAMPLE_CELLS // len(self.header.names))
+        rows = max(1, _SAMPLE_CELLS // self.header.width)
         return [str(cell) for cell in self.cells.head(rows).to_numpy(object).flat]
 
 
@@ -32,18 +32,23 @@ def _head_as_text(cells: Any) -> list[list[str]]:
     return [[str(cell).strip() for cell in row] for row in head.where(head.notna(), "").to_numpy()]
 
 
+def _name_of(label: Any) -> str:
+    """A header of several levels gives each column a tuple."""
+    parts = label if isinstance(label, tuple) else (label,)
+    return one_line(" ".join(map(str, parts)))
+
+
 def frame_sheet(frame: Any) -> Sheet:
     """A copy of a DataFrame. Its index is no input."""
     from pandas.api.types import infer_dtype, is_scalar
 
-    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
-    cells = frame.set_axis(range(len(names)), axis="columns").copy()
+    header = Header([_name_of(label) for label in frame.columns])
+    cells = frame.set_axis(range(header.width), axis="columns").copy()
     for column in cells:
         if cells[column].dtype == object and infer_dtype(cells[column]) != "string":
             cells[column] = cells[column].map(lambda cell: cell if is_scalar(cell) else str(cell))
     head = _head_as_text(cells)
     skipped = subheader_rows(head)
+    first_of_data = skipped[-1] + 1 if skipped else 0
     remarks = [remark_on_subheader(head[position]) for position in skipped]
-    return Sheet(
-        Header([one_line(name) for name in names]), cells.iloc[max(skipped, default=-1) + 1 :], remarks=remarks
-    )
+    return Sheet(header, cells.iloc[first_of_data:], remarks=remarks)

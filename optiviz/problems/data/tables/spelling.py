@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 from optiviz.text import one_line
 
@@ -32,3 +33,7 @@ def is_placeholder(text: str) -> bool:
 def begins_as_number(text: str) -> bool:
     """A quick test, which amounts and most dates pass too."""
     return _BEGINS_AS_NUMBER.match(text) is not None
+
+
+def mostly_begin_as_numbers(cells: Collection[str]) -> bool:
+    return sum(map(begins_as_number, cells)) > len(cells) / 2

@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from optiviz.problems.data.tables.numbers import read_amount
-from optiviz.problems.data.tables.spelling import begins_as_number, cell_key, is_placeholder
+from optiviz.problems.data.tables.spelling import begins_as_number, cell_key, is_placeholder, mostly_begin_as_numbers
 from optiviz.text import one_line
 
 ROWS_COMPARED = 200
 
 _MOST_ROWS = 2  # Qualtrics writes the questions, and then their ids
-_LEAST_SIGNS = 3  # a word above numbers has two, and alone it may be a mistake
+_LEAST_SIGNS = 3
+_SIGNS_OVER_NUMBERS = 2  # too few by itself, since one word above numbers may be a mistake
+_SIGNS_OVER_CATEGORIES = 1
+_SIGNS_OF_PUNCTUATION = 1
 _RULE = re.compile(r"[-=+:]+")
 _UNIT_WITH_DIGITS = re.compile(r"1 ?/ ?[^\W\d].*|10[\^*]\d+ ?/.+")
 _NOT_A_LABEL = re.compile(r"#.+|[-+]?inf(?:inity)?|[<>≤≥].*", re.IGNORECASE)
@@ -28,10 +31,15 @@ def _is_value(cell: str) -> bool:
 def _signs_of_a_label(cell: str, below: Sequence[str]) -> int:
     data = below[_MOST_ROWS - 1 :]  # the next cell may be a label too
     counts = Counter(below)
-    is_over_numbers = 2 * sum(map(begins_as_number, data)) > len(data) and not read_amount(cell, ".")
-    is_over_categories = min((counts[other] for other in data), default=0) > 1
-    signs = 2 if is_over_numbers else int(is_over_categories)
-    return signs + bool(signs and _LOOKS_LIKE_A_LABEL.fullmatch(cell))
+    if mostly_begin_as_numbers(data) and not read_amount(cell, "."):
+        signs = _SIGNS_OVER_NUMBERS
+    elif data and all(counts[other] > 1 for other in data):
+        signs = _SIGNS_OVER_CATEGORIES
+    else:
+        return 0
+    if _LOOKS_LIKE_A_LABEL.fullmatch(cell):
+        signs += _SIGNS_OF_PUNCTUATION
+    return signs
 
 
 def _describes_columns(row: Sequence[str], rows_below: Sequence[Sequence[str]]) -> bool:
@@ -62,4 +70,6 @@ def subheader_rows(rows: Sequence[Sequence[str]]) -> list[int]:
 
 def remark_on_subheader(row: Sequence[str]) -> str:
     cells = one_line(", ".join(filter(None, row)))
-    return f"skipped under the header: {cells[:_LONGEST_SHOWN]}{'...' if len(cells) > _LONGEST_SHOWN else ''}"
+    if len(cells) > _LONGEST_SHOWN:
+        cells = cells[:_LONGEST_SHOWN] + "..."
+    return f"skipped under the header: {cells}"
