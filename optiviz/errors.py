@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+_MOST_CHOICES_LISTED = 24
+
 
 class InputError(ValueError):
     """Something the user gave is wrong. The message names the cause and the place."""
@@ -24,7 +26,9 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), by_lower_case, n=1):
         return f"did you mean '{by_lower_case[close[0]]}'?"
     listed = list(by_lower_case.values())
-    return "choose from " + ", ".join(listed[:24]) + (", ..." if len(listed) > 24 else "")
+    if len(listed) > _MOST_CHOICES_LISTED:
+        listed = [*listed[:_MOST_CHOICES_LISTED], "..."]
+    return "choose from " + ", ".join(listed)
 
 
 def unknown(kind: str, word: str, choices: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Reading users' files, and writing so that no half-written file is ever seen."""
 
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,13 @@ from pathlib import Path
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
 
-_OUTPUT_STREAMS = (1, 2)
+_OUTPUT_STREAMS = (1, 2)  # the descriptors of stdout and stderr
+_WORD = re.compile(r"[\w-]{1,200}")  # short enough for any file system to look up
+
+
+def is_word_but_no_file(text: str) -> bool:
+    """Whether it is more likely a misspelt name of something bundled than a path."""
+    return bool(_WORD.fullmatch(text)) and not Path(text).exists()
 
 
 def check_readable(path: Path, limit: str) -> None:
@@ -84,7 +91,8 @@ def _replace(target: Path, data: bytes) -> None:
 def write_atomically(path: Path, content: str | bytes) -> None:
     data = content.encode() if isinstance(content, str) else content
     try:
-        if (stream := _output_stream_at(path)) is not None:
+        stream = _output_stream_at(path)
+        if stream is not None:
             with os.fdopen(stream, "wb", closefd=False) as file:
                 file.write(data)
         elif path.exists() and not path.is_file():  # a pipe or a device must not be replaced

@@ -7,9 +7,15 @@ from collections.abc import Iterable
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
+def _with_short_exponent(digits: str) -> str:
+    """1e8 for 1e+08."""
+    return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", digits)
+
+
 def number(value: float, digits: int = 4) -> str:
     """A short spelling, such as 0.05, 1e-8 or 2.404e-17."""
-    return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", f"{value + 0.0:.{digits}g}")
+    without_negative_zero = value + 0.0
+    return _with_short_exponent(f"{without_negative_zero:.{digits}g}")
 
 
 def exact(value: object) -> str:
@@ -17,7 +23,7 @@ def exact(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", repr(value).removesuffix(".0"))
+        return _with_short_exponent(repr(value).removesuffix(".0"))
     if isinstance(value, list | tuple):
         return "(" + ",".join(map(exact, value)) + ")"
     return str(value)
@@ -33,7 +39,8 @@ def percent(share: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def printable(text: str) -> str:

@@ -18,6 +18,8 @@ from optiviz.files import check_readable
 from optiviz.scenario.local_imports import forget_if_edited, imports_from
 
 _ALIAS = "optiviz_user_"  # how the module of a FILE.py is named
+_DOTTED_NAME = re.compile(r"\w+(\.\w+)*")
+_VERSION_DIGITS = 16
 
 
 @dataclass(frozen=True)
@@ -31,21 +33,18 @@ class Code:
     @classmethod
     def parse(cls, text: str) -> "Code":
         place, _, name = text.rpartition(":")
-        if not place or not re.fullmatch(r"\w+(\.\w+)*", name):
+        if not place or not _DOTTED_NAME.fullmatch(name):
             raise InputError(f"'{text}' must have the form FILE.py:name or package.module:name")
-        if not place.endswith(".py"):
-            if not re.fullmatch(r"\w+(\.\w+)*", place):
-                raise InputError(f"'{place}' is neither a .py file nor a module's name")
-            forget_if_edited(Path.cwd())
-            return cls(place, name)
-        path = Path(place).expanduser()
-        check_readable(path, "bytes in a data file")
-        code = cls(str(path), name, hashlib.sha256(bytes(path.resolve()) + path.read_bytes()).hexdigest()[:16])
-        if forget_if_edited(code.folder):
-            for alias in [alias for alias in sys.modules if alias.startswith(_ALIAS)]:
-                if Path(sys.modules[alias].__file__ or "").parent == code.folder:
-                    del sys.modules[alias]
-        return code
+        if place.endswith(".py"):
+            path = Path(place).expanduser()
+            code = cls(str(path), name, _version_of(path))
+            if forget_if_edited(code.folder):
+                _forget_files_in(code.folder)
+            return code
+        if not _DOTTED_NAME.fullmatch(place):
+            raise InputError(f"'{place}' is neither a .py file nor a module's name")
+        forget_if_edited(Path.cwd())
+        return cls(place, name)
 
     def __str__(self) -> str:
         return f"{self.place}:{self.name}"
@@ -72,7 +71,8 @@ class Code:
         try:
             return importlib.import_module(self.place)
         except ModuleNotFoundError as error:
-            if f"{self.place}.".startswith(f"{error.name}."):
+            is_itself_missing = f"{self.place}.".startswith(f"{error.name}.")  # and not something that it imports
+            if is_itself_missing:
                 raise InputError(f"no module named '{self.place}' is installed") from None
             raise
 
@@ -82,7 +82,8 @@ class Code:
             path = Path(self.place).resolve()
             spec = importlib.util.spec_from_file_location(alias, path)
             assert spec is not None
-            module = sys.modules[alias] = importlib.util.module_from_spec(spec)
+            module = importlib.util.module_from_spec(spec)
+            sys.modules[alias] = module
             try:
                 # Compiled afresh: cached bytecode misses an edit made within the same second.
                 exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
@@ -92,13 +93,29 @@ class Code:
         return sys.modules[alias]
 
 
+def _version_of(path: Path) -> str:
+    check_readable(path, "bytes in a data file")
+    digest = hashlib.sha256(bytes(path.resolve()) + path.read_bytes())
+    return digest.hexdigest()[:_VERSION_DIGITS]
+
+
+def _forget_files_in(folder: Path) -> None:
+    """They hold on to the modules that they imported."""
+    aliases = [alias for alias in sys.modules if alias.startswith(_ALIAS)]
+    for alias in aliases:
+        if Path(sys.modules[alias].__file__ or "").parent == folder:
+            del sys.modules[alias]
+
+
 class Attached:
     """An object given through the Python API. Workers receive it once; messages carry only its token."""
 
     alive: ClassVar[WeakValueDictionary[str, "Attached"]] = WeakValueDictionary()
 
     def __init__(self, value: Any, name: str, token: str = "") -> None:
-        self.value, self.name, self.token = value, name, token or uuid.uuid4().hex
+        self.value = value
+        self.name = name
+        self.token = token or uuid.uuid4().hex
         self.alive[self.token] = self
 
     def __str__(self) -> str:

@@ -19,7 +19,8 @@ class FileText:
         matches = origins_in(runs_before, runs_after)
         origins = tuple(None if match is None else self.run_origins[match] for match in matches)
         deleted = self.deleted_runs
-        if any(before is after for before in runs_before for after in runs_after):
+        some_run_stayed = any(before is after for before in runs_before for after in runs_after)
+        if some_run_stayed:
             deleted |= {origin for origin in self.run_origins if origin is not None and origin not in origins}
         return replace(self, run_origins=origins, deleted_runs=deleted)
 
@@ -27,4 +28,6 @@ class FileText:
         """The file as it was if nothing has changed. Otherwise UTF-8, with Windows line endings if it had them."""
         if self.content and text == self.text:
             return self.content
-        return (text.replace("\n", "\r\n") if b"\r" in self.content else text).encode()
+        if b"\r" in self.content:
+            text = text.replace("\n", "\r\n")
+        return text.encode()

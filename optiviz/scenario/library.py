@@ -25,8 +25,12 @@ def lesson_names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.toml"))
 
 
+def _lesson(name: str) -> Lesson:
+    table = tomllib.loads(lesson_path(name).read_text(encoding="utf-8"))
+    return Lesson(table["order"], name, table["title"], table["summary"])
+
+
 @cache
 def lessons() -> list[Lesson]:
     """In the order of the course."""
-    tables = {name: tomllib.loads(lesson_path(name).read_text(encoding="utf-8")) for name in lesson_names()}
-    return sorted(Lesson(table["order"], name, table["title"], table["summary"]) for name, table in tables.items())
+    return sorted(map(_lesson, lesson_names()))

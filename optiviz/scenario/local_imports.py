@@ -16,7 +16,8 @@ _changed_at: dict[ModuleType, int | None] = {}
 
 
 def _package(name: str) -> str:
-    return name.partition(".")[0]
+    package, _, _ = name.partition(".")
+    return package
 
 
 def _lies_in(folder: Path, name: str, module: ModuleType) -> bool:
@@ -35,15 +36,32 @@ def _names_in(folder: Path, changed_at: int) -> frozenset[str]:
     return frozenset(_package(path.name) for path in folder.glob("*")) - _NEVER_REPLACED
 
 
+def _is_found_in(folder: Path, name: str) -> bool:
+    spec = PathFinder.find_spec(name, [str(folder)])
+    return bool(spec and spec.origin)
+
+
 def _shadowed_by(folder: Path) -> set[str]:
     """The packages that were imported from elsewhere, though the folder has one of the same name."""
-    loaded = _names_in(folder, folder.stat().st_mtime_ns).intersection(sys.modules) if folder.is_dir() else ()
-    strangers = {name for name in loaded if not _lies_in(folder, name, sys.modules[name])}
-    return {name for name in strangers if (spec := PathFinder.find_spec(name, [str(folder)])) and spec.origin}
+    if not folder.is_dir():
+        return set()
+    loaded = _names_in(folder, folder.stat().st_mtime_ns).intersection(sys.modules)
+    from_elsewhere = {name for name in loaded if not _lies_in(folder, name, sys.modules[name])}
+    return {name for name in from_elsewhere if _is_found_in(folder, name)}
+
+
+def _loaded_from_other_folders(folder: Path) -> set[str]:
+    packages = set()
+    for other, modules in _imported.items():
+        if other != folder:
+            packages |= {_package(name) for name, module in modules.items() if sys.modules.get(name) is module}
+    return packages
 
 
 def _take_out(packages: Collection[str]) -> dict[str, ModuleType]:
-    names = [name for name in list(sys.modules) if _package(name) in packages] if packages else []
+    if not packages:
+        return {}
+    names = [name for name in list(sys.modules) if _package(name) in packages]
     return {name: sys.modules.pop(name) for name in names}
 
 
@@ -53,34 +71,60 @@ def _time_of(module: ModuleType) -> int | None:
 
 
 @contextmanager
-def imports_from(folder: Path) -> Iterator[None]:
+def _hidden(packages: Collection[str]) -> Iterator[None]:
+    modules = _take_out(packages)
+    try:
+        yield
+    finally:
+        _take_out({_package(name) for name in modules})
+        sys.modules.update(modules)
+
+
+@contextmanager
+def _first_on_the_path(folder: Path) -> Iterator[None]:
+    entry = str(folder)
+    sys.path.insert(0, entry)
+    try:
+        yield
+    finally:
+        if entry in sys.path:
+            sys.path.remove(entry)
+        if entry not in sys.path:
+            sys.path.append(entry)  # for a trained model that imports something later
+
+
+@contextmanager
+def _without_bytecode() -> Iterator[None]:
+    """Cached bytecode would miss an edit made within the same second."""
+    before = sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = before
+
+
+@contextmanager
+def _with_own_modules(folder: Path) -> Iterator[None]:
+    """Brings back what was imported from the folder before, and notes what is imported from it now."""
     own = _imported[folder]
-    of_other_folders = {
-        _package(name)
-        for other, modules in _imported.items()
-        for name, module in modules.items()
-        if other != folder and sys.modules.get(name) is module
-    }
-    hidden = _take_out(of_other_folders | _shadowed_by(folder))
     sys.modules.update(own)
     before = set(sys.modules)
-    sys.path.insert(0, str(folder))
-    # Cached bytecode would miss an edit made within the same second.
-    did_not_write, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         yield
     finally:
         for name in sys.modules.keys() - before:
-            if _package(name) not in _NEVER_REPLACED and _lies_in(folder, name, sys.modules[name]):
-                own[name] = sys.modules[name]
-                _changed_at[own[name]] = _time_of(own[name])
-        sys.dont_write_bytecode = did_not_write
-        if str(folder) in sys.path:
-            sys.path.remove(str(folder))
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))  # for a trained model that imports something later
-        _take_out({_package(name) for name in hidden})
-        sys.modules.update(hidden)
+            module = sys.modules[name]
+            if _package(name) not in _NEVER_REPLACED and _lies_in(folder, name, module):
+                own[name] = module
+                _changed_at[module] = _time_of(module)
+
+
+@contextmanager
+def imports_from(folder: Path) -> Iterator[None]:
+    rivals = _loaded_from_other_folders(folder) | _shadowed_by(folder)
+    with _hidden(rivals), _first_on_the_path(folder), _without_bytecode(), _with_own_modules(folder):
+        yield
 
 
 def forget_if_edited(folder: Path) -> bool:

@@ -1,10 +1,10 @@
 """Gives a scenario another surface or other data, and keeps every setting that can still apply."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from optiviz.errors import InputError, unknown
+from optiviz.files import is_word_but_no_file
 from optiviz.problems.data.datasets import BUNDLED
 from optiviz.problems.data.given import Arrays
 from optiviz.scenario.checks.data import sheet_in
@@ -12,11 +12,10 @@ from optiviz.scenario.code import Attached
 from optiviz.scenario.library import lessons
 from optiviz.scenario.raw import Raw
 from optiviz.scenario.runs import NETWORK_ONLY
-from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS, tidy_name
+from optiviz.scenario.tables import COLUMN_KEYS, GENERATOR_KEYS, NETWORK_PANELS, SURFACE_PANELS, tidy_name
 
 _FOR_ANY_DATA = ("validation", "stratify", "standardise", "seed")
-_FOR_GENERATED_DATA = ("samples", "noise")
-_FOR_THE_SAME_COLUMNS = ("target", "task", "decimal", "drop", "keep")
+_FOR_THE_SAME_COLUMNS = (*COLUMN_KEYS, "task")
 
 
 def _remove(table: Raw, keys: Iterable[str]) -> None:
@@ -40,7 +39,8 @@ def _leave_old_problem(raw: Raw, new_kind: str) -> None:
     _remove(raw.get("stop", {}), ["gradient_below"])
     if is_lesson:
         _remove(raw, ["run", "panels", "stop", "seeds", "engine"])
-    if not {*map(tidy_name, raw.get("panels", []))} <= {*(NETWORK_PANELS if new_kind == "data" else SURFACE_PANELS)}:
+    possible_panels = NETWORK_PANELS if new_kind == "data" else SURFACE_PANELS
+    if any(tidy_name(panel) not in possible_panels for panel in raw.get("panels", [])):
         del raw["panels"]
     if new_kind == "surface":
         for run in raw.get("run", []):
@@ -63,30 +63,37 @@ def gives_tokens_to_a_model(raw: Raw) -> bool:
     return bool(are_integers and raw.get("network", {}).get("model"))
 
 
-def _source_of(data: str | Path | Attached, has_target: bool) -> Raw:
+def _data_table(data: str | Path | Attached, has_target: bool) -> Raw:
+    """With only the key that says where the data is."""
     if isinstance(data, Attached):
         return {"arrays": data}
     if str(data).lower() in BUNDLED and not (has_target and Path(data).exists()):
         return {"name": str(data)}
-    if re.fullmatch(r"[\w-]{1,200}", str(data)) and not Path(data).exists():
+    if is_word_but_no_file(str(data)):
         raise InputError("no such file, and " + unknown("data set", str(data), BUNDLED))
     return {"file": str(Path(data).expanduser())}
 
 
-def replace_data(raw: Raw, data: str | Path | Attached, target: str | None) -> None:
+def _keys_that_still_apply(raw: Raw, new: Raw, target: str | None) -> list[str]:
     old = raw.get("data", {})
-    new = _source_of(data, has_target=bool(target))
-    kept = list(_FOR_ANY_DATA)
+    keys = list(_FOR_ANY_DATA)
     if gives_tokens_to_a_model(raw) and not old.get("standardise"):
-        kept.remove("standardise")  # that was for the tokens
+        keys.remove("standardise")  # that was for the tokens
     if "name" in new and BUNDLED[new["name"].lower()].generate:
-        kept += _FOR_GENERATED_DATA
-    sheet = sheet_in(data)
+        keys += GENERATOR_KEYS
+    sheet = sheet_in(new.get("arrays"))
     needs_target = "file" in new or (sheet and not sheet.target)
-    has_same_target = "target" in old and tidy_name(str(old["target"])) == tidy_name(target or str(old["target"]))
+    has_same_target = "target" in old and (not target or tidy_name(target) == tidy_name(str(old["target"])))
     if needs_target and has_same_target:
-        kept += _FOR_THE_SAME_COLUMNS
+        keys += _FOR_THE_SAME_COLUMNS
+    return keys
+
+
+def replace_data(raw: Raw, data: str | Path | Attached, target: str | None) -> None:
+    new = _data_table(data, has_target=bool(target))
+    kept_keys = _keys_that_still_apply(raw, new, target)
+    kept = {key: value for key, value in raw.get("data", {}).items() if key in kept_keys}
     _leave_old_problem(raw, "data")
-    raw["data"] = new | {key: value for key, value in old.items() if key in kept}
+    raw["data"] = new | kept
     if "name" not in new and tidy_name(raw.get("network", {}).get("init")) == "after_data":
         del raw["network"]["init"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from optiviz.errors import InputError
@@ -22,6 +22,7 @@ _HOMES = {
     "stop": ("hung_after",),
 }
 _AT_THE_TOP = ("steps", "epochs", "engine", "seeds", "batch_size")
+_KEEP_A_LESSON_TRUE = {"engine", "seeds", "hung_after"}
 
 
 @dataclass
@@ -57,38 +58,50 @@ class Overrides:
         return scenario if self == Overrides() else scenario.edited(self.apply)
 
     def apply(self, raw: Raw) -> None:
-        given = {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
-        problems = [name for name in ("formula", "surface", "data") if name in given]
+        self._replace_problem(raw)
+        if self._given().keys() - _KEEP_A_LESSON_TRUE:
+            forget_lesson(raw)
+        values = self._values_for(raw)
+        _put_in_tables(raw, values)
+        self._suit_the_model(raw)
+        if self.seeds and self.seeds > 1:
+            raw.pop("engine", None)  # seeds are batched on NumPy, unless an engine is asked for with them
+        raw |= {name: values[name] for name in _AT_THE_TOP if name in values}
+        if self.runs:
+            raw["run"] = [parse_run(run) if isinstance(run, str) else run for run in self.runs]
+
+    def _given(self) -> Raw:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def _replace_problem(self, raw: Raw) -> None:
+        problems = [name for name in ("formula", "surface", "data") if name in self._given()]
         if len(problems) > 1:
             raise InputError(f"give only one of --{' and --'.join(problems)}")
         if self.data is not None:
             replace_data(raw, self.data, self.target)
-        elif problems:
-            surface = {"name": self.surface} if self.formula is None else {"formula": self.formula}
-            replace_surface(raw, surface, self.start)
-        if given.keys() - {"engine", "seeds", "hung_after"}:
-            forget_lesson(raw)
-        given |= {name: list(given[name]) for name in ("start", "hidden") if name in given}
-        given |= self._columns_to_drop_and_keep(raw.get("data", {}))
+        elif self.formula is not None:
+            replace_surface(raw, {"formula": self.formula}, self.start)
+        elif self.surface is not None:
+            replace_surface(raw, {"name": self.surface}, self.start)
+
+    def _values_for(self, raw: Raw) -> Raw:
+        """The options that are given, as a scenario holds them."""
+        values = self._given()
+        values |= {name: list(values[name]) for name in ("start", "hidden") if name in values}
+        values |= self._columns_to_drop_and_keep(raw.get("data", {}))
         if isinstance(self.model, str):
-            given["model"] = Code.parse(self.model)
-        for home, names in _HOMES.items():
-            for name in names:
-                if name in given:
-                    _check_applies(name, home, raw)
-                    raw.setdefault(home, {})[name] = given[name]
+            values["model"] = Code.parse(self.model)
+        return values
+
+    def _suit_the_model(self, raw: Raw) -> None:
+        """For a model of the user's own: refuses what cannot apply to it, and fills in its defaults."""
         for name in ("hidden", "activation"):
-            if name in given and raw["network"].get("model"):
+            if name in self._given() and raw["network"].get("model"):
                 raise InputError(f"--{name} shapes the built-in network, and has no effect on a model of your own")
         if self.model:
             raw["network"].setdefault("dtype", "float32")
         if gives_tokens_to_a_model(raw):
             raw["data"].setdefault("standardise", False)
-        if (self.seeds or 1) > 1:
-            raw.pop("engine", None)  # seeds are batched on NumPy, unless an engine is asked for with them
-        raw |= {name: given[name] for name in _AT_THE_TOP if name in given}
-        if self.runs:
-            raw["run"] = [parse_run(run) if isinstance(run, str) else run for run in self.runs]
 
     def _columns_to_drop_and_keep(self, data: Raw) -> Raw:
         """Adds to the scenario's lists. Where an option and the scenario disagree on a column, the option holds."""
@@ -97,10 +110,19 @@ class Overrides:
         lists = {}
         for key, names in asked.items():
             before = column_names(data.get(key, ()))
-            after = (*(name for name in before if name.casefold() not in spoken_for), *names)
+            left = [name for name in before if name.casefold() not in spoken_for]
+            after = (*left, *names)
             if after != before:
                 lists[key] = list(after)
         return lists
+
+
+def _put_in_tables(raw: Raw, values: Raw) -> None:
+    for home, names in _HOMES.items():
+        for name in names:
+            if name in values:
+                _check_applies(name, home, raw)
+                raw.setdefault(home, {})[name] = values[name]
 
 
 def _check_applies(option: str, home: str, raw: Raw) -> None:

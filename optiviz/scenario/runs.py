@@ -16,6 +16,8 @@ from optiviz.text import exact
 
 OPTIONS = ("batch_size", "dropout", "l2", "clip", "noise")
 NETWORK_ONLY = ("batch_size", "dropout", "patience")
+_USUAL_EPOCHS = 100
+_USUAL_STEPS = 1000
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,14 @@ class Run:
 
     @property
     def rule(self) -> Rule | None:
-        if self.rule_json:
-            return rule_from_json(self.rule_json)
-        return catalogue.built_in(self.optimizer) if self.optimizer in catalogue.NAMES else None
+        return _rule_of(self.optimizer, self.rule_json)
 
     @property
     def label(self) -> str:
-        return self.optimizer.name if isinstance(self.optimizer, Code) else str(self.optimizer).rpartition(".")[2]
+        if isinstance(self.optimizer, Code):
+            return self.optimizer.name
+        _, _, without_module = str(self.optimizer).rpartition(".")
+        return without_module
 
     def phase_after(self, done: int) -> Phase:
         """The settings of the step that follows `done` finished ones."""
@@ -68,11 +71,19 @@ def rule_from_json(text: str) -> Rule:
     return Rule(**RuleTable.model_validate_json(text).model_dump())
 
 
-def _full_schedule(table: ScheduleTable | None, budget: int) -> dict[str, Any] | None:
-    if table is None or (table.kind == "constant" and not table.warmup):
+def _rule_of(optimizer: str | Code | Attached, rule_json: str) -> Rule | None:
+    if rule_json:
+        return rule_from_json(rule_json)
+    return catalogue.built_in(optimizer) if optimizer in catalogue.NAMES else None
+
+
+def _full_schedule(table: ScheduleTable, budget: int) -> dict[str, Any] | None:
+    if table.kind == "constant" and not table.warmup:
         return None
     full = KINDS[table.kind] | table.model_dump(exclude_none=True)
-    return full | {"length": full["length"] or max(1, budget - table.warmup)} if "length" in full else full
+    if "length" in full and not full["length"]:
+        full["length"] = max(1, budget - table.warmup)
+    return full
 
 
 def _own_settings(stage: Options, rule: Rule | None) -> dict[str, Any]:
@@ -81,51 +92,81 @@ def _own_settings(stage: Options, rule: Rule | None) -> dict[str, Any]:
 
 def _overlaid(settings: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
     """A later `betas` replaces an earlier `beta1`."""
-    replaced = {
-        member
-        for pair, members in catalogue.PAIRS.items()
-        if isinstance(later.get(pair), list | tuple)
-        for member in members[: len(later[pair])]
-    }
-    return {name: value for name, value in settings.items() if name not in replaced} | dict(later)
+    replaced: set[str] = set()
+    for pair, members in catalogue.PAIRS.items():
+        if isinstance(later.get(pair), list | tuple):
+            replaced.update(members[: len(later[pair])])
+    kept = {name: value for name, value in settings.items() if name not in replaced}
+    return kept | dict(later)
 
 
-def _written(options: Options, rule: Rule | None) -> dict[str, Any]:
-    flat = _own_settings(options, rule)
-    flat |= {name: getattr(options, name) for name in (*OPTIONS, "patience") if name in options.model_fields_set}
-    if options.schedule:
-        details = options.schedule.model_dump(exclude_unset=True, exclude={"kind"})
-        flat |= {"schedule": options.schedule.kind} | {f"schedule.{name}": value for name, value in details.items()}
+def _given(stage: Options, names: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(stage, name) for name in names if name in stage.model_fields_set}
+
+
+def _written(stage: Options, rule: Rule | None) -> dict[str, Any]:
+    flat = _own_settings(stage, rule) | _given(stage, (*OPTIONS, "patience"))
+    if stage.schedule:
+        flat["schedule"] = stage.schedule.kind
+        details = stage.schedule.model_dump(exclude_unset=True, exclude={"kind"})
+        flat |= {f"schedule.{name}": value for name, value in details.items()}
     return flat
+
+
+def unit_of(scenario: ScenarioTable) -> str:
+    return "epoch" if scenario.data else "step"
 
 
 def budget_of(scenario: ScenarioTable) -> int:
     """In epochs for a network, and in steps on a surface."""
-    return (scenario.epochs or 100) if scenario.data else (scenario.steps or 1000)
+    if scenario.data:
+        return scenario.epochs or _USUAL_EPOCHS
+    return scenario.steps or _USUAL_STEPS
+
+
+def _default_phase(scenario: ScenarioTable, rule: Rule | None) -> Phase:
+    return Phase(
+        at=0,
+        settings=dict(rule.settings) if rule else {},
+        schedule=None,
+        batch_size=scenario.batch_size,
+        dropout=scenario.network.dropout,
+        l2=0.0,
+        clip=0.0,
+        noise=0.0,
+        sets_dropout="dropout" in scenario.network.model_fields_set,
+    )
+
+
+def _float_or_flag(value: Any) -> float | bool:
+    return value if isinstance(value, bool) else float(typed_number(value))
+
+
+def _next_phase(before: Phase, at: int, stage: Options, rule: Rule | None, budget: int) -> Phase:
+    settings = _overlaid(before.settings, _own_settings(stage, rule))
+    if rule:
+        settings = {name: _float_or_flag(value) for name, value in settings.items()}
+    return replace(
+        before,
+        at=at,
+        settings=settings,
+        schedule=_full_schedule(stage.schedule, budget) if stage.schedule else before.schedule,
+        sets_dropout=before.sets_dropout or stage.dropout is not None,
+        **_given(stage, OPTIONS),
+    )
 
 
 def resolve_run(table: RunTable, scenario: ScenarioTable, budget: int) -> Run:
     own_rule = scenario.rule.get(table.optimizer)
     rule_json = own_rule.model_dump_json() if own_rule else ""
-    rule = Run(table.optimizer, rule_json, (), None).rule
-    settings: dict[str, Any] = dict(rule.settings) if rule else {}
-    options: dict[str, Any] = {"batch_size": scenario.batch_size, "dropout": scenario.network.dropout}
-    options |= {"l2": 0.0, "clip": 0.0, "noise": 0.0, "schedule": None}
-    sets_dropout = "dropout" in scenario.network.model_fields_set
-    phases: dict[int, Phase] = {}
+    rule = _rule_of(table.optimizer, rule_json)
+    phase = _next_phase(_default_phase(scenario, rule), 0, table, rule, budget)
+    phases = {phase.at: phase}
     written = _written(table, rule)
-    stages: list[tuple[int, Options]] = [(0, table), *((c.at, c) for c in sorted(table.change, key=lambda c: c.at))]
-    for at, stage in stages:
-        settings = _overlaid(settings, _own_settings(stage, rule))
-        if rule:
-            settings = {name: v if isinstance(v, bool) else float(typed_number(v)) for name, v in settings.items()}
-        options |= {name: getattr(stage, name) for name in OPTIONS if name in stage.model_fields_set}
-        if stage.schedule:
-            options["schedule"] = _full_schedule(stage.schedule, budget)
-        sets_dropout = sets_dropout or stage.dropout is not None
-        phases[at] = Phase(at, settings, **options, sets_dropout=sets_dropout)
-        if stage is not table:
-            written |= {f"@{at} {name}": value for name, value in _written(stage, rule).items()}
+    for change in sorted(table.change, key=lambda change: change.at):
+        phase = _next_phase(phase, change.at, change, rule, budget)
+        phases[phase.at] = phase
+        written |= {f"@{change.at} {name}": value for name, value in _written(change, rule).items()}
     return Run(table.optimizer, rule_json, tuple(phases.values()), table.patience, written)
 
 
@@ -133,19 +174,29 @@ def settings_text(settings: Mapping[str, Any]) -> str:
     return " ".join(f"{name}={exact(value)}" for name, value in settings.items())
 
 
+def _telling_name(run: Run, runs: Sequence[Run]) -> str:
+    """The optimizer, with any settings that tell the run from others of the same one."""
+    rivals = [other for other in runs if other.label == run.label]
+    telling = {}
+    for name, value in run.written.items():
+        if any(rival.written.get(name) != value for rival in rivals):
+            telling[name] = value
+    return f"{run.label} {settings_text(telling)}".strip()
+
+
 def run_names(tables: Sequence[RunTable], runs: Sequence[Run]) -> list[str]:
-    """The given name, or else the optimizer with any settings that tell it from runs of the same one."""
+    """The given names, or else telling ones, which are numbered where they are still the same."""
     names = []
+    seen = Counter(table.name for table in tables if table.name)
     for table, run in zip(tables, runs):
-        rivals = [other for other in runs if other.label == run.label]
-        telling = {
-            name: value for name, value in run.written.items() if any(o.written.get(name) != value for o in rivals)
-        }
-        names.append(table.name or f"{run.label} {settings_text(telling)}".strip())
-    seen: Counter[str] = Counter(table.name for table in tables if table.name)
-    for index, (table, name) in enumerate(zip(tables, list(names))):
-        while not table.name and seen[names[index]]:
-            seen[name] += 1
-            names[index] = f"{name} #{seen[name]}"
-        seen[names[index]] += not table.name
+        if table.name:
+            names.append(table.name)
+            continue
+        unnumbered = _telling_name(run, runs)
+        name = unnumbered
+        while seen[name]:
+            seen[unnumbered] += 1
+            name = f"{unnumbered} #{seen[unnumbered]}"
+        seen[name] += 1
+        names.append(name)
     return names

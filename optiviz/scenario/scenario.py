@@ -8,16 +8,14 @@ from pathlib import Path
 
 from optiviz.arrays import Window
 from optiviz.errors import InputError, unknown
-from optiviz.formula.reading import read_formula
 from optiviz.problems.surface.function import Surface, surface_for
-from optiviz.problems.surface.minima import fitting_view
-from optiviz.problems.surface.named import SURFACES
 from optiviz.scenario.checks.content import check_no_new_idle_settings, checked
 from optiviz.scenario.checks.sizes import check_sizes
 from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.file_text import FileText
 from optiviz.scenario.raw import Raw
-from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS, budget_of, resolve_run, run_names
+from optiviz.scenario.runs import NETWORK_ONLY, OPTIONS, budget_of, resolve_run, run_names, unit_of
+from optiviz.scenario.surface import formula_of, start_of, view_of
 from optiviz.scenario.tables import NoteTable
 
 DEFAULT_RUNS: list[Raw] = [
@@ -33,34 +31,34 @@ class Scenario:
     def __init__(
         self, raw: Raw, name: str = "custom", path: Path | None = None, file_text: FileText | None = None
     ) -> None:
+        file_text = file_text or FileText()
         self.raw: Raw = raw if raw.get("run") else raw | {"run": copy.deepcopy(DEFAULT_RUNS)}
         self.name = name
         self.path = path
-        file_text = file_text or FileText()
-        self.table = table = checked(self.raw, str(path or ""), file_text.text)
+        table = checked(self.raw, str(path or ""), file_text.text)
+        self.table = table
         has_written_runs = bool(file_text.text and raw.get("run"))
         origins = tuple(index if has_written_runs else None for index in range(len(table.run)))
         self.file_text = replace(file_text, run_origins=origins)
         self.is_network = table.data is not None
-        self.unit = "epoch" if self.is_network else "step"
+        self.unit = unit_of(table)
         self.budget = budget_of(table)
         self.runs = [resolve_run(run, table, self.budget) for run in table.run]
         self.names = run_names(table.run, self.runs)
-        self.formula = ""
-        self.start: tuple[float, ...] = ()
-        if table.surface:
-            named = SURFACES.get(table.surface.name or "")
-            self.formula = named.formula if named else table.surface.formula or ""
-            usual = named.start if named else (1,) * len(read_formula(self.formula).names)
-            self.start = tuple(map(float, table.surface.start or usual))
+        self.formula = formula_of(table.surface) if table.surface else ""
+        self.start = start_of(table.surface) if table.surface else ()
         check_sizes(table, self.budget)
 
     @property
     def title(self) -> str:
-        data, surface = self.table.data, self.table.surface
-        if data:
-            return self.table.title or data.name or Path(data.file or "arrays").name
-        return self.table.title or (surface and surface.name) or " ".join(self.formula.split())
+        table = self.table
+        if table.title:
+            return table.title
+        if table.data:
+            return table.data.name or Path(table.data.file or "arrays").name
+        if table.surface and table.surface.name:
+            return table.surface.name
+        return " ".join(self.formula.split())
 
     @property
     def notes(self) -> list[NoteTable]:
@@ -85,33 +83,31 @@ class Scenario:
 
     @cached_property
     def view(self) -> Window:
-        table = self.table.surface
-        assert table is not None
-        named = SURFACES[table.name].view if table.name else ()
-        for window in (tuple((low, high) for low, high in table.view or ()), named):
-            if len(window) == len(self.start) and all(low <= x <= high for x, (low, high) in zip(self.start, window)):
-                return window
-        return fitting_view(self.surface, self.start)
+        assert self.table.surface is not None
+        return view_of(self.table.surface)
 
     @property
     def python(self) -> list[Code | Attached]:
         """Everything from outside that a file cannot hold."""
-        parts = [
-            self.table.network.model,
-            self.table.data and self.table.data.arrays,
-            *(run.optimizer for run in self.runs),
-        ]
+        arrays = self.table.data.arrays if self.table.data else None
+        optimizers = [run.optimizer for run in self.runs]
+        parts = [self.table.network.model, arrays, *optimizers]
         return [part for part in parts if isinstance(part, Code | Attached)]
 
     def run_index(self, name: str | None) -> int:
-        """The run with this name; or else the one with this optimizer, or this number."""
-        if name is None or name in self.names:
-            return self.names.index(name) if name else 0
+        """The run with this name; or else the one with this optimizer, or this number. None means the first."""
+        if name is None:
+            return 0
+        if name in self.names:
+            return self.names.index(name)
         wanted = name.strip().casefold()
-        for spellings in (self.names, [run.label for run in self.runs], map(str, range(1, len(self.runs) + 1))):
+        labels = [run.label for run in self.runs]
+        numbers = [str(index + 1) for index in range(len(self.runs))]
+        for spellings in (self.names, labels, numbers):
             matches = [index for index, spelling in enumerate(spellings) if spelling.casefold() == wanted]
             if len(matches) > 1:
-                raise InputError(f"'{name}' fits several runs: " + ", ".join(f"'{self.names[i]}'" for i in matches))
+                listed = ", ".join(f"'{self.names[index]}'" for index in matches)
+                raise InputError(f"'{name}' fits several runs: {listed}")
             if matches:
                 return matches[0]
         raise InputError(unknown("run", name, self.names))

@@ -13,9 +13,14 @@ from optiviz.text import one_line
 FORMAT = 1
 SURFACE_PANELS = ("paths", "loss", "norms", "inspector", "rate", "gradient", "norm-curve", "difference", "sharpness")
 NETWORK_PANELS = (
-    *("loss", "norms", "predictions", "inspector", "accuracy", "norm-curve", "rate", "histogram"),
-    *("layer-gradients", "update-ratio", "pulls", "landscape", "sharpness", "difference"),
-)
+    "loss", "norms", "predictions", "inspector", "accuracy", "norm-curve", "rate", "histogram",
+    "layer-gradients", "update-ratio", "pulls", "landscape", "sharpness", "difference",
+)  # fmt: skip
+# The keys of [data] that apply only to generated data, and only to a table with named columns.
+GENERATOR_KEYS = ("samples", "noise")
+COLUMN_KEYS = ("target", "decimal", "drop", "keep")
+_SEED_LIMIT = 2**32  # NumPy and scikit-learn take no larger seed, and no count comes near it
+_LONGEST_WAIT = 1e6  # seconds
 
 
 def tidy_name(value: Any) -> Any:
@@ -24,6 +29,19 @@ def tidy_name(value: Any) -> Any:
 
 def typed_number(value: Any) -> Any:
     return read_number(value) if isinstance(value, str) else value
+
+
+def schedule_table(value: Any) -> Any:
+    """A schedule may be written as just its kind."""
+    return {"kind": value} if isinstance(value, str) else value
+
+
+def _line(value: Any) -> Any:
+    return one_line(value) if isinstance(value, str) else value
+
+
+def _joined_lines(value: Any) -> Any:
+    return "\n".join(map(str, value)) if isinstance(value, list) else value
 
 
 def _whole(value: Any) -> Any:
@@ -63,11 +81,11 @@ def column_names(value: Any) -> tuple[str, ...]:
 
 Named = BeforeValidator(tidy_name)
 Real = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(typed_number)]
-Whole = Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(_whole)]
+Whole = Annotated[int, Field(ge=0, lt=_SEED_LIMIT), BeforeValidator(_whole)]
 Count = Annotated[Whole, Field(ge=1)]
 Amount = Annotated[Real, Field(ge=0)]
 Share = Annotated[Real, Field(ge=0, lt=1)]
-Line = Annotated[str, BeforeValidator(lambda value: one_line(value) if isinstance(value, str) else value)]
+Line = Annotated[str, BeforeValidator(_line)]
 ColumnNames = Annotated[tuple[str, ...], BeforeValidator(column_names)]
 PythonObject = Annotated[Any, PlainValidator(_python_object)]
 
@@ -86,7 +104,7 @@ class SurfaceTable(Table):
 class StopTable(Table):
     gradient_below: Amount | None = None  # None: one that suits the surface
     diverged_above: Amount | None = None
-    hung_after: Annotated[Amount, Field(le=1e6)] = 10.0
+    hung_after: Annotated[Amount, Field(le=_LONGEST_WAIT)] = 10.0
 
 
 class NetworkTable(Table):
@@ -132,9 +150,7 @@ class Options(Table):
 
     model_config = ConfigDict(extra="allow")
 
-    schedule: Annotated[ScheduleTable, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] | None = (
-        None
-    )
+    schedule: Annotated[ScheduleTable, BeforeValidator(schedule_table)] | None = None
     batch_size: Count | None = None
     dropout: Share | None = None
     l2: Amount = 0.0
@@ -156,7 +172,7 @@ class RunTable(Options):
 class RuleTable(Table):
     settings: dict[str, bool | Real] = {}
     state: dict[str, float | str] = {}
-    equations: Annotated[str, BeforeValidator(lambda v: "\n".join(map(str, v)) if isinstance(v, list) else v)]
+    equations: Annotated[str, BeforeValidator(_joined_lines)]
     summary: Line = ""
     citation: Line = ""
     momentum_state: str = ""

@@ -8,15 +8,26 @@ from optiviz.arrays import Array, Value
 from optiviz.formula.calculus import derivative
 from optiviz.formula.compiler import Compiled, for_arrays
 from optiviz.formula.reading import read_formula
+from optiviz.formula.spelling import AXES
 from optiviz.formula.terms import without_constant_terms
 from optiviz.formula.tree import Node, apply, constant, names_in, total, variable, walk
+
+_PIECEWISE = ("where", "abs", "sign", "min", "max", "floor", "ceil")
+
+
+def _evaluated(compiled: Compiled, coordinates: tuple[Value, ...]) -> Array:
+    """The outputs along the last axis. A constant output, too, gets the coordinates' shape."""
+    inputs = np.broadcast_arrays(*(np.asarray(value, float) for value in coordinates))
+    with np.errstate(all="ignore"):
+        _, *outputs = np.broadcast_arrays(inputs[0], *compiled(*inputs))
+    return np.stack(outputs, axis=-1)
 
 
 class Surface:
     def __init__(self, tree: Node, names: tuple[str, ...]) -> None:
         self.tree = tree
         self.names = names  # of the coordinates, as they are shown
-        self.axes = ("x", "y")[: len(names)]  # the same, as the tree and the record know them
+        self.axes = AXES[: len(names)]  # the same, as the tree and the record know them
         self.gradient_trees = [derivative(self.tree, axis) for axis in self.axes]
 
     @cached_property
@@ -24,22 +35,25 @@ class Surface:
         return [derivative(tree, axis) for tree in self.gradient_trees for axis in self.axes]
 
     @cached_property
-    def _compiled(self) -> list[Compiled]:
-        return [for_arrays(self.axes, trees) for trees in ([self.tree], self.gradient_trees, self.hessian_trees)]
+    def _compiled_loss(self) -> Compiled:
+        return for_arrays(self.axes, [self.tree])
 
-    def _evaluate(self, order: int, coordinates: tuple[Value, ...]) -> Array:
-        inputs = np.broadcast_arrays(*(np.asarray(value, float) for value in coordinates))
-        with np.errstate(all="ignore"):
-            return np.stack(np.broadcast_arrays(*self._compiled[order](*inputs), inputs[0])[:-1], axis=-1)
+    @cached_property
+    def _compiled_gradient(self) -> Compiled:
+        return for_arrays(self.axes, self.gradient_trees)
+
+    @cached_property
+    def _compiled_hessian(self) -> Compiled:
+        return for_arrays(self.axes, self.hessian_trees)
 
     def loss(self, *coordinates: Value) -> Array:
-        return self._evaluate(0, coordinates)[..., 0]
+        return _evaluated(self._compiled_loss, coordinates)[..., 0]
 
     def gradient(self, *coordinates: Value) -> Array:
-        return self._evaluate(1, coordinates)
+        return _evaluated(self._compiled_gradient, coordinates)
 
     def hessian(self, *coordinates: Value) -> Array:
-        entries = self._evaluate(2, coordinates)
+        entries = _evaluated(self._compiled_hessian, coordinates)
         return entries.reshape(*entries.shape[:-1], len(self.axes), len(self.axes))
 
     def curvatures(self, *coordinates: float) -> Array:
@@ -55,7 +69,7 @@ class Surface:
 
     @cached_property
     def is_quadratic(self) -> bool:
-        in_pieces = any(node.op in ("where", "abs", "sign", "min", "max", "floor", "ceil") for node in walk(self.tree))
+        in_pieces = any(node.op in _PIECEWISE for node in walk(self.tree))
         return not in_pieces and not names_in(*self.hessian_trees)
 
 

@@ -24,7 +24,8 @@ def gradient_tolerance(surface: Surface, start: tuple[Value, ...]) -> Array:
     tolerance = np.full(len(starts), USUAL_TOLERANCE)
     with np.errstate(all="ignore"):
         slope = np.linalg.norm(surface.gradient(*starts.T), axis=1)
-        steepest = curvature_sizes(surface, starts)[0].max(axis=1)
+        sizes, _ = curvature_sizes(surface, starts)
+        steepest = sizes.max(axis=1)
         rounding = _rounding(starts, steepest)
         has_slope = np.isfinite(slope) & (slope > 0)
         unusual = has_slope & (~_is_usual(slope) | (rounding > USUAL_TOLERANCE))

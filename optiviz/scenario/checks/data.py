@@ -1,6 +1,6 @@
 """Mistakes in a scenario's [data]."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from optiviz.errors import InputError, naming, unknown
@@ -23,27 +23,41 @@ def sheet_in(arrays: object) -> Sheet | None:
 
 
 def data_faults(data: Raw) -> Iterator[Fault]:
-    name, file = tidy_name(data.get("name")), data.get("file")
-    if sum(key in data for key in ("name", "file", "arrays")) != 1:
-        yield ("data",), "needs either a name, or a file and a target"
-    if isinstance(name, str) and name not in BUNDLED:
-        yield ("data", "name"), unknown("data set", name, BUNDLED)
-    elif not (isinstance(name, str) and BUNDLED[name].generate):
-        yield from ((("data", key), "applies only to generated data") for key in ("samples", "noise") if key in data)
-    sheet = sheet_in(data.get("arrays"))
-    if file is None and sheet is None:
-        for key in ("target", "decimal", "drop", "keep"):
-            if key in data:
-                yield ("data", key), "applies only to a data file or a DataFrame"
-    elif "target" not in data and not (sheet and sheet.target):
-        yield ("data", "target"), f"is missing: name the column to predict ({'target=' if sheet else '--target'})"
-    elif "target" in data and sheet and sheet.target:
-        yield ("data", "target"), "cannot be named, since the data is a pair of inputs and targets"
-    if isinstance(file, str):
+    if len(data.keys() & {"name", "file", "arrays"}) != 1:
+        yield Fault(("data",), "needs either a name, or a file and a target")
+    yield from _bundled_faults(data)
+    yield from _column_faults(data)
+    if isinstance(data.get("file"), str):
         try:
-            check_readable(Path(file), "bytes in a data file")
+            check_readable(Path(data["file"]), "bytes in a data file")
         except InputError as error:
-            yield ("data", "file"), str(error)
+            yield Fault(("data", "file"), str(error))
+
+
+def _stray_keys(data: Raw, keys: Sequence[str], message: str) -> list[Fault]:
+    return [Fault(("data", key), message) for key in keys if key in data]
+
+
+def _bundled_faults(data: Raw) -> list[Fault]:
+    name = tidy_name(data.get("name"))
+    is_named = isinstance(name, str)
+    if is_named and name not in BUNDLED:
+        return [Fault(("data", "name"), unknown("data set", name, BUNDLED))]
+    if is_named and BUNDLED[name].generate:
+        return []
+    return _stray_keys(data, tables.GENERATOR_KEYS, "applies only to generated data")
+
+
+def _column_faults(data: Raw) -> list[Fault]:
+    sheet = sheet_in(data.get("arrays"))
+    if data.get("file") is None and sheet is None:
+        return _stray_keys(data, tables.COLUMN_KEYS, "applies only to a data file or a DataFrame")
+    if sheet and sheet.target:
+        return _stray_keys(data, ["target"], "cannot be named, since the data is a pair of inputs and targets")
+    if "target" not in data:
+        option = "target=" if sheet else "--target"
+        return [Fault(("data", "target"), f"is missing: name the column to predict ({option})")]
+    return []
 
 
 def check_data_file(data: tables.DataTable) -> None:

@@ -1,72 +1,19 @@
-"""Words a scenario's mistakes, each with its place."""
+"""A scenario's mistakes, and the message that lists them with their places."""
 
-import re
-from collections.abc import Iterator
-from typing import Any, get_args
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from pydantic import BaseModel, ValidationError
-
-from optiviz.errors import did_you_mean, unknown
-from optiviz.scenario.saving.toml_pieces import Place as Place
-from optiviz.scenario.saving.toml_pieces import lower_case, pieces_of
-from optiviz.scenario.tables import ScenarioTable
+from optiviz.scenario.saving.toml_pieces import Place, lower_case, pieces_of
 from optiviz.text import counted
 
-Fault = tuple[Place, str]
-_WORDING = {
-    "missing": "is missing",
-    "model_type": "must be a table",
-    "int_type": "must be a whole number",
-    "float_type": "must be a number",
-    "string_type": "must be text, in quotes",
-    "bool_type": "must be true or false",
-    "list_type": "must be a list; a repeated table takes double brackets, as in [[run]]",
-}
 
+class Fault(NamedTuple):
+    place: Place
+    message: str
 
-def _model_in(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
-
-
-def _keys_at(place: Place) -> list[str]:
-    model: type[BaseModel] = ScenarioTable
-    for key in place:
-        if key in model.model_fields:
-            model = _model_in(model.model_fields[str(key)].annotation) or model
-    return list(model.model_fields)
-
-
-def misplaced_key(key: str) -> str | None:
-    """In TOML, a key belongs to the header above it."""
-    top_level = ScenarioTable.model_fields.get(key)
-    if top_level and not _model_in(top_level.annotation):
-        return f"'{key}' is a key of the whole scenario; in a file, move it above the first [table]"
-    return None
-
-
-def _unknown_key(place: Place) -> str:
-    key = str(place[-1])
-    return misplaced_key(key) or unknown("key", key, _keys_at(place[:-1]))
-
-
-def pydantic_faults(error: ValidationError) -> Iterator[Fault]:
-    for fault in error.errors():
-        place, kind = fault["loc"], fault["type"]
-        if place[0] == "rule" and len(place) > 4:  # one fault for each member of a union
-            if not str(place[4]).startswith(("bool", "str")):
-                yield place[:4], "must be a finite number"
-        elif kind == "extra_forbidden":
-            yield place, _unknown_key(place)
-        elif kind == "literal_error":
-            choices = re.findall("'(.*?)'", fault["ctx"]["expected"])
-            yield place, f"cannot be {fault['input']!r}; {did_you_mean(str(fault['input']), choices)}"
-        else:
-            yield (
-                place,
-                _WORDING.get(kind) or fault["msg"].replace("Input should", "must").removeprefix("Value error, "),
-            )
+    @property
+    def key(self) -> str | int:
+        return self.place[-1]
 
 
 def _lines_by_place(text: str) -> dict[Place, int]:
@@ -80,18 +27,30 @@ def _lines_by_place(text: str) -> dict[Place, int]:
     return lines
 
 
-def report(faults: list[Fault], source: str, text: str) -> str:
-    known, lines = _lines_by_place(text), []
+def _line_of(place: Place, lines: Mapping[Place, int]) -> int:
+    """That of the key, or else of the nearest table that holds it. 0 if the text has neither."""
+    while place and place not in lines:
+        place = place[:-1]
+    return lines.get(place, 0)
 
-    def line_of(place: Place) -> int:
-        """That of the key, or else of the nearest table that holds it."""
-        return known.get(place) or (line_of(place[:-1]) if place else 0)
 
-    for place, message in sorted(faults, key=lambda fault: line_of(fault[0])):
-        line = line_of(place)
-        where = "".join(f" {key + 1}" if isinstance(key, int) else f", {key}" for key in place).removeprefix(", ")
-        lines.append(": ".join(filter(None, [f"line {line}" if line else "", where, message])))
-    if not source and len(lines) == 1:
-        return lines[0]
-    heading = f"{source or 'the scenario'} has {counted(len(lines), 'mistake')}:"
-    return "\n  ".join([heading, *(line.replace("\n", "\n  ") for line in lines)])
+def _spelled(place: Place) -> str:
+    """As in: run 2, lr"""
+    parts = [f" {key + 1}" if isinstance(key, int) else f", {key}" for key in place]
+    return "".join(parts).removeprefix(", ")
+
+
+def _entry(fault: Fault, line: int) -> str:
+    parts = [f"line {line}" if line else "", _spelled(fault.place), fault.message]
+    return ": ".join(filter(None, parts))
+
+
+def report(faults: list[Fault], file_name: str = "", text: str = "") -> str:
+    lines = _lines_by_place(text)
+    in_order = sorted(faults, key=lambda fault: _line_of(fault.place, lines))
+    entries = [_entry(fault, _line_of(fault.place, lines)) for fault in in_order]
+    if not file_name and len(entries) == 1:
+        return entries[0]
+    heading = f"{file_name or 'the scenario'} has {counted(len(entries), 'mistake')}:"
+    indented = [entry.replace("\n", "\n  ") for entry in entries]
+    return "\n  ".join([heading, *indented])

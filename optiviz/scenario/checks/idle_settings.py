@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from optiviz.formula.tree import names_in
-from optiviz.scenario.checks.faults import Fault, Place
-from optiviz.scenario.runs import Run, budget_of, resolve_run
-from optiviz.scenario.tables import ScenarioTable, ScheduleTable
+from optiviz.scenario.checks.faults import Fault
+from optiviz.scenario.runs import Run, budget_of, resolve_run, unit_of
+from optiviz.scenario.saving.toml_pieces import Place
+from optiviz.scenario.tables import Options, ScenarioTable, ScheduleTable
 from optiviz.text import counted
 
 _READ_ONLY_AT_THE_START = {"torch.optim.Rprop": {"lr"}, "torch.optim.Adagrad": {"initial_accumulator_value"}}
@@ -22,25 +23,34 @@ def _length_faults(place: Place, schedule: ScheduleTable, budget: int, unit: str
     counts = "counts epochs, not updates" if unit == "epoch" else "counts steps"
     too_long = f"{counts}, and the run has only {counted(budget, unit)}; make it smaller, or the run longer"
     if schedule.warmup > budget:
-        yield (*place, "warmup"), too_long
+        yield Fault((*place, "warmup"), too_long)
     if unit == "epoch" and schedule.kind == "step" and (schedule.every or 0) > budget:
-        yield (*place, "every"), too_long
+        yield Fault((*place, "every"), too_long)
+
+
+def _schedule_faults(place: Place, stage: Options, at: int, run: Run, scenario: ScenarioTable) -> Iterator[Fault]:
+    if not stage.schedule:
+        return
+    place = (*place, "schedule")
+    yield from _length_faults(place, stage.schedule, budget_of(scenario), unit_of(scenario))
+    if run.phase_after(at).schedule and "lr" in _unread_once_started(run):
+        yield Fault(place, f"has no effect, as {run.label} does not read lr once it has started")
+
+
+def _late_setting_faults(place: Place, stage: Options, run: Run) -> Iterator[Fault]:
+    settings = stage.model_extra or {}
+    for name in sorted(settings.keys() & _unread_once_started(run)):
+        yield Fault((*place, name), f"{run.label} does not read it once it has started; set it from the start")
 
 
 def idle_setting_faults(scenario: ScenarioTable) -> Iterator[Fault]:
-    budget = budget_of(scenario)
     for index, table in enumerate(scenario.run):
         if not (table.schedule or table.change):
             continue
-        run = resolve_run(table, scenario, budget)
-        unread = _unread_once_started(run)
-        stages = [(("run", index), table), *((("run", index, "change", i), c) for i, c in enumerate(table.change))]
-        for place, stage in stages:
-            at = getattr(stage, "at", 0)
-            if stage.schedule:
-                unit = "epoch" if scenario.data else "step"
-                yield from _length_faults((*place, "schedule"), stage.schedule, budget, unit)
-            if stage.schedule and run.phase_after(at).schedule and "lr" in unread:
-                yield (*place, "schedule"), f"has no effect, as {run.label} does not read lr once it has started"
-            for name in sorted(unread & (stage.model_extra or {}).keys()) if at else ():
-                yield (*place, name), f"{run.label} does not read it once it has started; set it from the start"
+        run = resolve_run(table, scenario, budget_of(scenario))
+        yield from _schedule_faults(("run", index), table, 0, run, scenario)
+        for position, change in enumerate(table.change):
+            place = ("run", index, "change", position)
+            yield from _schedule_faults(place, change, change.at, run, scenario)
+            if change.at:
+                yield from _late_setting_faults(place, change, run)

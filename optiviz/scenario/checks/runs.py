@@ -1,117 +1,71 @@
-"""Mistakes in a scenario's rules and runs."""
+"""Mistakes in a scenario's runs."""
 
-import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pydantic import ValidationError
-
-from optiviz.errors import InputError, unknown
+from optiviz.errors import unknown
 from optiviz.limits import check_limit
 from optiviz.optimizers import catalogue
 from optiviz.optimizers.rule import Rule
-from optiviz.optimizers.schedules import KINDS
-from optiviz.scenario import tables
-from optiviz.scenario.checks.faults import Fault, Place, misplaced_key
-from optiviz.scenario.raw import Raw, items_in, table_in
-from optiviz.scenario.runs import NETWORK_ONLY, rule_from_json
-from optiviz.scenario.tables import tidy_name, typed_number
+from optiviz.scenario.checks.faults import Fault
+from optiviz.scenario.checks.settings import SettingsCheck
+from optiviz.scenario.raw import Raw, list_in, table_in
+from optiviz.scenario.saving.toml_pieces import Place
+from optiviz.scenario.tables import ChangeTable, RunTable, tidy_name
+
+_TORCH_CLASS = re.compile(r"\s*torch\.optim\.[A-Z]\w*\s*")
 
 
-def rule_faults(raw: Raw, rules: dict[str, Rule | None]) -> Iterator[Fault]:
-    for name, content in table_in(raw, "rule").items():
-        rules[name] = None
-        if name in catalogue.NAMES or not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
-            yield ("rule", name), "needs a lower-case name that no built-in optimizer has"
-        try:
-            rules[name] = rule = rule_from_json(tables.RuleTable.model_validate(content).model_dump_json())
-        except InputError as error:
-            yield ("rule", name), str(error)
-        except ValidationError:
-            continue
-        else:
-            for setting in rule.settings.keys() & {"at", *tables.RunTable.model_fields}:
-                yield ("rule", name, "settings"), f"'{setting}' is already a key of every run; pick another name"
-
-
-def run_faults(raw: Raw, rules: dict[str, Rule | None]) -> Iterator[Fault]:
+def run_faults(raw: Raw, own_rules: Mapping[str, Rule | None]) -> Iterator[Fault]:
+    is_on_numpy = tidy_name(raw.get("engine")) == "numpy"
     names = []
-    for index, run in items_in(raw, "run"):
+    for index, run in enumerate(list_in(raw, "run")):
         if not isinstance(run, dict):
             continue
-        place: Place = ("run", index)
-        check_limit("changes in a run", len(items_in(run, "change")))
+        place = ("run", index)
+        check_limit("changes in a run", len(list_in(run, "change")))
         if run.get("name") and run["name"] in names:
-            yield (*place, "name"), f"two runs are named '{run['name']}'"
+            yield Fault((*place, "name"), f"two runs are named '{run['name']}'")
         names.append(run.get("name"))
         if "patience" in run and table_in(raw, "data").get("validation") == 0:
-            yield (*place, "patience"), "needs validation data, and [data] validation is 0"
-        optimizer, rule = run.get("optimizer"), None
-        if isinstance(optimizer, str) and not re.fullmatch(r"\s*torch\.optim\.[A-Z]\w*\s*", optimizer):
-            name = tidy_name(optimizer)
-            rule = catalogue.built_in(name) if name in catalogue.NAMES else rules.get(name)
-            if ":" in name:
-                yield (*place, "optimizer"), f'a scenario file cannot run Python; give it as --opt "{optimizer}"'
-            elif name not in (*catalogue.NAMES, *rules):
-                yield (
-                    (*place, "optimizer"),
-                    unknown("optimizer", optimizer, [*catalogue.NAMES, *rules, "torch.optim.LBFGS"]),
-                )
-        elif optimizer is not None and tidy_name(raw.get("engine")) == "numpy":
-            yield (*place, "optimizer"), f"{optimizer} runs only on the torch engine"
-        settings: Raw = dict(rule.settings) if rule else {}
-        changes = [((*place, "change", i), change) for i, change in items_in(run, "change") if isinstance(change, dict)]
-        for where, written in [(place, run), *changes]:
-            fields = (tables.RunTable if written is run else tables.ChangeTable).model_fields
-            stage = catalogue.with_pairs_split(written, rule.settings if rule else ())
-            yield from _option_faults(where, stage, "data" in raw)
-            yield from _setting_faults(where, stage, list(fields), rule, settings)
-            if rule and tidy_name(optimizer) in catalogue.NAMES:
-                yield from (
-                    ((*where, key), fault) for key, fault in catalogue.range_faults(settings).items() if key in stage
-                )
-    if table_in(raw, "network").get("model") and tidy_name(raw.get("engine")) == "numpy":
-        yield ("engine",), "a model of your own runs only on the torch engine"
+            yield Fault((*place, "patience"), "needs validation data, and [data] validation is 0")
+        yield from _optimizer_faults((*place, "optimizer"), run.get("optimizer"), own_rules, is_on_numpy)
+        yield from _stage_faults(place, run, own_rules, is_network="data" in raw)
+    if is_on_numpy and table_in(raw, "network").get("model"):
+        yield Fault(("engine",), "a model of your own runs only on the torch engine")
 
 
-def _option_faults(place: Place, stage: Raw, is_network: bool) -> Iterator[Fault]:
-    if not is_network:
-        yield from (((*place, key), "applies only to networks") for key in NETWORK_ONLY if key in stage)
-    schedule = {"kind": stage["schedule"]} if isinstance(stage.get("schedule"), str) else table_in(stage, "schedule")
-    kind = tidy_name(schedule.get("kind", "constant"))
-    if isinstance(kind, str) and kind not in KINDS:
-        yield (*place, "schedule"), unknown("schedule", kind, KINDS)
-    elif isinstance(kind, str):
-        for key in schedule.keys() & tables.ScheduleTable.model_fields.keys() - {"kind", "warmup", *KINDS[kind]}:
-            yield (*place, "schedule", key), f"a {kind} schedule takes only {', '.join([*KINDS[kind], 'warmup'])}"
+def _rule_name(optimizer: Any) -> str | None:
+    """None if the optimizer is a class."""
+    if isinstance(optimizer, str) and not _TORCH_CLASS.fullmatch(optimizer):
+        return tidy_name(optimizer)
+    return None
 
 
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_is_plain, value))
-    return math.isfinite(value) if isinstance(value, float) else value is None or isinstance(value, int | str)
+def _optimizer_faults(
+    place: Place, optimizer: Any, own_rules: Mapping[str, Rule | None], is_on_numpy: bool
+) -> Iterator[Fault]:
+    name = _rule_name(optimizer)
+    known = [*catalogue.NAMES, *own_rules]
+    if name is None:
+        if optimizer is not None and is_on_numpy:
+            yield Fault(place, f"{optimizer} runs only on the torch engine")
+    elif ":" in name:
+        yield Fault(place, f'a scenario file cannot run Python; give it as --opt "{optimizer}"')
+    elif name not in known:
+        yield Fault(place, unknown("optimizer", optimizer, [*known, "torch.optim.LBFGS"]))
 
 
-def _setting_faults(place: Place, stage: Raw, fields: list[str], rule: Rule | None, settings: Raw) -> Iterator[Fault]:
-    """Checks the optimizer's own settings, and adds the good ones to `settings`."""
-    for key, value in stage.items():
-        if key in fields:
-            continue
-        members = [name for name in catalogue.PAIRS.get(key, ()) if rule and name in rule.settings]
-        if rule and members and key not in rule.settings:
-            yield (*place, key), f"must be a list of {len(members)} numbers: {' and '.join(members)}"
-        elif rule and key not in rule.settings:
-            yield (*place, key), misplaced_key(key) or unknown("setting", key, [*rule.settings, *fields])
-        elif not _is_plain(value):
-            yield (
-                (*place, key),
-                "must be a finite number" if rule else "must be a finite number, a word or a list of them",
-            )
-        elif rule and isinstance(rule.settings[key], bool) != isinstance(value, bool):
-            yield (*place, key), "must be a number" if isinstance(value, bool) else "must be true or false"
-        elif rule:
-            try:
-                settings[key] = float(typed_number(value))
-            except (InputError, TypeError, OverflowError) as error:
-                yield (*place, key), str(error) if isinstance(error, InputError) else "must be a number"
+def _rule_named(name: str, own_rules: Mapping[str, Rule | None]) -> Rule | None:
+    return catalogue.built_in(name) if name in catalogue.NAMES else own_rules.get(name)
+
+
+def _stage_faults(place: Place, run: Raw, own_rules: Mapping[str, Rule | None], is_network: bool) -> Iterator[Fault]:
+    name = _rule_name(run.get("optimizer"))
+    rule = None if name is None else _rule_named(name, own_rules)
+    check = SettingsCheck(rule, has_ranges=name in catalogue.NAMES, is_network=is_network)
+    yield from check.faults(place, run, RunTable.model_fields)
+    for index, change in enumerate(list_in(run, "change")):
+        if isinstance(change, dict):
+            yield from check.faults((*place, "change", index), change, ChangeTable.model_fields)

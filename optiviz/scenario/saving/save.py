@@ -16,11 +16,12 @@ from optiviz.scenario.file_text import FileText
 from optiviz.scenario.loading import parse_toml
 from optiviz.scenario.raw import Raw, TypedTable, table_in
 from optiviz.scenario.run_text import format_run
-from optiviz.scenario.saving.toml_document import Document, say_the_same, text_at, with_text_at
+from optiviz.scenario.saving.toml_document import Document
+from optiviz.scenario.saving.toml_excerpts import say_the_same, text_at, with_text_at
 from optiviz.scenario.saving.toml_pieces import Place, comments_in
 from optiviz.scenario.saving.toml_spelling import same
 from optiviz.scenario.scenario import DEFAULT_RUNS, Scenario
-from optiviz.scenario.tables import FORMAT
+from optiviz.scenario.tables import COLUMN_KEYS, FORMAT
 from optiviz.text import one_line
 
 _RESTORING = "# Python is never stored in a scenario file. To restore it: "
@@ -49,7 +50,9 @@ def _data_file_from(folder: Path, file: str, as_written: str | None) -> str:
     if as_written is not None and (folder / as_written).resolve() == target:
         return as_written
     folder = folder.resolve()
-    return Path(os.path.relpath(target, folder) if target.anchor == folder.anchor else target).as_posix()
+    if target.anchor != folder.anchor:  # no relative path leads to another drive
+        return target.as_posix()
+    return Path(os.path.relpath(target, folder)).as_posix()
 
 
 def _data_table(scenario: Scenario, path: Path, written: Raw) -> Raw:
@@ -72,7 +75,7 @@ def why_data_is_left_out(scenario: Scenario, path: Path) -> str:
 
 
 def _content(scenario: Scenario, path: Path) -> Raw:
-    """What the file is to hold."""
+    """What the file is to hold. A key that is set to None here is left out."""
     file_text = scenario.file_text
     written = parse_toml(file_text.text, scenario.name)
     is_users_file = bool(file_text.text) and not file_text.is_lesson
@@ -85,7 +88,7 @@ def _content(scenario: Scenario, path: Path) -> Raw:
     if scenario.is_network:
         content["data"] = _data_table(scenario, path, written)
     if why_data_is_left_out(scenario, path):
-        content["data"] |= dict.fromkeys(("arrays", "file", "target", "decimal", "drop", "keep"))
+        content["data"] |= dict.fromkeys(("arrays", "file", *COLUMN_KEYS))
     if "network" in content:
         content["network"] = content["network"] | {"model": None}
     content["run"] = [run for run in content["run"] if _fits_a_file(run)] or None
@@ -98,10 +101,12 @@ def restoring_advice(scenario: Scenario, path: Path) -> str:
     """How to restore what the file cannot hold, or "" if it holds everything."""
     if in_memory := [str(part) for part in scenario.python if isinstance(part, Attached)]:
         return f"pass {', '.join(in_memory)} to optiviz.build({str(path)!r}, ...) again"
-    model, runs = scenario.table.network.model, scenario.raw["run"]
+    model = scenario.table.network.model
+    runs = scenario.raw["run"]
     options = ["--model", str(model)] if isinstance(model, Code) else []
     if not _fits_a_file(runs):
-        options += [word for run in runs for word in ("--opt", format_run(run))]
+        for run in runs:
+            options += ["--opt", format_run(run)]
     if why_data_is_left_out(scenario, path):
         options += ["--data", "FILE", "--target", "COLUMN"]
     return shlex.join(["optiviz", "play", str(path), *options]) if options else ""
@@ -109,9 +114,13 @@ def restoring_advice(scenario: Scenario, path: Path) -> str:
 
 def _stays_as_comment(file_text: FileText, place: Place, text: str) -> bool:
     """What the author commented on stays, and so do settings of theirs that a new problem or engine displaced."""
-    if place[0] == "run" and len(place) == 2 and place[1] in file_text.deleted_runs:
-        return False
-    return bool(comments_in(text)) or (not file_text.is_lesson and place[0] not in ("run", "rule"))
+    match place:
+        case ("run", index) if index in file_text.deleted_runs:
+            return False
+        case (("run" | "rule"), *_):
+            return bool(comments_in(text))
+        case _:
+            return bool(comments_in(text)) or not file_text.is_lesson
 
 
 def _with_rules_as_typed(text: str, rules: Raw) -> str:
@@ -121,17 +130,22 @@ def _with_rules_as_typed(text: str, rules: Raw) -> str:
     return text
 
 
+def _with_advice(text: str, advice: str) -> str:
+    """In place of the advice from an earlier save, or else at the top."""
+    line = f"{_RESTORING}{one_line(advice)}\n"
+    earlier = next((comment for comment in comments_in(text) if comment.startswith(_RESTORING)), None)
+    return text.replace(f"{earlier}\n", line, 1) if earlier else line + text
+
+
 def scenario_text(scenario: Scenario, path: Path) -> str:
     """The text of a file at this path. Data that it cannot point to is left out."""
     file_text = scenario.file_text
     origins = [origin for origin, run in zip(file_text.run_origins, scenario.raw["run"]) if _fits_a_file(run)]
     document = Document(file_text.text, {("run",): origins}, partial(_stays_as_comment, file_text))
-    text = _with_rules_as_typed(document.changed_to(_content(scenario, path)), table_in(scenario.raw, "rule"))
-    if advice := restoring_advice(scenario, path):
-        line = f"{_RESTORING}{one_line(advice)}\n"
-        earlier = next((comment for comment in comments_in(text) if comment.startswith(_RESTORING)), None)
-        text = text.replace(f"{earlier}\n", line, 1) if earlier else line + text
-    return text
+    text = document.changed_to(_content(scenario, path))
+    text = _with_rules_as_typed(text, table_in(scenario.raw, "rule"))
+    advice = restoring_advice(scenario, path)
+    return _with_advice(text, advice) if advice else text
 
 
 def rule_text(scenario: Scenario, name: str) -> str:
@@ -152,14 +166,16 @@ def scenario_bytes(scenario: Scenario, path: Path) -> bytes:
     """The content of a file at this path, once it has been read back and found to be the scenario."""
     content = scenario.file_text.as_bytes(scenario_text(scenario, path))
     check_limit("bytes in a scenario file", len(content))
-    if not same(parse_toml(decoded(content, path), f"what was to be saved as {path}"), _content(scenario, path)):
+    read_back = parse_toml(decoded(content, path), f"what was to be saved as {path}")
+    if not same(read_back, _content(scenario, path)):
         raise InputError(f"{path} was not written, since it would not have opened as this scenario")
     return content
 
 
 def save(scenario: Scenario, path: Path, may_leave_data_out: bool = False) -> str:
     """Returns "" if the file holds everything, or else how to restore what it cannot hold."""
-    if not may_leave_data_out and (reason := why_data_is_left_out(scenario, path)):
+    reason = why_data_is_left_out(scenario, path)
+    if reason and not may_leave_data_out:
         raise InputError(reason)
     write_atomically(path, scenario_bytes(scenario, path))
     return restoring_advice(scenario, path)

@@ -5,7 +5,7 @@ tomlkit files a comment above a header under the table before it, and regroups t
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,8 +32,20 @@ class Piece:
     place: Place = ()
     table: Place = ()  # that of the header which a key stands under
 
+    @property
+    def indent(self) -> str:
+        return self.text.removesuffix(self.text.lstrip())
+
+    @property
+    def is_header_of_repeated_table(self) -> bool:
+        return self.kind == "header" and isinstance(self.place[-1], int)
+
     def is_within(self, place: Place) -> bool:
         return self.place[: len(place)] == place
+
+
+def joined(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.text for piece in pieces)
 
 
 def lower_case(place: Place) -> Place:
@@ -45,21 +57,27 @@ def comments_in(text: str) -> list[str]:
 
 
 def value_span(statement: str) -> tuple[int, int]:
-    """Where the value lies in `key = value  # comment`."""
+    """Where the value starts and ends in `key = value  # comment`."""
     tokens = list(_TOKEN.finditer(statement.removesuffix("\n")))
-    equals = next(token for token in tokens if token[0] == "=")
-    end = tokens[-1].start() if tokens[-1][0].startswith("#") else len(statement)
-    return len(statement) - len(statement[equals.end() :].lstrip()), len(statement[:end].rstrip())
+    equals = next(token for token in tokens if token.group() == "=")
+    from_the_value = statement[equals.end() :].lstrip()
+    last = tokens[-1]
+    without_comment = statement[: last.start()] if last.group().startswith("#") else statement
+    return len(statement) - len(from_the_value), len(without_comment.rstrip())
 
 
 def _statements(text: str) -> Iterator[str]:
-    start = depth = 0
+    """Each with the line feed that ends it."""
+    if text and not text.endswith("\n"):
+        text += "\n"
+    start = 0
+    depth = 0
     for token in _TOKEN.finditer(text):
-        if token[0] in ("[", "{"):
+        if token.group() in ("[", "{"):
             depth += 1
-        elif token[0] in ("]", "}"):
+        elif token.group() in ("]", "}"):
             depth -= 1
-        elif token[0] == "\n" and depth == 0:
+        elif token.group() == "\n" and depth == 0:
             yield text[start : token.end()]
             start = token.end()
 
@@ -77,7 +95,9 @@ def _keys(statement: str) -> list[str]:
 def _header_place(statement: str, last_index: dict[Place, int]) -> Place:
     place: Place = ()
     for key in _keys(statement):
-        place = (*place, last_index[place], key) if place in last_index else (*place, key)
+        if place in last_index:  # [[run.change]] belongs to the latest [[run]]
+            place = (*place, last_index[place])
+        place = (*place, key)
     if statement.lstrip().startswith("[["):
         last_index[place] = last_index.get(place, -1) + 1
         return (*place, last_index[place])
@@ -86,16 +106,32 @@ def _header_place(statement: str, last_index: dict[Place, int]) -> Place:
 
 def _assign(gap: list[Piece], table: Place, following: Piece | None) -> None:
     """Comments belong to what they touch: the next key or header, or else the table that they end."""
-    if following and following.kind == "key":
-        for piece in gap:
-            piece.place = following.place
-        return
     blanks = [index for index, piece in enumerate(gap) if piece.kind == "blank"]
-    for piece in gap[: blanks[0]] if blanks else gap:
+    is_before_a_key = following is not None and following.kind == "key"
+    if blanks and not is_before_a_key:
+        touching_table = gap[: blanks[0]]
+        touching_following = gap[blanks[-1] :]
+    else:
+        touching_table = gap
+        touching_following = gap
+    for piece in touching_table:
         piece.place = table
     if following:
-        for piece in gap[blanks[-1] :] if blanks else gap:
+        for piece in touching_following:
             piece.place = following.place
+
+
+def _piece(statement: str, table: Place, last_index: dict[Place, int]) -> Piece:
+    content = statement.strip()
+    if not content:
+        return Piece("blank", statement)
+    if content.startswith("#"):
+        return Piece("comment", statement)
+    if content.startswith("["):
+        return Piece("header", statement, _header_place(statement, last_index))
+    start, _ = value_span(statement)
+    keys = _keys(statement[:start] + "0")
+    return Piece("key", statement, (*table, *keys), table)
 
 
 def pieces_of(text: str) -> list[Piece]:
@@ -103,17 +139,12 @@ def pieces_of(text: str) -> list[Piece]:
     pieces: list[Piece] = []
     gap: list[Piece] = []
     table: Place = ()
-    last_index: dict[Place, int] = {}
-    for statement in _statements(text if text.endswith("\n") or not text else text + "\n"):
-        first = statement.strip()[:1]
-        if first in ("", "#"):
-            gap.append(Piece("comment" if first else "blank", statement))
+    last_index: dict[Place, int] = {}  # of each list of tables
+    for statement in _statements(text):
+        piece = _piece(statement, table, last_index)
+        if piece.kind in ("blank", "comment"):
+            gap.append(piece)
             continue
-        if first == "[":
-            piece = Piece("header", statement, _header_place(statement, last_index))
-        else:
-            start, _ = value_span(statement)
-            piece = Piece("key", statement, (*table, *_keys(statement[:start] + "0")), table)
         if pieces:  # the comments at the top are about the whole file
             _assign(gap, table, piece)
         if piece.kind == "header":

@@ -9,17 +9,23 @@ from optiviz.text import exact, printable
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
-def _escaped(text: str) -> str:
-    def spelling(character: str) -> str:
-        if character in _ESCAPES:
-            return _ESCAPES[character]
-        return character if printable(character) == character else f"\\u{ord(character):04x}"
+def _escaped_character(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    return character if printable(character) == character else f"\\u{ord(character):04x}"
 
-    return "".join(map(spelling, text))
+
+def _escaped(text: str) -> str:
+    return "".join(map(_escaped_character, text))
+
+
+def _key_part(part: str) -> str:
+    is_bare = re.fullmatch(r"[A-Za-z0-9_-]+", part)
+    return part if is_bare else f'"{_escaped(part)}"'
 
 
 def spelled_key(*parts: str) -> str:
-    return ".".join(part if re.fullmatch(r"[A-Za-z0-9_-]+", part) else f'"{_escaped(part)}"' for part in parts)
+    return ".".join(map(_key_part, parts))
 
 
 def spelled(value: Any) -> str:

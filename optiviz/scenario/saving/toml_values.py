@@ -2,10 +2,11 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from optiviz.scenario.raw import Raw
 from optiviz.scenario.saving.toml_pieces import comments_in, value_span
 from optiviz.scenario.saving.toml_spelling import same, spelled
 
@@ -23,6 +24,20 @@ def _are_alike(old: Any, new: Any) -> bool:
     return isinstance(old, dict | list) and type(old) is type(new)
 
 
+def old_keys(old: Iterable[str], new: Iterable[str]) -> dict[str, str]:
+    """How the old table spells each key that the new one shares with it."""
+    unclaimed = {key.lower(): key for key in old}
+    shared = {}
+    for key in new:
+        if key.lower() in unclaimed:
+            shared[key] = unclaimed.pop(key.lower())
+    return shared
+
+
+def kept_in(origins: Origins) -> list[int]:
+    return [origin for origin in origins if origin is not None]
+
+
 def _change_item(container: Any, key: str | int, old: Any, new: Any) -> None:
     if same(old, new):
         return
@@ -34,30 +49,39 @@ def _change_item(container: Any, key: str | int, old: Any, new: Any) -> None:
 
 def _change_container(container: Any, old: Any, new: Any, origins: Origins | None) -> None:
     if isinstance(old, dict):
-        unclaimed = {key.lower(): key for key in old}
-        for key, value in new.items():
-            if (old_key := unclaimed.pop(key.lower(), None)) is None:
-                container[key] = _parsed(value)
-            else:
-                _change_item(container, old_key, old[old_key], value)
-        for key in unclaimed.values():
-            del container[key]
-        return
-    kept = [origin for origin in origins or () if origin is not None]
-    if origins is None or kept != sorted(kept):
+        _change_table(container, old, new)
+    else:
+        _change_array(container, old, new, origins)
+
+
+def _change_table(table: Any, old: Raw, new: Raw) -> None:
+    shared = old_keys(old, new)
+    for key, value in new.items():
+        if key in shared:
+            _change_item(table, shared[key], old[shared[key]], value)
+        else:
+            table[key] = _parsed(value)
+    for key in old:
+        if key not in shared.values():
+            del table[key]
+
+
+def _change_array(array: Any, old: list[Any], new: list[Any], origins: Origins | None) -> None:
+    """Items cannot be moved, so those of a list with a new order are changed where they stand."""
+    if origins is None or kept_in(origins) != sorted(kept_in(origins)):
         origins = [index if index < len(old) else None for index in range(len(new))]
     for index in reversed(range(len(old))):
         if index not in origins:
-            del container[index]
+            del array[index]
     for index, (origin, value) in enumerate(zip(origins, new)):
         if origin is None:
-            container.insert(index, _parsed(value))
+            array.insert(index, _parsed(value))
         else:
-            _change_item(container, index, old[origin], value)
+            _change_item(array, index, old[origin], value)
 
 
 def _respelled(text: str, old: Any, new: Any, origins: Origins | None) -> str:
-    if isinstance(old, str) and list(new if isinstance(new, dict) else ()) == ["kind"]:
+    if isinstance(old, str) and isinstance(new, dict) and list(new) == ["kind"]:
         return spelled(new["kind"])  # a schedule that was written as its kind stays so
     if _are_alike(old, new):
         import tomlkit
@@ -66,8 +90,9 @@ def _respelled(text: str, old: Any, new: Any, origins: Origins | None) -> str:
         with suppress(tomlkit.exceptions.TOMLKitError, tomllib.TOMLDecodeError):
             container = tomlkit.value(text)
             _change_container(container, old, new, origins)
-            if same(tomllib.loads(f"value = {container.as_string()}")["value"], new):
-                return container.as_string()
+            changed = container.as_string()
+            if same(tomllib.loads(f"value = {changed}")["value"], new):
+                return changed
     return spelled(new)
 
 
