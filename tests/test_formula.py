@@ -66,10 +66,25 @@ def test_typed_numbers():
             read_number(text)
 
 
+def up_to_second_derivatives(surface, at):
+    return [surface.loss(*at), *surface.gradient(*at), *surface.hessian(*at).ravel()]
+
+
+def sympys_derivatives(text, at):
+    """The value, the gradient and the Hessian, in one list."""
+    symbols = sympy.symbols("x y")
+    exact = sympy.sympify(text)
+    gradient = [exact.diff(symbol) for symbol in symbols]
+    hessian = [slope.diff(symbol) for slope in gradient for symbol in symbols]
+    values = dict(zip(symbols, at))
+    return [float(each.subs(values)) for each in (exact, *gradient, *hessian)]
+
+
 def random_formula(rng, depth):
     if not depth:
         return rng.choice(["x", "y", "x", "y", "2", "0.5", "pi"])
-    a, b = random_formula(rng, depth - 1), random_formula(rng, rng.randrange(depth))
+    a = random_formula(rng, depth - 1)
+    b = random_formula(rng, rng.randrange(depth))
     forms = ["({a} + {b})", "({a} - {b})", "({a})*({b})", "({a})/(2 + ({b})**2)", "({a})**2", "({a})**3", "-({a})"]
     forms += ["(1.5 + sin({a}))**cos({b})", "log(1 + ({a})**2)", "sqrt(1 + ({a})**2)", "asin(sin({a})/2)"]
     forms += [f"{name}(cos({{a}})/2)" for name in ("exp", "tan", "atan", "acos", "sinh", "cosh", "tanh")]
@@ -79,14 +94,14 @@ def random_formula(rng, depth):
 @pytest.mark.parametrize("seed", range(40))
 def test_values_and_derivatives_agree_with_sympy(seed):
     rng = random.Random(seed)
-    text, at = random_formula(rng, 3) + " + x*y", (rng.uniform(-1, 1), rng.uniform(-1, 1))
-    surface, symbols = surface_for(text, 2), sympy.symbols("x y")
-    exact = sympy.sympify(text)
-    expected = [exact, *(exact.diff(s) for s in symbols), *(exact.diff(s, t) for s in symbols for t in symbols)]
-    ours = [surface.loss(*at), *surface.gradient(*at), *surface.hessian(*at).ravel()]
-    assert ours == pytest.approx([float(e.subs(dict(zip(symbols, at)))) for e in expected], rel=1e-9, abs=1e-11)
+    text = random_formula(rng, 3) + " + x*y"
+    at = (rng.uniform(-1, 1), rng.uniform(-1, 1))
+    surface = surface_for(text, 2)
+    assert up_to_second_derivatives(surface, at) == pytest.approx(sympys_derivatives(text, at), rel=1e-9, abs=1e-11)
     assert parse(show(surface.tree), "xy") is surface.tree
-    assert for_floats("xy", [surface.tree])(*at)[0] == surface.loss(*(np.full(17, value) for value in at))[3]
+    (as_float,) = for_floats("xy", [surface.tree])(*at)
+    long_enough_for_simd = [np.full(17, value) for value in at]
+    assert (surface.loss(*long_enough_for_simd) == as_float).all()
 
 
 def test_pieces_have_the_slope_of_the_piece_in_force():

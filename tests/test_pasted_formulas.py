@@ -15,6 +15,7 @@ from optiviz.formula.reading import on_one_line, read_formula
 from optiviz.formula.tokens import FormulaError
 from optiviz.formula.typed import read_number
 from optiviz.problems.surface.function import surface_for
+from tests.test_formula import sympys_derivatives, up_to_second_derivatives
 
 POINTS = np.array([[0.7, 1.9, 2.6], [1.3, 0.4, 2.2]])
 
@@ -300,12 +301,9 @@ def test_a_typed_number_is_only_arithmetic(text):
     ],
 )  # fmt: skip
 def test_library_functions_have_sympys_derivatives(text, exact):
-    surface = surface_for(text, 2)
-    symbols = sympy.symbols("x y")
-    exact = sympy.sympify(exact)
-    expected = [exact, *(exact.diff(s) for s in symbols), *(exact.diff(s, t) for s in symbols for t in symbols)]
-    ours = [surface.loss(0.7, 1.3), *surface.gradient(0.7, 1.3), *surface.hessian(0.7, 1.3).ravel()]
-    assert ours == pytest.approx([float(each.subs({"x": 0.7, "y": 1.3})) for each in expected], rel=1e-11)
+    at = (0.7, 1.3)
+    ours = up_to_second_derivatives(surface_for(text, 2), at)
+    assert ours == pytest.approx(sympys_derivatives(exact, at), rel=1e-11)
 
 
 def test_activations_keep_their_slopes_at_the_extremes():
@@ -342,7 +340,8 @@ DIALECTS = {
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_random_expressions_read_back_from_each_dialect(dialect):
     printer, names = DIALECTS[dialect]
-    first, second = symbols = [sympy.Symbol(name) for name in names.split()]
+    symbols = [sympy.Symbol(name) for name in names.split()]
+    first, second = symbols
     rng = random.Random(dialect)
     for _ in range(12):
         expression = random_expression(rng, symbols, 3) + first * second**5

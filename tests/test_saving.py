@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import re
+import stat
 import tomllib
 from pathlib import Path
 
@@ -124,9 +125,11 @@ def test_only_what_was_edited_changes(edit, lines):
 
 
 def test_a_removed_run_takes_only_its_own_comments():
-    start, end = MINE.index("\n# above heavy"), MINE.index("\n[rule.mine]")
+    start = MINE.index("\n# above heavy")
+    end = MINE.index("\n[rule.mine]")
     assert edited(MINE, lambda raw: raw["run"].pop(1)) == MINE[:start] + MINE[end:]
-    start, end = MINE.index("\n# above plain"), MINE.index("\n[[note]]")
+    start = MINE.index("\n# above plain")
+    end = MINE.index("\n[[note]]")
     assert edited(MINE, lambda raw: raw["run"].pop(0)) == MINE[:start] + MINE[end:]
 
 
@@ -136,7 +139,8 @@ def test_an_inserted_run_comes_between_the_comments_of_its_neighbours():
 
 
 def test_equal_runs_are_told_apart():
-    top, run = '[surface]\nname = "bowl"\n', '\n# {}\n[[run]]\noptimizer = "sgd"\n'
+    top = '[surface]\nname = "bowl"\n'
+    run = '\n# {}\n[[run]]\noptimizer = "sgd"\n'
     assert edited(top + run.format(1) + run.format(2), lambda raw: raw["run"].pop(0)) == top + run.format(2)
 
 
@@ -149,7 +153,7 @@ ENCODED = [
 
 
 @pytest.mark.parametrize(
-    "content", [*ENCODED, INLINE.encode(), b'\n\n[surface]\nname = "bowl"\n', b"run = []\n" + INLINE.encode()[:22]]
+    "content", [*ENCODED, INLINE.encode(), b'\n\n[surface]\nname = "bowl"\n', b'run = []\nsurface.name = "bowl" ']
 )
 def test_a_scenario_exported_onto_itself_stays_byte_for_byte(content):
     Path("s.toml").write_bytes(content)
@@ -163,8 +167,10 @@ def test_text_windows_line_endings_and_mode_survive_an_edit(content):
     path.write_bytes(content)
     path.chmod(0o640)
     cli("export", "s.toml", "s.toml", "--steps", "777", "--force")
-    expected = decoded(content, path).replace("3e2", "777").replace("\n", "\r\n" if b"\r" in content else "\n")
-    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (expected.encode(), 0o640)
+    line_ending = "\r\n" if b"\r" in content else "\n"
+    expected = decoded(content, path).replace("3e2", "777").replace("\n", line_ending)
+    assert path.read_bytes() == expected.encode()
+    assert stat.S_IMODE(path.stat().st_mode) == 0o640
 
 
 @pytest.mark.parametrize("name", ["Δt", "Ã©"])
@@ -177,15 +183,20 @@ def test_text_that_the_old_encoding_would_garble_is_saved_as_utf_8(name):
 @pytest.mark.parametrize("name", lesson_names())
 def test_an_edited_lesson_is_saved_with_its_notes_and_spelling(name):
     scenario = optiviz.build(name, runs=["adam lr=0.1"])
-    lesson, copy = tomllib.loads(lesson_path(name).read_text(encoding="utf-8")), tomllib.loads(saved(scenario))
-    assert scenario.notes == [] and len(optiviz.build("saved.toml").notes) == len(lesson["note"])
-    assert (copy["note"], copy["summary"], copy["format"]) == (lesson["note"], lesson["summary"], 1)
+    lesson = tomllib.loads(lesson_path(name).read_text(encoding="utf-8"))
+    copy = tomllib.loads(saved(scenario))
+    assert scenario.notes == []
+    assert len(optiviz.build("saved.toml").notes) == len(lesson["note"])
+    assert copy["note"] == lesson["note"]
+    assert copy["summary"] == lesson["summary"]
+    assert copy["format"] == 1
 
 
 def test_a_copied_lesson_is_the_users_own():
     text = lesson_path("momentum").read_text(encoding="utf-8")
     scenario = optiviz.build(write("mine.toml", text), steps=5)
-    assert len(scenario.notes) == 5 and saved(scenario) == text.replace("steps = 3000", "steps = 5")
+    assert len(scenario.notes) == 5
+    assert saved(scenario) == text.replace("steps = 3000", "steps = 5")
 
 
 def test_a_new_problem_leaves_the_authors_title_and_comments():
@@ -209,7 +220,8 @@ def test_the_data_path_stays_as_written_while_it_leads_to_the_file():
     assert 'file = "../t.csv"  # ours' in saved(scenario, "class/saved.toml")
     Path("link.toml").symlink_to("class/saved.toml")
     saved(scenario, "link.toml")
-    assert Path("link.toml").is_symlink() and optiviz.build("link.toml").table.data.file.endswith("t.csv")
+    assert Path("link.toml").is_symlink()
+    assert optiviz.build("link.toml").table.data.file.endswith("t.csv")
 
 
 def test_saving_python_again_keeps_every_comment_once():
@@ -217,7 +229,8 @@ def test_saving_python_again_keeps_every_comment_once():
     for rate in ("0.1", "0.2"):
         cli("export", "s.toml", "s.toml", "--force", "--opt", f"torch.optim:SGD lr={rate}", "--opt", "adam")
     text = Path("s.toml").read_text()
-    assert text.count("Python is never stored") == 1 and "lr=0.2" in text.split("\n")[0]
+    assert text.count("Python is never stored") == 1
+    assert "lr=0.2" in text.split("\n")[0]
     assert all(text.count(comment) == 1 for comment in re.findall("#.*", MINE))
     assert optiviz.build("s.toml").names == ["adam"]
 
@@ -233,7 +246,9 @@ def test_edits_are_saved_without_data_that_is_in_memory():
 
 def test_a_unicode_formula_and_name_open_as_saved():
     cli("export", "s.toml", "--formula", "(1−x)^2+100(y−x^2)^2", "--opt", "sgd name=Δt")
-    assert (optiviz.build("s.toml").formula, optiviz.build("s.toml").names) == ("(1−x)^2+100(y−x^2)^2", ["Δt"])
+    reopened = optiviz.build("s.toml")
+    assert reopened.formula == "(1−x)^2+100(y−x^2)^2"
+    assert reopened.names == ["Δt"]
 
 
 @pytest.mark.parametrize("declared", ['<?xml version="1.0" encoding="koi8-r"?>', '<meta charset="utf-7">'])
@@ -243,24 +258,9 @@ def test_a_charset_declaration_is_only_text(declared):
 
 
 AWKWARD = [
-    '"',
-    "'",
-    '"""',
-    "'''",
-    "\\",
-    "\\u",
-    "\n",
-    "\r",
-    "\r\n",
-    "\t",
-    "\0",
-    "\x1b",
-    "\x7f",
-    "\x85",
-    "\ufeff",
-    "\u2028",
-]
-AWKWARD += ["\udc80", "#", "[[run]]", "=", "Ã©", "😀", " "]
+    '"', "'", '"""', "'''", "\\", "\\u", "\n", "\r", "\r\n", "\t", "\0", "\x1b", "\x7f", "\x85", "\ufeff", "\u2028",
+    "\udc80", "#", "[[run]]", "=", "Ã©", "😀", " ",
+]  # fmt: skip
 texts = st.lists(st.sampled_from(AWKWARD) | st.characters(), max_size=8).map("".join)
 
 
@@ -275,14 +275,13 @@ def test_any_text_opens_as_it_was_saved(text, other, source):
         raw.update(title=text, summary=other, note=[{"at": 1, "text": text}])
         raw["run"][0]["name"] = f"a{other}"
 
-    scenario = (optiviz.build(write("mine.toml", source)) if source else optiviz.build(surface="bowl")).edited(edit)
+    original = optiviz.build(write("mine.toml", source)) if source else optiviz.build(surface="bowl")
+    scenario = original.edited(edit)
     saved(scenario)
     reopened = optiviz.build("saved.toml")
     assert meaning(reopened) == meaning(scenario)
-    assert (
-        meaning(optiviz.build(write("again.toml", saved(reopened.edited(lambda raw: raw.update(title=""))))))["title"]
-        == ""
-    )
+    saved(reopened.edited(lambda raw: raw.update(title="")), "again.toml")
+    assert optiviz.build("again.toml").table.title == ""
 
 
 @settings(suppress_health_check=SCRATCH_IS_SHARED)
@@ -303,14 +302,20 @@ def _run(raw, n):
     return raw["run"][n % len(raw["run"])]
 
 
+def _remove_a_run(raw, n):
+    if len(raw["run"]) > 1:
+        del raw["run"][n % len(raw["run"])]
+
+
+SCHEDULES = ["cosine", {"kind": "step", "every": 3}, {"warmup": 2}, {}]
 EDITS = [
     lambda raw, n: _run(raw, n).update(lr=(n + 1) / 300),
     lambda raw, n: _run(raw, n).pop("lr", None),
     lambda raw, n: _run(raw, n).pop("schedule", None),
-    lambda raw, n: _run(raw, n).update(schedule=["cosine", {"kind": "step", "every": 3}, {"warmup": 2}, {}][n % 4]),
+    lambda raw, n: _run(raw, n).update(schedule=SCHEDULES[n % len(SCHEDULES)]),
     lambda raw, n: _run(raw, n).setdefault("change", []).insert(0, {"at": 20 + n, "clip": 1}),
     lambda raw, n: _run(raw, n).update(change=[]),
-    lambda raw, n: len(raw["run"]) > 1 and raw["run"].pop(n % len(raw["run"])),
+    _remove_a_run,
     lambda raw, n: raw["run"].insert(n % 4, {"optimizer": "mine", "change": [{"at": 3, "lr": 0.5}]}),
     lambda raw, n: raw["run"].reverse(),
     lambda raw, n: raw["surface"].update(start=[n, 1]),
@@ -331,7 +336,8 @@ def test_any_edits_are_saved_and_comments_stay_with_their_runs(source, edits):
             scenario = scenario.edited(lambda raw, edit=edit, n=n: edit(raw, n))
     text = saved(scenario)
     reopened = optiviz.build("saved.toml")
-    assert meaning(reopened) == meaning(scenario) and saved(reopened, "again.toml") == text
+    assert meaning(reopened) == meaning(scenario)
+    assert saved(reopened, "again.toml") == text
     removed = {"plain", "heavy", "adaptive"} - set(scenario.names)
     for comment in re.findall("#.*", source):
         assert comment.split()[-1] in removed or text.count(comment) == 1

@@ -67,7 +67,8 @@ schedule = { kind = "cosin" }
 def test_files_as_people_save_them_give_the_same_result(content):
     Path("saved.toml").write_bytes(content)
     results = run("saved.toml")
-    assert (results.scenario.title, results[0].summary["steps"]) == ("Café", 37)
+    assert results.scenario.title == "Café"
+    assert results[0].summary["steps"] == 37
 
 
 @pytest.mark.parametrize(
@@ -157,7 +158,8 @@ def test_loose_typing_of_a_run():
 @pytest.mark.parametrize("name", lesson_names())
 def test_a_saved_lesson_has_the_same_content(name):
     optiviz.save(name, "saved.toml")
-    original, saved = optiviz.build(name), optiviz.build("saved.toml")
+    original = optiviz.build(name)
+    saved = optiviz.build("saved.toml")
     assert saved.table.model_dump(exclude={"order"}) == original.table.model_dump(exclude={"order"})
 
 
@@ -170,12 +172,14 @@ def test_branches_are_saved_and_replay_exactly():
 def test_a_file_in_format_1_opens_whole():
     results = run(ROOT / "tests" / "format-1.toml")
     assert [round(result.history["x"][2], 12) for result in results] == [0.604, 0.72]
-    assert (results.scenario.notes[0].text, results.scenario.names) == ("A note.", ["branched", "halved"])
+    assert results.scenario.notes[0].text == "A note."
+    assert results.scenario.names == ["branched", "halved"]
 
 
 def test_overrides_keep_a_users_notes_and_drop_a_lessons():
     write("mine.toml", GOOD + '[[note]]\nat = 1\ntext = "mine"\n')
-    assert optiviz.build("mine.toml", steps=5).notes and not optiviz.build("momentum", steps=5).notes
+    assert optiviz.build("mine.toml", steps=5).notes
+    assert not optiviz.build("momentum", steps=5).notes
 
 
 def test_a_new_formula_keeps_a_start_that_suits_it():
@@ -199,7 +203,8 @@ def test_saving_python_gives_the_command_that_restores_it():
     options = ["--surface", "bowl", "--steps", "5", "--opt", "my opt.py:Mine lr=0.01 @2 lr=0.02", "--opt", "adam"]
     cli("export", "saved.toml", *options)
     assert optiviz.build("saved.toml").names == ["adam"]
-    _, _, *restoring = shlex.split(re.search("restore it: (.*)", Path("saved.toml").read_text())[1])
+    command = re.search("restore it: (.*)", Path("saved.toml").read_text())[1]
+    _optiviz, _play, *restoring = shlex.split(command)
     assert cli_json("run", *restoring)["runs"] == cli_json("run", *options)["runs"]
 
 

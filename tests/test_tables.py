@@ -17,10 +17,11 @@ from tests.support import cli_json, write
 from tests.test_tui import opened
 
 ROWS = [(1.5 + n, 1000.25 * n, ("Zürich", "Köln")[n % 2], "yes" if n % 3 else "no") for n in range(12)]
-CLEAN = "größe,price,city,sold\n" + "".join(",".join(map(str, row)) + "\n" for row in ROWS)
-HEADER, BODY = CLEAN.replace("\n", "\n|", 1).split("|")
+HEADER = "größe,price,city,sold\n"
+BODY = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+CLEAN = HEADER + BODY
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
-GROUPED = "größe,price,city,sold\n" + "".join(f'{a},"${b:,.2f}",{c},{d}\n' for a, b, c, d in ROWS)
+GROUPED = HEADER + "".join(f'{size},"${price:,.2f}",{city},{sold}\n' for size, price, city, sold in ROWS)
 
 
 def read(content, target="sold", **options):
@@ -47,8 +48,9 @@ def read(content, target="sold", **options):
 )  # fmt: skip
 def test_variants_read_as_the_clean_file_does(content):
     table = read(content)
-    np.testing.assert_array_equal(table.inputs, [[a, b, c == "Zürich", c == "Köln"] for a, b, c, _ in ROWS])
-    assert table.targets.tolist() == [row[3] for row in ROWS]
+    one_hot = {"Zürich": [1, 0], "Köln": [0, 1]}
+    np.testing.assert_array_equal(table.inputs, [[size, price, *one_hot[city]] for size, price, city, _ in ROWS])
+    assert table.targets.tolist() == [sold for *_, sold in ROWS]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +86,8 @@ def test_what_is_wrong_or_unclear_is_named(content, cause):
 
 def test_a_dash_is_empty_among_numbers_and_a_word_among_words():
     table = read("a,sold\n1,+\n-,-\n3,-\n")
-    assert np.isnan(table.inputs[1, 0]) and table.targets.tolist() == ["+", "-", "-"]
+    assert np.isnan(table.inputs[1, 0])
+    assert table.targets.tolist() == ["+", "-", "-"]
 
 
 def test_the_decimal_option_settles_an_unclear_file():
@@ -126,6 +129,11 @@ def read_beside_noise(name, cells, **options):
     return table.inputs[:, :-1], "; ".join(table.remarks)
 
 
+def inputs_from(name, cells):
+    inputs, _ = read_beside_noise(name, cells)
+    return inputs
+
+
 def repeated(*cells):
     return list(cells) * (COUNT // len(cells))
 
@@ -145,9 +153,12 @@ def repeated(*cells):
 )  # fmt: skip
 def test_identifiers_and_codes_are_left_out_and_named_unless_kept(name, cells):
     inputs, remarks = read_beside_noise(name, cells)
-    assert inputs.size == 0 and f"left out: {name} (" in remarks and "--keep" in remarks
+    assert inputs.size == 0
+    assert f"left out: {name} (" in remarks
+    assert "--keep" in remarks
     inputs, remarks = read_beside_noise(name, cells, keep=[name])
-    assert inputs.size and "left out" not in remarks
+    assert inputs.size
+    assert "left out" not in remarks
 
 
 @pytest.mark.parametrize(
@@ -162,7 +173,7 @@ def test_identifiers_and_codes_are_left_out_and_named_unless_kept(name, cells):
     ],
 )  # fmt: skip
 def test_real_inputs_stay(name, cells):
-    np.testing.assert_array_equal(read_beside_noise(name, cells)[0][:, 0], cells)
+    np.testing.assert_array_equal(inputs_from(name, cells)[:, 0], cells)
 
 
 def test_a_count_is_an_input_if_there_is_no_other_and_its_name_allows():
@@ -184,7 +195,8 @@ def test_a_row_number_does_not_give_sorted_labels_away():
     words = ["run", "--data", "t.csv", "--target", "y", "--opt", "adam lr=0.01", "--epochs", "10"]
     assert cli_json(*words)["runs"][0]["val_accuracy"] < 0.62
     kept = cli_json(*words, "--keep", "id", "--drop", "a, 1", "--drop", "B")
-    assert kept["runs"][0]["val_accuracy"] > 0.9 and kept["remarks"][1].startswith("1 input,")
+    assert kept["runs"][0]["val_accuracy"] > 0.9
+    assert kept["remarks"][1].startswith("1 input,")
 
 
 @pytest.mark.parametrize(
@@ -204,7 +216,7 @@ def test_a_row_number_does_not_give_sorted_labels_away():
     ],
 )  # fmt: skip
 def test_cells_that_mean_numbers_become_one_input(cells, values):
-    np.testing.assert_allclose(read_beside_noise("a", cells)[0], np.array(values, float)[:, None])
+    np.testing.assert_allclose(inputs_from("a", cells), np.array(values, float)[:, None])
 
 
 @pytest.mark.parametrize(
@@ -215,11 +227,11 @@ def test_cells_that_mean_numbers_become_one_input(cells, values):
     ],
 )  # fmt: skip
 def test_cells_that_mean_categories_stay_apart(cells):
-    np.testing.assert_array_equal(read_beside_noise("a", repeated(*cells))[0], repeated(*np.eye(len(cells))))
+    np.testing.assert_array_equal(inputs_from("a", repeated(*cells)), repeated(*np.eye(len(cells))))
 
 
 def test_a_few_codes_that_repeat_are_a_category():
-    np.testing.assert_array_equal(read_beside_noise("store_id", repeated(7, 3, 5))[0], repeated(*np.eye(3)))
+    np.testing.assert_array_equal(inputs_from("store_id", repeated(7, 3, 5)), repeated(*np.eye(3)))
 
 
 DAYS = np.concatenate([[0], RNG.integers(1, 900, COUNT - 1)])
@@ -235,15 +247,18 @@ DATES = pd.Timestamp("1998-11-03") + pd.to_timedelta(DAYS, "D")
 )  # fmt: skip
 def test_dates_become_days(form):
     inputs, remarks = read_beside_noise("date", DATES.strftime(form))
-    assert inputs.tolist() == DAYS[:, None].tolist() and remarks == "dates as days: date"
+    assert inputs.tolist() == DAYS[:, None].tolist()
+    assert remarks == "dates as days: date"
 
 
 def test_dates_are_never_guessed_silently():
     unclear = repeated("01/02/2024", "05/03/2024", "02/11/2024")
     inputs, remarks = read_beside_noise("a", unclear)
-    assert inputs.size == 0 and "the day or the month first" in remarks
+    assert inputs.size == 0
+    assert "the day or the month first" in remarks
     inputs, remarks = read_beside_noise("a", unclear, keep=["a"])
-    assert inputs[:3, 0].tolist() == [0, 122, 40] and "month first" in remarks
+    assert inputs[:3, 0].tolist() == [0, 122, 40]
+    assert "month first" in remarks
     for odd_one in ("02/13/2024", "31/02/2024", "soon"):
         with pytest.raises(InputError, match=f"line 61, column 'a': '{odd_one}' is not a date"):
             read_beside_noise("a", [*DATES.strftime("%d/%m/%Y")[:-1], odd_one])
@@ -263,7 +278,7 @@ def test_na_is_a_class_among_codes_and_missing_among_words():
     ],
 )  # fmt: skip
 def test_the_column_shows_whether_a_time_begins_with_minutes(cells, hours):
-    np.testing.assert_allclose(read_beside_noise("a", repeated(*cells))[0][:, 0], repeated(*hours))
+    np.testing.assert_allclose(inputs_from("a", repeated(*cells))[:, 0], repeated(*hours))
 
 
 @pytest.mark.parametrize(
@@ -282,7 +297,7 @@ def test_a_cell_that_may_be_on_another_scale_is_named(cells, cause):
 
 
 def test_shares_may_stand_among_percentages():
-    assert read_beside_noise("a", repeated("10%", "0.6", "0", "49%"))[0][:4, 0].tolist() == [0.1, 0.6, 0, 0.49]
+    assert inputs_from("a", repeated("10%", "0.6", "0", "49%"))[:4, 0].tolist() == [0.1, 0.6, 0, 0.49]
 
 
 BIRTHS = pd.Timestamp("1950-01-13") + pd.to_timedelta(SHUFFLED * 367, "D")
@@ -307,9 +322,9 @@ def test_short_dates_keep_their_distances(moments, form):
 
 
 def test_full_years_and_offsets_place_the_other_cells():
-    assert read_beside_noise("a", repeated("31/12/1949", "01/01/50"))[0][:2, 0].tolist() == [0, 1]
+    assert inputs_from("a", repeated("31/12/1949", "01/01/50"))[:2, 0].tolist() == [0, 1]
     zones = repeated("2024/03/01 1:00:00 PM GMT+1", "2024/03/01 1:00:00 PM GMT-5", "2024/03/01 5:30:00 PM GMT+5:30")
-    np.testing.assert_allclose(read_beside_noise("a", zones)[0][:3, 0], [0, 0.25, 0], atol=1e-9)
+    np.testing.assert_allclose(inputs_from("a", zones)[:3, 0], [0, 0.25, 0], atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -321,13 +336,14 @@ def test_full_years_and_offsets_place_the_other_cells():
 )  # fmt: skip
 def test_short_dates_that_stay_unclear_are_left_out(cells, reason):
     inputs, remarks = read_beside_noise("a", cells)
-    assert inputs.size == 0 and reason in remarks
+    assert inputs.size == 0
+    assert reason in remarks
 
 
 def test_a_month_with_a_point_is_neither_a_decimal_nor_evidence_of_one():
     table = read("Monat;a;sold\n01.2020;1.200;0,5\n02.2020;950;1,5\n03.2020;1.100;2\n")
     assert table.inputs.tolist() == [[0, 1200], [31, 950], [60, 1100]]
-    assert read_beside_noise("a", repeated(8.2015, 8.2016, 8.2019))[0][:3, 0].tolist() == [8.2015, 8.2016, 8.2019]
+    assert inputs_from("a", repeated(8.2015, 8.2016, 8.2019))[:3, 0].tolist() == [8.2015, 8.2016, 8.2019]
 
 
 MARKS = np.random.default_rng(1).integers(0, 100, (40, 3))
@@ -389,19 +405,21 @@ def test_letter_case_is_kept_where_it_has_meaning(cells):
 )  # fmt: skip
 def test_spellings_that_are_merged_are_named(cells, example):
     inputs, remarks = read_beside_noise("a", cells)
-    assert inputs.shape[1] == 2 and f"spellings merged: a ({example})" in remarks
+    assert inputs.shape[1] == 2
+    assert f"spellings merged: a ({example})" in remarks
 
 
 @pytest.mark.parametrize("comment", ["# B,0.38,999", "#B,0.38,999", "# Smith,0.38,999", "## site,size,price"])
 def test_a_row_that_is_commented_out_is_skipped(comment):
     table = read(f"site,a,sold\nA,1,5\nB,2,6\n{comment}\nA,4,7\n")
-    assert table.targets.tolist() == [5, 6, 7] and "1 commented-out row skipped, on line 4" in table.remarks
+    assert table.targets.tolist() == [5, 6, 7]
+    assert "1 commented-out row skipped, on line 4" in table.remarks
     assert read("a,sold\n1.5,5\n#-0.2,999\n2.5,6\n").targets.tolist() == [5, 6]
 
 
 @pytest.mark.parametrize("cells", [("#ff0000", "red"), ("#1", "#2"), ("#1 seed", "# 2 seed", "none"), ("#ai", "ai")])
 def test_cells_that_begin_with_a_hash_stay(cells):
-    np.testing.assert_array_equal(read_beside_noise("a", repeated(*cells))[0], repeated(*np.eye(len(cells))))
+    np.testing.assert_array_equal(inputs_from("a", repeated(*cells)), repeated(*np.eye(len(cells))))
 
 
 SURVEY = "Q1,Q2,sold\n" + "young,Yes,a\nold,No,b\nold,Yes,a\n" * 4
@@ -417,7 +435,8 @@ SURVEY = "Q1,Q2,sold\n" + "young,Yes,a\nold,No,b\nold,Yes,a\n" * 4
 def test_units_and_questions_under_the_header_are_skipped(clean, extra):
     expected = read(clean)
     table = read(clean.replace("\n", f"\n{extra}\n", 1))
-    assert table.inputs.tolist() == expected.inputs.tolist() and table.targets.tolist() == expected.targets.tolist()
+    assert table.inputs.tolist() == expected.inputs.tolist()
+    assert table.targets.tolist() == expected.targets.tolist()
     assert table.remarks[0].startswith("skipped under the header: ")
     frame = pd.read_csv("table.csv")
     frame.to_excel("t.xlsx", index=False)
@@ -439,6 +458,7 @@ def test_a_merged_cell_holds_for_every_row_that_it_covers():
         book.active.append(row)
     for cells in ("A1:C1", "A3:A4", "A5:A6", "C5:C6", "A7:C7"):
         book.active.merge_cells(cells)
+    book.create_sheet("Cover", index=0).merge_cells("B3:B6")
     book.save("t.xlsx")
     table = read_table(Path("t.xlsx"), "sold")
     assert table.inputs.tolist() == [[1, 0, 1], [1, 0, 2], [0, 1, 3], [0, 1, 5]]
@@ -554,7 +574,8 @@ def test_the_size_limit_holds_for_unpacked_files(monkeypatch):
 def test_the_largest_class_stands_beside_the_accuracy():
     frame = pd.DataFrame({"a": np.linspace(0, 1, 400), "y": ["rare"] * 20 + ["usual"] * 380})
     data = dataset(frame, target="y")
-    assert data.largest_class_share == 0.95 and "the largest class is 95.0% of the validation rows" in data.remarks
+    assert data.largest_class_share == 0.95
+    assert "the largest class is 95.0% of the validation rows" in data.remarks
     assert dataset(frame, target="a").largest_class_share is None
 
 
@@ -584,4 +605,5 @@ async def test_the_tui_lists_the_columns_with_their_first_values(file, line):
         assert user.app.screen.shown[-1] == line
         await user.answer(target)
         data = user.session.scenario.table.data
-        assert (data.file, data.target) == (file, target)
+        assert data.file == file
+        assert data.target == target

@@ -51,18 +51,25 @@ class Cursor:
     def error(self, cause: str, token: Token | None = None) -> FormulaError:
         return self.source.error(cause, token or self.next)
 
+    def unexpected(self) -> FormulaError:
+        return self.error(f"'{self.next.text}' is not expected here")
+
     def expect(self, kind: str) -> None:
         if self.take(kind):
             return
         if self.next.kind == ",":
             advice = self.advice_on_commas(self.last, self.tokens[self.index + 1])
             raise self.error(f"a comma only parts a function's arguments{advice}")
-        raise self.error(f"'{self.next.text}' is not expected here" if kind == "end" else f"'{kind}' is missing")
+        if kind == "end":
+            raise self.unexpected()
+        raise self.error(f"'{kind}' is missing")
 
     def advice_on_commas(self, first: Token, last: Token) -> str:
         """How to write a number with a comma that starts between these tokens, if there is one."""
         number = _COMMA_IN_NUMBER.search(self.source.text, first.start)
-        return f"; {comma_advice(number[0])}" if number and number.start() < last.start else ""
+        if number is None or number.start() >= last.start:
+            return ""
+        return f"; {comma_advice(number.group())}"
 
     def nested(self, read: Callable[[], Node]) -> Node:
         self.depth += 1

@@ -156,7 +156,8 @@ def _cut_out_short_arguments(tokens: list[Token]) -> None:
         for _ in range(_ARGUMENT_COUNTS.get(command.kind, 0)):
             if argument < len(tokens):
                 tokens[argument : argument + 1] = _first_character_apart(tokens[argument])
-            argument += len(bracket_at(tokens, argument)) or 1
+            group = bracket_at(tokens, argument)
+            argument += len(group) if group else 1
 
 
 def _first_character_apart(token: Token) -> list[Token]:

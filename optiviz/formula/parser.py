@@ -138,7 +138,9 @@ class _Parser(Cursor):
             return self.root()
         if token.kind in CLOSER_OF:
             return self.enclosed()
-        raise self.error("the formula ends too soon" if token.kind == "end" else f"'{token.text}' is not expected here")
+        if token.kind == "end":
+            raise self.error("the formula ends too soon")
+        raise self.unexpected()
 
     def root(self) -> Node:
         degree = self.enclosed() if self.next.kind == "[" else constant(2)

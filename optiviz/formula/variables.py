@@ -46,11 +46,7 @@ class Variables:
         self._letters = self.parameters + [letter for word in words for letter in _letters_in(word)]
         # f(x) = x + y is let pass.
         self._may_use_y = [name.lower() for name in self.parameters] in ([], ["x"])
-        self._stems_without_brackets = {
-            Name.of(token.text).stem
-            for token, following in zip(tokens, [*kinds(tokens[1:]), "end"])
-            if token.kind == "word" and following not in ("(", "[")
-        }
+        self._stems_without_brackets = {Name.of(word.text).stem for word in _words_without_brackets(tokens)}
         self._uses_x_or_y = any(re.fullmatch("[xy]+", word.lower()) for word in words)
         self._is_prose = all(token.kind in ("word", "-") for token in tokens)
 
@@ -223,6 +219,12 @@ class Variables:
             return self._unknown(word)
         way_out = f"list it there, or give it a value first, as in {word.text} = 2; ..."
         return self.source.error(f"'{word.text}' is not in the heading; {way_out}", word)
+
+
+def _words_without_brackets(tokens: Sequence[Token]) -> Iterator[Token]:
+    for place, token in enumerate(tokens):
+        if token.kind == "word" and kind_at(tokens, place + 1) not in ("(", "["):
+            yield token
 
 
 def _is_a_letter(written: str) -> bool:

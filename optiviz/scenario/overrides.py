@@ -106,7 +106,8 @@ class Overrides:
     def _columns_to_drop_and_keep(self, data: Raw) -> Raw:
         """Adds to the scenario's lists. Where an option and the scenario disagree on a column, the option holds."""
         asked = {"drop": column_names(self.drop or ()), "keep": column_names(self.keep or ())}
-        spoken_for = {name.casefold() for name in (*asked["drop"], *asked["keep"], self.target or "")}
+        target = self.target or ""
+        spoken_for = {name.casefold() for name in (*asked["drop"], *asked["keep"], target)}
         lists = {}
         for key, names in asked.items():
             before = column_names(data.get(key, ()))

@@ -53,9 +53,8 @@ def _read_input(sheet: Sheet, index: int, selection: Selection, rows_in_table: i
     if is_categorical(series):
         column = category_column(series)
     else:
-        column = read_sheet_column(
-            sheet, index, f"mend it, or leave the column out with --drop {typed_handle(sheet, index)}"
-        )
+        advice = f"mend it, or leave the column out with --drop {typed_handle(sheet, index)}"
+        column = read_sheet_column(sheet, index, advice)
     if column.is_empty.all():
         return Input(index, label, column, Reason.EMPTY)
     if is_kept:

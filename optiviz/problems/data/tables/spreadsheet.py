@@ -50,7 +50,7 @@ def _rows_of(worksheet: Any, most_rows: int | None = None) -> list[tuple[Any, ..
 
 
 def _merged_ranges(reader: Any, name: str) -> list[_MergedRange]:
-    """From the worksheet's XML. openpyxl lists them only if it holds every cell, in twice the memory and time."""
+    """From the worksheet's XML. openpyxl lists them only if it holds every cell, at over twice the cost."""
     paths = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
     references = _MERGED_RANGE.findall(reader.archive.read(paths[name]))
     return [_MergedRange(*range_boundaries(reference.decode())) for reference in references]
