@@ -276,7 +276,7 @@ async def test_every_panel_draws_with_no_failure(source, names):
             user.session.view.panels = [name]
             await user.press("0", "end")
             await user.settle()
-            assert not any(answer.failure for answer in user.session.experiment._answers.values())
+            assert not any(answer.failure for answer in user.session.experiment.questions.answers.values())
             body = "\n".join(user.text.splitlines()[1:16])
             assert "computing" not in body and ("●" in body or "■" in body), user.text
     assert {*SURFACE_PANELS, *NETWORK_PANELS} == set(PANELS)

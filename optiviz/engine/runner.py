@@ -17,6 +17,11 @@ from optiviz.errors import InputError
 from optiviz.record.history import About, Figure
 from optiviz.record.outcome import FAILED, Outcome
 
+# Checkpoints are spaced by the time that a replay from one to the next takes.
+_LEAST_SECONDS_APART = 0.002
+_SAVES_APART = 10  # times as long as saving one takes, so that saving is a small part of the work
+_MOST_SECONDS_APART = 0.03  # however slow saving is; only a full budget spaces them further
+
 
 class Chunk(NamedTuple):
     """The next rows of a record, as (steps, lanes, columns)."""
@@ -26,40 +31,62 @@ class Chunk(NamedTuple):
     outcomes: list[Outcome | None]
     about: About | None = None
 
+    @property
+    def is_last(self) -> bool:
+        return None not in self.outcomes
 
-def failed_chunk(plan: Plan, last: int, message: str, trace: str = "") -> Chunk:
-    return Chunk(np.empty((0, len(plan.lanes), 0)), (), [Outcome(FAILED, last, None, message, trace)] * len(plan.lanes))
+
+class Failure(NamedTuple):
+    message: str  # one line
+    traceback: str = ""
 
 
-def _new_stepper(plan: Plan) -> tuple[Stepper, Array]:
-    stepper: Stepper
+class Checkpoint(NamedTuple):
+    step: int
+    snapshot: Snapshot
+
+
+def failed_chunk(plan: Plan, last: int, failure: Failure) -> Chunk:
+    lanes = len(plan.lanes)
+    outcome = Outcome(FAILED, last, message=failure.message, traceback=failure.traceback)
+    return Chunk(rows=np.empty((0, lanes, 0)), columns=(), outcomes=[outcome] * lanes)
+
+
+def _stepper_for(plan: Plan) -> Stepper:
     if not plan.on_torch:
-        stepper = NetworkStepper(plan) if plan.data else SurfaceStepper(plan)
-    else:
-        from optiviz.engine.torch.network import TorchNetworkStepper
-        from optiviz.engine.torch.surface import TorchSurfaceStepper
+        return NetworkStepper(plan) if plan.data else SurfaceStepper(plan)
+    from optiviz.engine.torch.network import TorchNetworkStepper
+    from optiviz.engine.torch.surface import TorchSurfaceStepper
 
-        if plan.has_user_code and plan.stop.hung_after:
-            watchdog.allow(max(plan.stop.hung_after, watchdog.LOADING_SECONDS))
-        stepper = TorchNetworkStepper(plan) if plan.data else TorchSurfaceStepper(plan)
+    if plan.has_user_code and plan.stop.hung_after:
+        watchdog.allow(max(plan.stop.hung_after, watchdog.LOADING_SECONDS))
+    return TorchNetworkStepper(plan) if plan.data else TorchSurfaceStepper(plan)
+
+
+def _begin(plan: Plan) -> tuple[Stepper, Array]:
+    """A stepper at step 0, and that step's row."""
+    stepper = _stepper_for(plan)
     with stepper.active():
         return stepper, stepper.begin()
 
 
-def describe_exception(error: BaseException) -> tuple[str, str]:
-    """One line, and the traceback without optiviz's own frames."""
+def describe_exception(error: BaseException) -> Failure:
+    """The traceback leaves out optiviz's own frames."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not watchdog.is_ours(frame.filename)]
-    return f"{type(error).__name__}: {error}".split("\n")[0].removesuffix(": "), "".join(report.format()).replace(
-        f"{watchdog.__name__}.", ""
-    )
+    text = "".join(report.format()).replace(f"{watchdog.__name__}.", "")
+    name = type(error).__name__
+    first_line, _, _ = str(error).partition("\n")
+    return Failure(f"{name}: {first_line}" if first_line else name, text)
 
 
 class Runner:
     def __init__(self, plan: Plan, byte_budget: int = 0) -> None:
-        self.plan, self.byte_budget = plan, byte_budget
-        self.checkpoints: list[tuple[int, Snapshot]] = []
-        self._seconds_apart = 0.002
+        """`byte_budget` is for checkpoints. With none, going back replays from the start."""
+        self.plan = plan
+        self.byte_budget = byte_budget
+        self.checkpoints: list[Checkpoint] = []
+        self._seconds_apart = _LEAST_SECONDS_APART
         self._unsaved_seconds = 0.0
         # Two steppers, so that looking back never disturbs the recording.
         self._recorder: Stepper | None = None
@@ -67,45 +94,60 @@ class Runner:
 
     @property
     def bytes_held(self) -> int:
-        return sum(snapshot.size for _, snapshot in self.checkpoints)
+        return sum(checkpoint.snapshot.size for checkpoint in self.checkpoints)
 
     def branch_from(self, parent: "Runner") -> None:
-        self.checkpoints = [entry for entry in parent.checkpoints if entry[0] <= self.plan.run.phases[-1].at]
+        last_shared = self.plan.last_change
+        self.checkpoints = [checkpoint for checkpoint in parent.checkpoints if checkpoint.step <= last_shared]
 
     def record(self, rows_held: int, seconds: float) -> Chunk:
         """The rows that follow the first `rows_held`, for about `seconds` and for at least one step."""
-        deadline, pieces = time.perf_counter() + seconds, []
+        deadline = time.perf_counter() + seconds
+        pieces: list[Array] = []
         try:
             with np.errstate(all="ignore"):
-                if rows_held:
-                    self._recorder = self._seek(self._recorder, rows_held - 1)
-                else:
-                    self._recorder, first_row = _new_stepper(self.plan)
-                    pieces.append(first_row)
-                with (stepper := self._recorder).active():
-                    while not stepper.finished:
-                        pieces.append(self._advance(stepper, self.plan.budget))
-                        if time.perf_counter() > deadline:
-                            break
+                stepper = self._record_into(pieces, rows_held, deadline)
         except (InputError, KeyboardInterrupt):
             raise
         except BaseException as error:
-            if not self.plan.on_torch:
+            if not self.plan.on_torch:  # only there does other people's code run
                 raise
-            chunk = failed_chunk(self.plan, self._recorder.done if self._recorder else 0, *describe_exception(error))
-            if not pieces or not self._recorder:
-                return chunk
-            return Chunk(np.concatenate(pieces), self._recorder.columns, chunk.outcomes, self._recorder.about)
+            return self._cut_short(pieces, describe_exception(error))
         if stepper.finished:
             self._recorder = None
         rows = np.concatenate(pieces) if pieces else np.empty((0, len(self.plan.lanes), len(stepper.columns)))
         return Chunk(rows, stepper.columns, list(stepper.outcomes), stepper.about)
 
+    def _record_into(self, pieces: list[Array], rows_held: int, deadline: float) -> Stepper:
+        """The caller holds `pieces`, so that the rows before an exception are kept."""
+        if rows_held:
+            stepper = self._seek(self._recorder, rows_held - 1)
+        else:
+            stepper, first_row = _begin(self.plan)
+            pieces.append(first_row)
+        self._recorder = stepper
+        with stepper.active():
+            while not stepper.finished:
+                pieces.append(self._advance(stepper, self.plan.budget))
+                if time.perf_counter() > deadline:
+                    break
+        return stepper
+
+    def _cut_short(self, pieces: list[Array], failure: Failure) -> Chunk:
+        stepper = self._recorder
+        if stepper is None:
+            return failed_chunk(self.plan, 0, failure)
+        chunk = failed_chunk(self.plan, stepper.done, failure)
+        if not pieces:
+            return chunk
+        return Chunk(np.concatenate(pieces), stepper.columns, chunk.outcomes, stepper.about)
+
     def at(self, step: int) -> Stepper:
         """A stepper that has taken `step` steps. It is only good until the next call."""
-        held, self._viewer = self._viewer, None
+        viewer = self._viewer
+        self._viewer = None  # one that raises on the way is not used again
         with np.errstate(all="ignore"):
-            self._viewer = self._seek(held, step)
+            self._viewer = self._seek(viewer, step)
         return self._viewer
 
     def update_of(self, step: int, index: int = -1) -> Update:
@@ -116,13 +158,17 @@ class Runner:
         assert stepper.watched is not None
         return stepper.watched
 
+    def _checkpoint_before(self, step: int) -> Checkpoint | None:
+        """The latest one at or before the step."""
+        place = bisect_right(self.checkpoints, step, key=lambda checkpoint: checkpoint.step)
+        return self.checkpoints[place - 1] if place else None
+
     def _seek(self, stepper: Stepper | None, step: int) -> Stepper:
-        place = bisect_right(self.checkpoints, step, key=lambda entry: entry[0])
-        nearest = self.checkpoints[place - 1] if place else None
+        nearest = self._checkpoint_before(step)
         if stepper is None or (stepper.done > step and nearest is None):
-            stepper, _ = _new_stepper(self.plan)
-        if nearest and not nearest[0] <= stepper.done <= step:
-            stepper.restore(nearest[1])
+            stepper, _ = _begin(self.plan)
+        if nearest and not nearest.step <= stepper.done <= step:
+            stepper.restore(nearest.snapshot)
         if stepper.done < step:
             with stepper.active():
                 while stepper.done < step and not stepper.finished:
@@ -132,27 +178,29 @@ class Runner:
     def _advance(self, stepper: Stepper, until: int) -> Array:
         started = time.perf_counter()
         rows = stepper.advance(until)
-        if (
-            self.byte_budget
-            and not stepper.finished
-            and not (self.checkpoints and stepper.done <= self.checkpoints[-1][0])
-        ):
+        is_past_the_checkpoints = not self.checkpoints or stepper.done > self.checkpoints[-1].step
+        if self.byte_budget and is_past_the_checkpoints and not stepper.finished:
             self._unsaved_seconds += time.perf_counter() - started
             if self._unsaved_seconds >= self._seconds_apart:
-                self._checkpoint(stepper)
+                self._save(stepper)
         return rows
 
-    def _checkpoint(self, stepper: Stepper) -> None:
-        """Checkpoints are spaced by the time that a replay takes, and thinned whenever the budget fills."""
+    def _save(self, stepper: Stepper) -> None:
         started = time.perf_counter()
-        if snapshot := stepper.save():
-            self.checkpoints.append((stepper.done, snapshot))
+        snapshot = stepper.save()
+        affordable_spacing = _SAVES_APART * (time.perf_counter() - started)
+        self._seconds_apart = max(self._seconds_apart, min(affordable_spacing, _MOST_SECONDS_APART))
         self._unsaved_seconds = 0.0
-        self._seconds_apart = max(self._seconds_apart, min(0.03, 10 * (time.perf_counter() - started)))
-        if snapshot and len(self.checkpoints) * snapshot.size > self.byte_budget / 2:
+        if snapshot is None:
+            return
+        self.checkpoints.append(Checkpoint(stepper.done, snapshot))
+        # An estimate, since adding up every size at every save would be slow.
+        may_be_full = len(self.checkpoints) * snapshot.size > self.byte_budget / 2
+        if may_be_full:
             self.keep_to_budget()
 
     def keep_to_budget(self) -> None:
+        """Drops every other checkpoint until the rest fit."""
         while self.bytes_held > self.byte_budget:
             self.checkpoints = self.checkpoints[1::2]
             self._seconds_apart *= 2

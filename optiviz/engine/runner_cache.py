@@ -1,6 +1,6 @@
 """The runners of one process, and the questions that are asked of them.
 
-Everything here is a cache: a new runners gives the same answers, later.
+Everything here is a cache: an empty one gives the same answers, later.
 """
 
 import time
@@ -15,7 +15,7 @@ from optiviz.engine.runner import Chunk, Runner, describe_exception
 from optiviz.record.answer import Answer
 
 CHECKPOINT_BYTES = 160_000_000  # for all runs together
-_FEWEST_SHARES = 8
+_FEWEST_SHARES = 8  # so that adding a run seldom costs the others their checkpoints
 
 
 class Question(NamedTuple):
@@ -25,52 +25,64 @@ class Question(NamedTuple):
     args: tuple[Hashable, ...]
 
 
+class _Unfinished(NamedTuple):
+    answer: Answer[Any]  # the best so far
+    better_values: Generator[Any, None, None]
+
+
 class RunnerCache:
     def __init__(self) -> None:
         self.runners: dict[Plan, Runner] = {}
-        self._thinking: dict[Hashable, tuple[Answer[Any], Generator[Any, None, None]]] = {}
+        self._unfinished: dict[Hashable, _Unfinished] = {}  # by slot
 
     def runner(self, plan: Plan, rewindable: bool = True) -> Runner:
         if plan not in self.runners:
-            runner = self.runners[plan] = Runner(plan, int(rewindable))
+            runner = Runner(plan, byte_budget=CHECKPOINT_BYTES if rewindable else 0)
             if plan.parent in self.runners:
                 runner.branch_from(self.runners[plan.parent])
-            sharing = [other for other in self.runners.values() if other.byte_budget]
-            for other in sharing:
-                other.byte_budget = CHECKPOINT_BYTES // max(_FEWEST_SHARES, len(sharing))
-                other.keep_to_budget()
+            self.runners[plan] = runner
+            self._share_out_the_budget()
         return self.runners[plan]
+
+    def _share_out_the_budget(self) -> None:
+        sharing = [runner for runner in self.runners.values() if runner.byte_budget]
+        for runner in sharing:
+            runner.byte_budget = CHECKPOINT_BYTES // max(_FEWEST_SHARES, len(sharing))
+            runner.keep_to_budget()
 
     def retain(self, keys: frozenset[str]) -> None:
         self.runners = {plan: runner for plan, runner in self.runners.items() if plan.key in keys}
 
     def record(self, plan: Plan, rows_held: int, seconds: float, rewindable: bool) -> Chunk:
         chunk = self.runner(plan, rewindable).record(rows_held, seconds)
-        if not rewindable and None not in chunk.outcomes:
+        if chunk.is_last and not rewindable:
             del self.runners[plan]
         return chunk
 
     def answer(self, questions: Mapping[Hashable, Question], seconds: float) -> dict[Hashable, Answer[Any]]:
         answers = {}
         for slot, question in questions.items():
-            watchdog.allow(0)
+            watchdog.allow(watchdog.FOR_EVER)
+            deadline = time.perf_counter() + seconds / len(questions)
             try:
                 with np.errstate(all="ignore"):
-                    answers[slot] = self._think(slot, question, time.perf_counter() + seconds / len(questions))
+                    answers[slot] = self._work_on(slot, question, deadline)
             except (Exception, SystemExit, watchdog.Hung) as error:  # a replay runs users' code
-                answers[slot] = Answer(question, None, failure=describe_exception(error)[0])
+                answers[slot] = Answer(question, None, failure=describe_exception(error).message)
         return answers
 
-    def _think(self, slot: Hashable, question: Question, deadline: float) -> Answer[Any]:
-        answer, thoughts = self._thinking.pop(slot, (None, None))
-        if answer is None or thoughts is None or answer.question != question:
+    def _work_on(self, slot: Hashable, question: Question, deadline: float) -> Answer[Any]:
+        """Goes on from where the slot's last turn ended, if that was on the same question."""
+        unfinished = self._unfinished.pop(slot, None)
+        if unfinished is None or unfinished.answer.question != question:
             result = question.probe(self, *question.args)
             if not isinstance(result, Generator):
                 return Answer(question, result)
-            answer, thoughts = Answer(question, None, is_final=False), result
-        for value in thoughts:
+            unfinished = _Unfinished(Answer(question, None, is_final=False), result)
+        answer, better_values = unfinished
+        for value in better_values:
             answer = answer._replace(value=value)
             if time.perf_counter() > deadline:
-                self._thinking[slot] = answer, thoughts
+                self._unfinished[slot] = _Unfinished(answer, better_values)
                 return answer
         return answer._replace(is_final=True)

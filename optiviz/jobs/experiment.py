@@ -1,100 +1,95 @@
 """A scenario being computed. The engine records; a screen is only a cursor over the record."""
 
 import time
-from collections.abc import Callable, Hashable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import FIRST_COMPLETED, wait
+from functools import partial
 from itertools import cycle
-from typing import Any, NamedTuple
+from typing import Any, TypeVar, overload
 
-from optiviz.engine.plan import Plan, plan_for
-from optiviz.engine.plan_record import PlanRecord, seed_plans
-from optiviz.engine.runner import failed_chunk
+from optiviz.engine.plan import Plan
+from optiviz.engine.plan_record import PlanRecord
+from optiviz.engine.runner import Chunk, Failure
 from optiviz.engine.runner_cache import Question, RunnerCache
 from optiviz.errors import InputError
-from optiviz.jobs.job import Job
+from optiviz.jobs.dispatcher import Dispatcher, Task
+from optiviz.jobs.job import SECONDS_BETWEEN_REPORTS, Job
+from optiviz.jobs.questions import Batch, Questions
+from optiviz.jobs.records import Records
 from optiviz.jobs.worker import Worker, core_count
 from optiviz.record.answer import Answer
-from optiviz.record.trace import Trace
 from optiviz.scenario.scenario import Scenario
+
+T = TypeVar("T")
+Plans = Plan | tuple[Plan, ...]
 
 _SECONDS_IN_A_TASK = 0.03
 _SECONDS_FOR_A_LOCAL_ANSWER = 0.004  # it may share a frame with the screen
-
-
-class _Task(NamedTuple):
-    future: Future[Any]
-    worker: Worker
-    subject: PlanRecord | dict[Hashable, Question]
-    sent_at: float
+_SHORTEST_TURN = 0.0005  # seconds, for a run that shares a frame with others
+_TASKS_FOR_A_WORKER = 2  # one runs and one waits, so that the worker is never idle
+_SECONDS_FOR_A_STALE_TASK = 2  # after this it is stuck, in code that has since been replaced
 
 
 class Experiment(Job):
+    """Decides what is computed next, and whether here or in a worker."""
+
     def __init__(self, scenario: Scenario, interactive: bool = False, isolate: bool = True) -> None:
         """With `interactive`, runs can be rewound, and nothing slow happens in this process.
 
         With `isolate`, users' code runs in a worker, where a hang can be ended.
         """
-        self.interactive, self.isolate = interactive, isolate
+        self.interactive = interactive
+        self.isolate = isolate
         self.runners = RunnerCache()
-        self.workers = [
-            Worker(scenario, interactive)
-            for _ in range(1 if interactive or scenario.table.seeds == 1 else core_count())
-        ]
+        worker_count = 1 if interactive or scenario.table.seeds == 1 else core_count()
+        self.workers = [Worker(scenario, silent=interactive) for _ in range(worker_count)]
         self.version = 0  # rises whenever a record changes
-        self.refusal: InputError | None = None
-        self._recordings: dict[Plan, PlanRecord] = {}
-        self._tasks: list[_Task] = []
-        self._asked: dict[Hashable, Question] = {}
-        self._answers: dict[Hashable, Answer[Any]] = {}
+        self._dispatcher: Dispatcher[PlanRecord | Batch] = Dispatcher()
         self._kept_in_worker: frozenset[str] = frozenset()
-        self.load(scenario)
+        self._open(scenario, earlier={})
 
     def load(self, scenario: Scenario) -> None:
         """Switches to an edited scenario, and keeps every record that the edit left true."""
-        self.scenario, self.refusal, self._loaded_at = scenario, None, time.perf_counter()
-        self.plans = [plan_for(scenario, index) for index in range(len(scenario.runs))]
-        groups = [seed_plans(plan, scenario.table.seeds, self.interactive) for plan in self.plans]
-        earlier, self._recordings = self._recordings, {}
-        for plan in (plan for group in groups for plan in group):
-            recording = self._recordings[plan] = earlier.get(plan) or PlanRecord(plan)
-            if not recording.rows_held and plan.parent in earlier:
-                recording.branch_from(earlier[plan.parent])
-                if plan.is_light:
-                    self.runners.runner(plan)
-        self._keys = frozenset(plan.key for plan in self._recordings)
-        self.runners.retain(self._keys)
-        self.seed_traces = [[trace for plan in group for trace in self._recordings[plan].traces] for group in groups]
-        self.traces: list[Trace] = [traces[0] for traces in self.seed_traces]
-        unfinished = (recording for recording in self._recordings.values() if not recording.finished)
-        self._waiting = sorted(unfinished, key=lambda recording: recording.plan.lanes[0])
-        self._worker_of = dict(zip(self._waiting, cycle(self.workers)))
-        self._asked.clear()
-        self._answers.clear()
+        self._open(scenario, earlier=self._records.by_plan)
+
+    def _open(self, scenario: Scenario, earlier: dict[Plan, PlanRecord]) -> None:
+        self.scenario = scenario
+        self.refusal: InputError | None = None
+        self.questions = Questions()
+        self._records = Records(scenario, earlier, first_seed_alone=self.interactive)
+        self.plans = self._records.plans
+        self.seed_traces = self._records.seed_traces
+        self.traces = [first for first, *_ in self.seed_traces]
+        for plan in self._records.new_branches:
+            if plan.is_light:
+                self.runners.runner(plan)  # takes over its parent's checkpoints before they go
+        self.runners.retain(self._records.keys)
+        self._worker_of = dict(zip(self._records.waiting, cycle(self.workers)))
         self.version += 1
 
     def forget_user_code(self) -> None:
         """Makes the next `load` run users' code afresh, with whatever modules that imports."""
-        self._recordings = {plan: item for plan, item in self._recordings.items() if not plan.has_user_code}
+        self._records.forget_user_code()
         self.close()
 
     @property
     def done(self) -> bool:
-        return not self._waiting
+        return not self._records.waiting
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._waiting or self._tasks or self._asked)
+        return bool(self._records.waiting or self._dispatcher.tasks or self.questions.unsent)
 
     @property
     def progress(self) -> float:
-        shares = [1 if item.finished else item.rows_held / (item.plan.budget + 1) for item in self._recordings.values()]
-        return sum(shares) / len(shares)
+        return self._records.progress
 
     @property
     def last(self) -> int:
         """The budget, until the true end is known."""
-        return max(trace.last for trace in self.traces) if all(t.outcome for t in self.traces) else self.scenario.budget
+        if all(trace.outcome for trace in self.traces):
+            return max(trace.last for trace in self.traces)
+        return self.scenario.budget
 
     @property
     def newest(self) -> int:
@@ -107,134 +102,140 @@ class Experiment(Job):
             raise self.refusal
         return self
 
-    def ask(
-        self, slot: Hashable, probe: Callable[..., Any], plans: Plan | tuple[Plan, ...], *args: Hashable
-    ) -> Answer[Any] | None:
-        """The newest answer in this slot, which may be to an earlier question. Never waits for a worker."""
-        question, answer = Question(probe, (plans, *args)), self._answers.get(slot)
-        if answer is None or answer.question != question or not answer.is_final:
-            if not any(map(self._is_remote, plans if isinstance(plans, tuple) else [plans])):
-                self._answers |= self.runners.answer({slot: question}, _SECONDS_FOR_A_LOCAL_ANSWER)
-            else:
-                self._asked[slot] = question
-        return self._answers.get(slot)
+    def close(self) -> None:
+        super().close()
+        self._dispatcher.tasks.clear()
 
-    def wait_for(self, probe: Callable[..., Any], plans: Plan | tuple[Plan, ...], *args: Hashable) -> Any:
+    @overload
+    def ask(
+        self, slot: Hashable, probe: Callable[..., Iterator[T]], plans: Plans, *args: Hashable
+    ) -> Answer[T] | None: ...
+
+    @overload
+    def ask(self, slot: Hashable, probe: Callable[..., T], plans: Plans, *args: Hashable) -> Answer[T] | None: ...
+
+    def ask(self, slot: Hashable, probe: Callable[..., Any], plans: Plans, *args: Hashable) -> Answer[Any] | None:
+        """The newest answer in this slot, which may be to an earlier question. Never waits for a worker."""
         question = Question(probe, (plans, *args))
-        while not (
-            (answer := self.ask(probe, probe, plans, *args)) and answer.question == question and answer.is_final
-        ):
-            self.work(0.1)
+        if not self.questions.is_settled(slot, question):
+            involved = plans if isinstance(plans, tuple) else (plans,)
+            if any(map(self._is_remote, involved)):
+                self.questions.unsent[slot] = question
+            else:
+                self.questions.take(self.runners.answer({slot: question}, _SECONDS_FOR_A_LOCAL_ANSWER))
+        return self.questions.answers.get(slot)
+
+    @overload
+    def wait_for(self, probe: Callable[..., Iterator[T]], plans: Plans, *args: Hashable) -> T: ...
+
+    @overload
+    def wait_for(self, probe: Callable[..., T], plans: Plans, *args: Hashable) -> T: ...
+
+    def wait_for(self, probe: Callable[..., Any], plans: Plans, *args: Hashable) -> Any:
+        """The final answer. The probe is its own slot."""
+        question = Question(probe, (plans, *args))
+        self.ask(probe, probe, plans, *args)
+        while not self.questions.is_settled(probe, question):
+            self.work(SECONDS_BETWEEN_REPORTS)
+            self.ask(probe, probe, plans, *args)
+        answer = self.questions.answers[probe]
         if answer.failure:
             raise InputError(answer.failure)
         return answer.value
 
+    def work(self, seconds: float) -> None:
+        deadline = time.perf_counter() + seconds
+        line_length = _TASKS_FOR_A_WORKER * len(self.workers) * len(self.plans)
+        while True:
+            self._collect()
+            line = self._records.next_in_line(line_length)
+            self._send_questions()
+            self._send_records([record for record in line if self._is_remote(record.plan)])
+            local = [record for record in line if not self._is_remote(record.plan)]
+            left = deadline - time.perf_counter()
+            if left <= 0:
+                return
+            if local:
+                self._record_here(local, left)
+            elif not wait(self._dispatcher.futures, left, FIRST_COMPLETED).done:
+                return
+
     def _is_remote(self, plan: Plan) -> bool:
         if self.interactive:
             return not plan.is_light
-        return self.isolate and (
-            plan.has_user_code or (plan.on_torch and plan.data is not None and len(self.workers) > 1)
+        gains_from_more_cores = plan.on_torch and plan.data is not None and len(self.workers) > 1
+        return self.isolate and (plan.has_user_code or gains_from_more_cores)
+
+    def _next_chunk(self, record: PlanRecord, seconds: float) -> Callable[[RunnerCache], Chunk]:
+        """A call that can be made on this process's runners or on a worker's."""
+        rewindable = self.interactive and record.plan.lanes == (0,)
+        return partial(
+            RunnerCache.record, plan=record.plan, rows_held=record.rows_held, seconds=seconds, rewindable=rewindable
         )
 
-    def work(self, seconds: float) -> None:
-        deadline = time.perf_counter() + seconds
-        while True:
-            self._collect()
-            front = self._next_in_line()
-            self._dispatch(front)
-            left = deadline - time.perf_counter()
-            local = [recording for recording in front if not self._is_remote(recording.plan)]
-            if left <= 0 or not (local or self._tasks):
-                return
-            if local:
-                share = max(0.0005, left / min(len(local), len(self.plans))) if self.interactive else left
-                self._settle(local[0], lambda: self.runners.record(*self._order(local[0], share)))  # noqa: B023
-            elif not wait([task.future for task in self._tasks], left, FIRST_COMPLETED).done:
-                return
+    def _record_here(self, line: list[PlanRecord], seconds: float) -> None:
+        """Gives the first in line its turn. On a screen, the runs advance together."""
+        if self.interactive:
+            seconds = max(_SHORTEST_TURN, seconds / min(len(line), len(self.plans)))
+        record = line[0]
+        self._extend(record, partial(self._next_chunk(record, seconds), self.runners))
 
-    def _next_in_line(self) -> list[PlanRecord]:
-        """Earlier seeds first, and among those whichever is furthest behind."""
-        size = 2 * len(self.plans) * len(self.workers)
-        while any(recording.finished for recording in self._waiting[:size]):
-            self._waiting[:size] = [recording for recording in self._waiting[:size] if not recording.finished]
-        return sorted(self._waiting[:size], key=lambda recording: (recording.plan.lanes[0], recording.rows_held))
-
-    def _order(self, recording: PlanRecord, seconds: float) -> tuple[Plan, int, float, bool]:
-        return recording.plan, recording.rows_held, seconds, self.interactive and recording.plan.lanes == (0,)
-
-    def _settle(self, recording: PlanRecord, result: Callable[[], Any]) -> None:
+    def _extend(self, record: PlanRecord, get_chunk: Callable[[], Chunk]) -> None:
         try:
-            recording.take(result())
+            record.take(get_chunk())
         except InputError as error:
-            recording.take(failed_chunk(recording.plan, max(0, recording.rows_held - 1), str(error)))
+            record.fail(Failure(str(error)))
             self.refusal = error
             if not self.interactive:
                 raise
         self.version += 1
 
-    def _dispatch(self, front: list[PlanRecord]) -> None:
-        first, busy_with = self.workers[0], [task.subject for task in self._tasks]
-        if self._asked and not any(isinstance(subject, dict) for subject in busy_with):
-            self._send(first, self._asked, RunnerCache.answer, self._asked, _SECONDS_IN_A_TASK)
-            self._asked = {}
-        for recording in front:
-            worker = self._worker_of[recording]
-            if self._is_remote(recording.plan) and recording not in busy_with:
-                if sum(task.worker is worker for task in self._tasks) >= 2:
-                    continue
-                self._send(worker, recording, RunnerCache.record, *self._order(recording, _SECONDS_IN_A_TASK))
-                if self.interactive and self._keys != self._kept_in_worker:  # only now: a branch needed its parent
-                    worker.submit(RunnerCache.retain, self._keys)
-                    self._kept_in_worker = self._keys
+    def _send_questions(self) -> None:
+        """One batch at a time, so that newer questions replace those that have not gone yet."""
+        only_records_are_out = all(isinstance(task.subject, PlanRecord) for task in self._dispatcher.tasks)
+        if self.questions.unsent and only_records_are_out:
+            batch = self.questions.next_batch()
+            call = partial(RunnerCache.answer, questions=batch, seconds=_SECONDS_IN_A_TASK)
+            self._dispatcher.send(self.workers[0], batch, call)
 
-    def _send(self, worker: Worker, subject: PlanRecord | dict[Hashable, Question], *call: Any) -> None:
-        self._tasks.append(_Task(worker.submit(*call), worker, subject, time.perf_counter()))
+    def _send_records(self, line: list[PlanRecord]) -> None:
+        dispatcher = self._dispatcher
+        keys = self._records.keys
+        for record in line:
+            worker = self._worker_of[record]
+            if dispatcher.is_out(record) or len(dispatcher.tasks_of(worker)) >= _TASKS_FOR_A_WORKER:
+                continue
+            dispatcher.send(worker, record, self._next_chunk(record, _SECONDS_IN_A_TASK))
+            if self.interactive and keys != self._kept_in_worker:  # only now: a branch needed its parent
+                worker.submit(RunnerCache.retain, keys)
+                self._kept_in_worker = keys
 
     def _collect(self) -> None:
-        for task in list(self._tasks):
-            subject = task.subject
-            if task not in self._tasks:
-                continue
-            if not task.future.done():
-                is_stale = isinstance(subject, PlanRecord) and subject.plan not in self._recordings
-                if (
-                    is_stale
-                    and isinstance(subject, PlanRecord)
-                    and subject.rows_held
-                    and time.perf_counter() > task.sent_at + 2
-                ):
-                    self._restart(task.worker)  # stuck in code that has since been replaced
-            elif isinstance(task.future.exception(), BrokenProcessPool):
-                self._mourn(task)
+        for task in self._dispatcher.collect():
+            if isinstance(task.subject, PlanRecord):
+                self._take_chunk(task.subject, task)
             else:
-                self._tasks.remove(task)
-                if isinstance(subject, PlanRecord):
-                    self._settle(subject, task.future.result)
-                else:
-                    self._take_answers(task.future.result() if task.sent_at > self._loaded_at else {})
+                self._take_answers(task.subject, task)
+        for worker in {task.worker for task in self._dispatcher.tasks if self._is_stuck(task)}:
+            self._dispatcher.restart(worker)
 
-    def _take_answers(self, answers: dict[Hashable, Answer[Any]]) -> None:
-        self._answers |= answers
-        for slot, answer in answers.items():
-            if answer.is_final and self._asked.get(slot) == answer.question:  # asked again while on its way
-                del self._asked[slot]
-
-    def _mourn(self, task: _Task) -> None:
-        """The oldest task of a dead worker is the one that it was running. The others are simply sent again."""
-        message, trace = task.worker.cause_of_death()
-        self._restart(task.worker)
-        if isinstance(recording := task.subject, PlanRecord):
-            recording.deaths += 1
-            if trace or recording.deaths > 1:
-                recording.take(failed_chunk(recording.plan, max(0, recording.rows_held - 1), message, trace))
+    def _take_chunk(self, record: PlanRecord, task: Task[Any]) -> None:
+        if task.failure:
+            record.fail(task.failure)
+            self.version += 1
         else:
-            self._take_answers({slot: Answer(asked, None, failure=message) for slot, asked in recording.items()})
-        self.version += 1
+            self._extend(record, task.future.result)
 
-    def _restart(self, worker: Worker) -> None:
-        worker.close()
-        self._tasks = [task for task in self._tasks if task.worker is not worker]
+    def _take_answers(self, batch: Batch, task: Task[Any]) -> None:
+        if task.failure:
+            self.questions.fail(batch, task.failure.message)
+            self.version += 1
+        elif task.sent_at > self.questions.opened_at:
+            self.questions.take(task.future.result())
 
-    def close(self) -> None:
-        super().close()
-        self._tasks.clear()
+    def _is_stuck(self, task: Task[PlanRecord | Batch]) -> bool:
+        record = task.subject
+        if not isinstance(record, PlanRecord) or record.plan in self._records.by_plan:
+            return False
+        is_loading = not record.rows_held
+        return not is_loading and time.perf_counter() > task.sent_at + _SECONDS_FOR_A_STALE_TASK

@@ -11,8 +11,11 @@ import numpy as np
 from optiviz.jobs.worker import Worker, core_count
 from optiviz.scenario.scenario import Scenario
 
-# Work that yields None between short stretches, or the futures that it cannot go on without.
-Steps = Generator[Iterable[Future[Any]] | None, None, None]
+# What work yields: None between short stretches, or the futures that it cannot go on without.
+Waiting = Iterable[Future[Any]] | None
+Steps = Generator[Waiting, None, None]
+
+SECONDS_BETWEEN_REPORTS = 0.1
 
 
 class Job(ABC):
@@ -33,7 +36,7 @@ class Job(ABC):
     def finish(self, report: Callable[[float], None] | None = None) -> Self:
         with self:
             while not self.done:
-                self.work(0.1)
+                self.work(SECONDS_BETWEEN_REPORTS)
                 if report:
                     report(self.progress)
         return self
@@ -70,11 +73,15 @@ class PooledJob(Job):
         return (time.monotonic() - self._started) * (1 - share) / share if share else None
 
     def work(self, seconds: float) -> None:
+        if self._steps is None:
+            return
         deadline = time.perf_counter() + seconds
         with np.errstate(all="ignore"):
-            for futures in self._steps or ():
+            for futures in self._steps:
                 left = deadline - time.perf_counter()
-                if left <= 0 or (futures and not wait(futures, left, FIRST_COMPLETED).done):
+                if left <= 0:
+                    return
+                if futures and not wait(futures, left, FIRST_COMPLETED).done:
                     return
         self.close()
 

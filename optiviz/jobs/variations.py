@@ -1,11 +1,8 @@
 """Runs one plan with many values: batched in this process on a surface, and otherwise on a pool."""
 
 import math
-from collections import deque
-from concurrent.futures import Future
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -15,10 +12,11 @@ from optiviz.engine.plan_record import PlanRecord, lanes_at_once
 from optiviz.engine.runner import Runner
 from optiviz.engine.runner_cache import RunnerCache
 from optiviz.engine.surface.batch import run_batch
+from optiviz.jobs.dispatcher import Dispatcher
 from optiviz.jobs.job import Steps
 from optiviz.jobs.worker import Worker
 from optiviz.record.endings import Endings
-from optiviz.record.outcome import FAILED
+from optiviz.record.history import COORDINATES
 
 _CELLS_IN_A_BATCH = 16_384  # beyond this the arrays leave the processor's cache
 
@@ -32,39 +30,14 @@ def run_cells(
     seeds: Array | None = None,
 ) -> Steps:
     """`values` and `seeds` have an entry for every cell of `endings`; only those in `cells` are run."""
-    seeds = np.zeros(len(endings.code), int) if seeds is None else seeds
+    if seeds is None:
+        seeds = np.zeros(len(endings.code), int)
     if plan.is_light:
         for seed in np.unique(seeds[cells]).tolist():
-            yield from _run_in_batches(replace(plan, lanes=(seed,)), values, cells[seeds[cells] == seed], endings)
-        return
-    size = 1 if "batch_size" in values else min(lanes_at_once(plan), math.ceil(len(cells) / len(workers)))
-    waiting = deque((cells[start : start + size], 0) for start in range(0, len(cells), max(1, size)))
-    running: dict[Worker, tuple[Future[Any], Array, int]] = {}
-    while waiting or running:
-        for worker in workers:
-            if waiting and worker not in running:
-                group, deaths = waiting.popleft()
-                chosen = {name: v[group, None] if size > 1 else v[group[0]].item() for name, v in values.items()}
-                lanes = tuple(seeds[group].tolist())
-                running[worker] = (
-                    worker.submit(_run_to_end, replace(plan.with_values(chosen), lanes=lanes)),
-                    group,
-                    deaths,
-                )
-        yield [future for future, _, _ in running.values()]
-        for worker, (future, group, deaths) in list(running.items()):
-            if not future.done():
-                continue
-            del running[worker]
-            if isinstance(future.exception(), BrokenProcessPool):
-                message, trace = worker.cause_of_death()
-                worker.close()
-                if trace or deaths:
-                    endings.code[group], endings.failure = FAILED, message
-                else:
-                    waiting.append((group, 1))
-            else:
-                endings.fill(group, future.result())
+            cells_of_seed = cells[seeds[cells] == seed]
+            yield from _run_in_batches(replace(plan, lanes=(seed,)), values, cells_of_seed, endings)
+    elif len(cells):
+        yield from _run_on_workers(plan, values, cells, endings, workers, seeds)
 
 
 def _run_in_batches(plan: Plan, values: dict[str, Array], cells: Array, endings: Endings) -> Steps:
@@ -73,14 +46,46 @@ def _run_in_batches(plan: Plan, values: dict[str, Array], cells: Array, endings:
         yield from run_batch(plan, {name: value[batch] for name, value in values.items()}, batch, endings)
 
 
+def _run_on_workers(
+    plan: Plan, values: dict[str, Array], cells: Array, endings: Endings, workers: list[Worker], seeds: Array
+) -> Steps:
+    """A task runs a group of cells, each in a lane. Lanes take the same batches of data."""
+    cells_for_a_worker = math.ceil(len(cells) / len(workers))
+    size = 1 if "batch_size" in values else min(lanes_at_once(plan), cells_for_a_worker)
+
+    def plan_of(group: Array) -> Plan:
+        if size > 1:
+            chosen = {name: value[group, None] for name, value in values.items()}
+        else:
+            chosen = {name: value[group].item() for name, value in values.items()}
+        return replace(plan.with_values(chosen), lanes=tuple(seeds[group].tolist()))
+
+    groups = {start: cells[start : start + size] for start in range(0, len(cells), size)}  # the unfinished ones
+    dispatcher: Dispatcher[int] = Dispatcher()
+    while groups:
+        idle = [worker for worker in workers if not dispatcher.tasks_of(worker)]
+        unsent = (start for start in groups if not dispatcher.is_out(start))
+        for worker, start in zip(idle, unsent):
+            dispatcher.send(worker, start, partial(_run_to_end, plan=plan_of(groups[start])))
+        yield dispatcher.futures
+        for task in dispatcher.collect():
+            group = groups.pop(task.subject)
+            if task.failure:
+                endings.fail(group, task.failure.message)
+            else:
+                endings.fill(group, task.future.result())
+
+
 def _run_to_end(_: RunnerCache, plan: Plan) -> Endings:
-    recording, endings = PlanRecord(plan), Endings(len(plan.lanes))
-    recording.take(Runner(plan).record(0, np.inf))
-    for lane, trace in enumerate(recording.traces):
+    record = PlanRecord(plan)
+    record.take(Runner(plan).record(rows_held=0, seconds=np.inf))
+    endings = Endings(len(plan.lanes))
+    for lane, trace in enumerate(record.traces):
         assert trace.outcome is not None
-        endings.code[lane], endings.steps[lane] = trace.outcome.code, trace.updates
-        endings.loss[lane], endings.val_loss[lane], *endings.position[lane] = (
-            trace.value(column, trace.last) for column in ("loss", "val_loss", "x", "y")
-        )
+        endings.code[lane] = trace.outcome.code
+        endings.steps[lane] = trace.updates
+        endings.loss[lane] = trace.value("loss", trace.last)
+        endings.val_loss[lane] = trace.value("val_loss", trace.last)
+        endings.position[lane] = [trace.value(axis, trace.last) for axis in COORDINATES]
         endings.failure = trace.outcome.message
     return endings

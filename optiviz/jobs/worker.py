@@ -16,25 +16,32 @@ from types import ModuleType
 from typing import Any
 
 from optiviz.engine import watchdog
+from optiviz.engine.runner import Failure
 from optiviz.engine.runner_cache import RunnerCache
 from optiviz.errors import InputError
 from optiviz.scenario.code import Attached
 from optiviz.scenario.scenario import Scenario
 
+_STANDARD_OUTPUT = 1
+_STANDARD_ERROR = 2
+
+# What a worker process holds between tasks.
 _runners = RunnerCache()
 _attached: list[Attached] = []
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _start(report: str, attachments: bytes, silent: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     # What users' code prints must reach neither the results nor the screen.
-    sink = os.open(os.devnull, os.O_WRONLY) if silent else 2
-    os.dup2(sink, 1)
-    os.dup2(sink, 2)
+    sink = os.open(os.devnull, os.O_WRONLY) if silent else _STANDARD_ERROR
+    os.dup2(sink, _STANDARD_OUTPUT)
+    os.dup2(sink, _STANDARD_ERROR)
     watchdog.install(report)
     threading.Thread(target=_leave_with_parent, args=(report,), daemon=True).start()
     _attached.extend(Attached(*fields) for fields in pickle.loads(attachments))
@@ -54,14 +61,15 @@ def _call(task: Callable[..., Any], *args: Any) -> Any:
     try:
         return task(_runners, *args)
     finally:
-        watchdog.allow(0)
+        watchdog.allow(watchdog.FOR_EVER)
         sys.stdout.flush()
 
 
 @contextmanager
 def _spawning() -> Iterator[None]:
     """Hides the main script, which a child would run again, and a TUI's stand-in for standard error."""
-    main, environment = sys.modules["__main__"], set(os.environ)
+    main = sys.modules["__main__"]
+    has_thread_count = "OMP_NUM_THREADS" in os.environ
     sys.modules["__main__"] = ModuleType("__main__")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
@@ -69,12 +77,13 @@ def _spawning() -> Iterator[None]:
             yield
     finally:
         sys.modules["__main__"] = main
-        if "OMP_NUM_THREADS" not in environment:
+        if not has_thread_count:
             del os.environ["OMP_NUM_THREADS"]
 
 
 def _pickled_attachments(scenario: Scenario) -> bytes:
-    if not (attached := [part for part in scenario.python if isinstance(part, Attached)]):
+    attached = [part for part in scenario.python if isinstance(part, Attached)]
+    if not attached:
         return pickle.dumps([])
     import cloudpickle
 
@@ -88,36 +97,44 @@ class Worker:
     """Starts on first use, and again after `close`. Tasks run in order, each as task(runners, *args)."""
 
     def __init__(self, scenario: Scenario, silent: bool) -> None:
-        self.scenario, self.silent = scenario, silent
+        self.scenario = scenario
+        self.silent = silent
         self._pool: ProcessPoolExecutor | None = None
         self._processes: set[multiprocessing.process.BaseProcess] = set()
 
     def submit(self, task: Callable[..., Any], *args: Any) -> Future[Any]:
-        if self._pool:
-            try:
-                return self._pool.submit(_call, task, *args)
-            except BrokenProcessPool as error:
-                broken: Future[Any] = Future()
-                broken.set_exception(error)
-                return broken
-        attachments, others = _pickled_attachments(self.scenario), set(multiprocessing.active_children())
+        if self._pool is None:
+            return self._start_with(task, *args)
+        try:
+            return self._pool.submit(_call, task, *args)
+        except BrokenProcessPool as error:
+            broken: Future[Any] = Future()
+            broken.set_exception(error)
+            return broken
+
+    def _start_with(self, task: Callable[..., Any], *args: Any) -> Future[Any]:
+        """A pool starts its process when it gets its first task."""
+        attachments = _pickled_attachments(self.scenario)
+        others = set(multiprocessing.active_children())
         handle, self._report = tempfile.mkstemp(prefix="optiviz-")
         os.close(handle)
         with _spawning():
-            context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(1, context, _start, (self._report, attachments, self.silent))
+            self._pool = ProcessPoolExecutor(
+                max_workers=1,
+                mp_context=multiprocessing.get_context("spawn"),
+                initializer=_start,
+                initargs=(self._report, attachments, self.silent),
+            )
             future = self._pool.submit(_call, task, *args)
         self._processes = set(multiprocessing.active_children()) - others
         return future
 
-    def cause_of_death(self) -> tuple[str, str]:
-        """A message and the user's traceback; the traceback is "" if the worker was killed from outside."""
+    def cause_of_death(self) -> Failure:
+        """It has no traceback if the worker was killed from outside."""
         report = Path(self._report).read_text(encoding="utf-8", errors="replace")
         if not report:
-            return "its worker process ended without warning", ""
-        is_hang = report.startswith("Timeout")
-        cause = f"Hung: {watchdog.HUNG}" if is_hang else report.split("\n")[0]
-        return cause, watchdog.users_frames(report)
+            return Failure("its worker process ended without warning")
+        return Failure(watchdog.cause_in(report), watchdog.users_frames(report))
 
     def close(self) -> None:
         if self._pool:
