@@ -16,65 +16,93 @@ from optiviz.optimizers.rule import Rule
 
 class Arithmetic:
     def __init__(self, rule: Rule, update: Update) -> None:
-        self.rule, self.update = rule, update
-        settings = update.phase.settings
-        self.switches = rule.switches(settings)
-        # Branches that depend only on the step or on the settings are already decided.
-        known = {name: constant(value) for name, value in settings.items() if name != "lr"} | {"t": constant(update.t)}
-        equations = [Equation(target, _decided(tree, known)) for target, tree in rule.active(self.switches)]
-        unread = rule.twin.get("made", {}).keys() - names_in(*(tree for _, tree in equations))
+        self.rule = rule
+        self.update = update
+        switches = rule.switches(update.phase.settings)
+        equations = _with_branches_decided(rule.active(switches), update)
+        # State that only tells the first update from the rest is left out where no equation reads it.
+        unread = rule.twin.get("made", {}).keys() - names_in(*(equation.tree for equation in equations))
         self.equations = [equation for equation in equations if equation.target not in unread]
-        self.state_in_use = [name for name in rule.live_state(self.switches) if name not in unread]
-        # torch makes its state at the first update, so before it there is none to read.
-        state = dict(zip(rule.state, rule.initial_state(settings, update.weights))) | update.state
-        self.given: dict[str, Value] = {name: np.asarray(value, float) for name, value in state.items()}
-        self.given |= settings | {"t": float(update.t), "lr": update.lr}
-        self.given |= {"w": update.weights.astype(float), "g": update.fed.astype(float)}
-        self.stages = self._work(self.given, {})
+        self.state_in_use = [name for name in rule.live_state(switches) if name not in unread]
+        self.before = _inputs(rule, update)
+        self.stages = self._work(self.before, pinned={})
+        self.after = self.stages[-1]
 
     def _work(self, given: Mapping[str, Value], pinned: Mapping[str, Value]) -> list[dict[str, Value]]:
-        """The values before the first equation, and after each."""
+        """The values before the first equation, and after each. An equation for a pinned name gives that value."""
         stages = [dict(given)]
         for target, tree in self.equations:
-            stages.append(stages[-1] | {target: pinned[target] if target in pinned else evaluate(tree, stages[-1])})
+            value = pinned[target] if target in pinned else evaluate(tree, stages[-1])
+            stages.append(stages[-1] | {target: value})
         return stages
+
+    @property
+    def step(self) -> Array:
+        return self.after["w"] - self.before["w"]
 
     def effective_rate(self) -> Array:
         """The rule's own formula for it, or else the step's size over the gradient's."""
-        after = self.stages[-1]
-        if self.rule.rate_tree:
-            return np.broadcast_to(evaluate(self.rule.rate_tree, self._all_names(after)), self.given["w"].shape)
-        return np.abs((after["w"] - self.given["w"]) / self.given["g"])
-
-    def _all_names(self, after: Mapping[str, Value]) -> dict[str, Value]:
-        return {line.target: np.nan for line in self.rule.lines} | dict(after)
+        if not self.rule.rate_tree:
+            return np.abs(self.step / self.before["g"])
+        switched_off = {line.target: np.nan for line in self.rule.lines}
+        rate = evaluate(self.rule.rate_tree, switched_off | self.after)
+        return np.broadcast_to(rate, self.before["w"].shape)
 
     def pulls(self) -> dict[str, Array]:
         """The step in parts that add up to it, each found by taking one cause away while the scale is held."""
-        given, update, after = self.given, self.update, self.stages[-1]
-        behaviour = behaviour_of(self.rule, update.phase.settings)
-        pinned = {name: after[name] for name in behaviour.scales}
+        phase = self.update.phase
+        behaviour = behaviour_of(self.rule, phase.settings)
+        scales = {name: self.after[name] for name in behaviour.scales}
 
-        def step(changed: Mapping[str, Value]) -> Array:
-            values = {**given, **changed}
-            return self._work(values, pinned)[-1]["w"] - values["w"]
+        def step_with(changes: Mapping[str, Value]) -> Array:
+            before = {**self.before, **changes}
+            *_, after = self._work(before, pinned=scales)
+            return after["w"] - before["w"]
 
-        no_decay = {"g": given["g"] - update.clip_scale * update.phase.l2 * given["w"]}
+        penalty = self.update.clip_scale * phase.l2 * self.before["w"]
+        no_decay = {"g": self.before["g"] - penalty}
         if behaviour.decays:
-            no_decay["w"] = np.zeros_like(given["w"])
-        undecayed = step(no_decay)
-        parts = {"gradient": step(no_decay | dict.fromkeys(behaviour.momentum, 0.0))}
+            no_decay["w"] = np.zeros_like(self.before["w"])
+        no_momentum = dict.fromkeys(behaviour.momentum, 0.0)
+        undecayed = step_with(no_decay)
+        parts = {"gradient": step_with(no_decay | no_momentum)}
         if behaviour.momentum:
             parts["momentum"] = undecayed - parts["gradient"]
-        if update.phase.l2 or behaviour.decays:
-            parts["decay"] = after["w"] - given["w"] - undecayed
+        if phase.l2 or behaviour.decays:
+            parts["decay"] = self.step - undecayed
         return parts
+
+
+def _inputs(rule: Rule, update: Update) -> dict[str, Value]:
+    """Everything that the equations read, in double precision."""
+    settings = update.phase.settings
+    # torch makes its state at the first update, so before it there is none to read.
+    initial_state = dict(zip(rule.state, rule.initial_state(settings, update.weights)))
+    state = {name: np.asarray(value, float) for name, value in (initial_state | update.state).items()}
+    return {
+        **state,
+        **settings,
+        "t": float(update.t),
+        "lr": update.lr,
+        "w": update.weights.astype(float),
+        "g": update.fed.astype(float),
+    }
+
+
+def _with_branches_decided(equations: list[Equation], update: Update) -> list[Equation]:
+    """Those branches that depend only on the step or on the settings. A schedule may have changed the rate."""
+    known = {name: constant(value) for name, value in update.phase.settings.items() if name != "lr"}
+    known["t"] = constant(update.t)
+    return [Equation(target, _decided(tree, known)) for target, tree in equations]
 
 
 def _decided(tree: Node, known: Mapping[str, Node]) -> Node:
     def build(op: str, *args: Node) -> Node:
-        if op == "where" and (test := substitute(args[0], known, folded)).op == "number":
-            return args[1] if test.value else args[2]
+        if op == "where":
+            condition, if_true, if_false = args
+            test = substitute(condition, known, folded)
+            if test.op == "number":
+                return if_true if test.value else if_false
         return apply(op, *args)
 
     return substitute(tree, {}, build)

@@ -13,6 +13,7 @@ from optiviz.record.trace import Trace
 from optiviz.scenario.runs import Phase, Run
 from optiviz.text import number
 
+_FEWEST_STEPS_FITTED = 3
 _MOST_STEPS_FITTED = 2000
 _ONLY_FOR_SPEED = {"foreach", "fused", "differentiable"}
 
@@ -48,14 +49,20 @@ class Stability(NamedTuple):
 
 
 def stability_along(run: Run, trace: Trace, steps: Array) -> Stability:
-    found = Stability(np.zeros(len(steps)), np.full(len(steps), np.nan), np.full(len(steps), np.nan))
+    found = Stability(
+        added_curvature=np.zeros(len(steps)),
+        steepest=np.full(len(steps), np.nan),
+        limit=np.full(len(steps), np.nan),
+    )
     if not trace.last:
         return found
     done = np.minimum(steps, trace.last - 1)
     for phase in run.phases:
         within = np.array([run.phase_after(count) is phase for count in done])
+        if not within.any():
+            continue
         found.added_curvature[within] = phase.l2
-        form = linear_rule(run, phase, trace["rate"][done[within] + 1]) if within.any() else None
+        form = linear_rule(run, phase, lr=trace["rate"][done[within] + 1])
         if form:
             found.added_curvature[within] += form.decay
             found.steepest[within] = form.steepest
@@ -81,16 +88,32 @@ def quadratic_rates(plan: Plan, trace: Trace) -> Rates | None:
     if plan.data or not trace.length or not plan.surface.is_quadratic:
         return None
     curvatures = plan.surface.curvatures(*plan.start)
-    if not curvatures[0] > 0:
+    if not curvatures.min() > 0:
         return None
     phase = plan.run.phase_after(max(0, trace.last - 1))
-    predicted = observed = np.nan
     with np.errstate(all="ignore"):
-        form = None if phase.schedule or phase.noise else linear_rule(plan.run, phase)
-        if form:
-            predicted = max(form.contraction(curvature + phase.l2 + form.decay).item() for curvature in curvatures)
-        first = max((phase.at + trace.last) // 2, trace.last - _MOST_STEPS_FITTED)
-        lengths = np.log(np.linalg.norm(np.diff(trace.path()[:, first:]), axis=0))
-        if not phase.noise and len(lengths) >= 3 and np.isfinite(lengths).all():
-            observed = np.exp(np.polyfit(np.arange(len(lengths)), lengths, 1)[0])
-        return Rates(float(curvatures[-1] / curvatures[0]), float(predicted), float(observed))
+        return Rates(
+            condition_number=float(curvatures.max() / curvatures.min()),
+            predicted_rate=_predicted_rate(plan.run, phase, curvatures),
+            observed_rate=_observed_rate(trace, phase),
+        )
+
+
+def _predicted_rate(run: Run, phase: Phase, curvatures: Array) -> float:
+    """That of the slowest direction."""
+    form = None if phase.schedule or phase.noise else linear_rule(run, phase)
+    if form is None:
+        return np.nan
+    return max(form.contraction(curvature + phase.l2 + form.decay).item() for curvature in curvatures)
+
+
+def _observed_rate(trace: Trace, phase: Phase) -> float:
+    """Fitted to the lengths of the steps, in the second half of the last phase."""
+    half_way = (phase.at + trace.last) // 2
+    first = max(half_way, trace.last - _MOST_STEPS_FITTED)
+    steps = np.diff(trace.path()[:, first:])
+    log_lengths = np.log(np.linalg.norm(steps, axis=0))
+    if phase.noise or len(log_lengths) < _FEWEST_STEPS_FITTED or not np.isfinite(log_lengths).all():
+        return np.nan
+    slope, _ = np.polyfit(np.arange(len(log_lengths)), log_lengths, deg=1)
+    return float(np.exp(slope))

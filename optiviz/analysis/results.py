@@ -17,6 +17,9 @@ from optiviz.record.trace import Trace
 from optiviz.record.verdict import Verdict
 from optiviz.scenario.runs import Run
 
+COUNTS = ("updates", "evaluations")  # the columns of a history that hold whole numbers
+_NETWORK_FIGURES = ("val_loss", "train_accuracy", "val_accuracy")
+
 
 def settings_of(run: Run) -> dict[str, Any]:
     """The settings that the scenario gives, with the rate even if it is the default."""
@@ -32,7 +35,9 @@ def shown_columns(plan: Plan, columns: Iterable[Figure]) -> dict[Figure, str]:
         return shown
     surface = plan.surface
     taken = {"run", "seed", "step", *shown} - set(surface.axes)
-    return shown if taken.intersection(surface.names) else shown | dict(zip(surface.axes, surface.names))
+    if taken.isdisjoint(surface.names):
+        shown.update(zip(surface.axes, surface.names))
+    return shown
 
 
 def _advised(experiment: Experiment, plan: Plan, trace: Trace) -> Verdict:
@@ -40,13 +45,16 @@ def _advised(experiment: Experiment, plan: Plan, trace: Trace) -> Verdict:
     rates = rates_to_try(plan, trace, verdict)
     if not rates:
         return verdict
-    return verdict.with_values(advice=experiment.wait_for(working_rate, plan, rates, experiment.scenario.table.seeds))
+    advice = experiment.wait_for(working_rate, plan, rates, experiment.scenario.table.seeds)
+    return verdict.with_values(advice=advice)
 
 
 def run_result(plan: Plan, trace: Trace, name: str, verdict: Verdict) -> dict[str, Any]:
     outcome = trace.outcome
     assert outcome is not None
     evaluations = int(trace["evaluations"][-1]) if trace.length else 0
+    if outcome.code == CONVERGED:
+        evaluations += 1  # the gradient that showed it
     result = {
         "name": name,
         "optimizer": str(plan.run.optimizer),
@@ -55,35 +63,39 @@ def run_result(plan: Plan, trace: Trace, name: str, verdict: Verdict) -> dict[st
         "reason": sentence(verdict),
         "verdict": verdict.as_json(),
         "steps": trace.updates,
-        "evaluations": evaluations + (outcome.code == CONVERGED),  # the gradient that showed it
+        "evaluations": evaluations,
         "loss": trace.value("loss", trace.last),
     }
     if plan.data is None:
         result["position"] = [trace.value(axis, trace.last) for axis in plan.surface.axes]
     result["weight_norm"] = trace.value("weight_norm", trace.last)
-    result |= {
-        key: trace.value(key, trace.last) for key in ("val_loss", "train_accuracy", "val_accuracy") if key in trace
-    }
-    extras = {
-        "epochs": trace.last if plan.data else None,
-        "largest_class_share": trace.about.largest_class_share,
-        "best_epoch": outcome.best,
-        "traceback": outcome.traceback or None,
-    }
-    result |= {key: value for key, value in extras.items() if value is not None}
-    return result | (rates._asdict() if (rates := quadratic_rates(plan, trace)) else {})
+    result |= {figure: trace.value(figure, trace.last) for figure in _NETWORK_FIGURES if figure in trace}
+    if plan.data:
+        result["epochs"] = trace.last
+    if trace.about.largest_class_share is not None:
+        result["largest_class_share"] = trace.about.largest_class_share
+    if outcome.best is not None:
+        result["best_epoch"] = outcome.best
+    if outcome.traceback:
+        result["traceback"] = outcome.traceback
+    if rates := quadratic_rates(plan, trace):
+        result |= rates._asdict()
+    return result
 
 
 def _over_seeds(experiment: Experiment, index: int) -> dict[str, Any]:
     """The first seed's result, with what all the seeds add to it."""
-    plan, name = experiment.plans[index], experiment.scenario.names[index]
-    first, *others = traces = experiment.seed_traces[index]
+    plan = experiment.plans[index]
+    name = experiment.scenario.names[index]
+    traces = experiment.seed_traces[index]
+    first, *others = traces
     result = run_result(plan, first, name, _advised(experiment, plan, first))
     if "seeds" not in experiment.scenario.raw:
         return result
     counts = breakages(traces)
+    broken = breakages_text(counts, len(traces))
     return result | {
-        "reason": "; ".join(filter(None, [breakages_text(counts, len(traces)), result["reason"]])),
+        "reason": f"{broken}; {result['reason']}" if broken else result["reason"],
         "seeds": [result, *(run_result(plan, trace, name, judge(plan, trace)) for trace in others)],
         "seeds_diverged": counts.get("diverged", 0),
         "seeds_failed": counts.get("failed", 0),
@@ -94,12 +106,12 @@ def _over_seeds(experiment: Experiment, index: int) -> dict[str, Any]:
 def results(experiment: Experiment) -> dict[str, Any]:
     scenario = experiment.scenario
     runs = [_over_seeds(experiment, index) for index in range(len(scenario.runs))]
-    remarks = list(dict.fromkeys(remark for trace in experiment.traces for remark in trace.about.remarks))
+    remarks = [remark for trace in experiment.traces for remark in trace.about.remarks]
     found: dict[str, Any] = {"scenario": scenario.name, "runs": runs}
     if not scenario.is_network:
         found["variables"] = list(scenario.surface.names)
     if remarks:
-        found["remarks"] = remarks
+        found["remarks"] = list(dict.fromkeys(remarks))
     return strict(found)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,20 @@ from optiviz.optimizers.rule import Rule, array_update
 LATE_STEP = 1000  # by which a rule's first steps and corrections are behind it
 _WARMING_STEPS = 8
 _STEPS_TO_FULL_MOMENTUM = 200
+_LITTLE_AND_MUCH_MOMENTUM = (0.05, 0.95)
+_OPPOSING_GRADIENT = -0.5  # after gradients of 1: enough to turn a run with little momentum, and not one with much
+_ZERO = np.zeros(1)
+_ONE = np.ones(1)
+
+State = dict[str, Array]  # in the rule's order
 
 
-class Bench:
+class Stepped(NamedTuple):
+    w: Array
+    state: State
+
+
+class DryRun:
     """A rule and its settings, stepped on made-up weights. Each entry of the arrays is a separate trial."""
 
     def __init__(self, rule: Rule, settings: Mapping[str, Value]) -> None:
@@ -22,17 +34,18 @@ class Bench:
         self.settings = settings
         self._update = array_update(rule, rule.switches(settings), "float64")
 
-    def step(self, t: int, w: Array, g: Array, state: list[Array]) -> tuple[Array, list[Array]]:
+    def step(self, t: int, w: Array, g: Array, state: State) -> Stepped:
+        settings = [self.settings[name] for name in self.rule.settings]
         with np.errstate(all="ignore"):
-            moved, *state = self._update(float(t), *(self.settings[name] for name in self.rule.settings), w, g, *state)
-        return moved, state
+            moved, *new_state = self._update(float(t), *settings, w, g, *state.values())
+        return Stepped(moved, dict(zip(state, new_state)))
 
-    def warmed(self, w: Array, g: Array, steps: int = _WARMING_STEPS) -> tuple[Array, list[Array]]:
-        """The last move and the state, after the same weights and gradient at every step."""
-        state = self.rule.initial_state(self.settings, w)
+    def warmed(self, w: Array, g: Array, steps: int = _WARMING_STEPS) -> Stepped:
+        """The last of some steps that all begin at the same weights, with the same gradient."""
+        stepped = Stepped(w, dict(zip(self.rule.state, self.rule.initial_state(self.settings, w))))
         for t in range(1, steps + 1):
-            moved, state = self.step(t, w, g, state)
-        return moved - w, state
+            stepped = self.step(t, w, g, stepped.state)
+        return stepped
 
 
 @dataclass(frozen=True)
@@ -50,44 +63,55 @@ def behaviour_of(rule: Rule, settings: Mapping[str, Value]) -> Behaviour:
 @lru_cache(maxsize=64)
 def _behaviour(rule: Rule, values: tuple[Value, ...]) -> Behaviour:
     settings = dict(zip(rule.settings, values))
-    settings["lr"] = settings["lr"] or 1.0
-    bench = Bench(rule, settings)
-    zero, one = np.zeros(1), np.ones(1)
-    _, warm = bench.warmed(zero, one)
-    coasting, _ = bench.step(LATE_STEP, zero, zero, warm)
-    momentum, scales = [], []
-    for index, name in enumerate(rule.state):
-        reversed_state = [-value if place == index else value for place, value in enumerate(warm)]
-        coasting_back, _ = bench.step(LATE_STEP, zero, zero, reversed_state)
-        doubled_state = [2 * value if place == index else value for place, value in enumerate(warm)]
-        _, usual = bench.step(LATE_STEP, zero, one, warm)
-        _, remembered = bench.step(LATE_STEP, zero, one, doubled_state)
-        follows_the_gradient = np.allclose(bench.warmed(zero, -one)[1][index], -warm[index], atol=0)
-        if follows_the_gradient and np.any(coasting_back != coasting):
-            momentum.append(name)
-        elif np.any(remembered[index] != usual[index]):
-            scales.append(name)
+    settings["lr"] = settings["lr"] or 1.0  # at 0 nothing would show
+    dry_run = DryRun(rule, settings)
+    momentum = [name for name in rule.state if _is_momentum(dry_run, name)]
+    scales = [name for name in rule.state if name not in momentum and _remembers(dry_run, name)]
     if rule.momentum_state in rule.live_state(rule.switches(settings)):
         momentum = [rule.momentum_state]
         scales = [name for name in scales if name != rule.momentum_state]
-    idle_move, idle = bench.warmed(one, zero)
-    _, at_origin = bench.warmed(zero, zero)
-    filled = {name for name, ours, theirs in zip(rule.state, idle, at_origin) if np.any(np.abs(ours - theirs) > 0)}
-    decays = bool(np.any(np.abs(idle_move) > 0))
-    return Behaviour(tuple(momentum), tuple(scales), decays, decays and bool(filled.intersection(momentum)))
+    away_from_origin = dry_run.warmed(w=_ONE, g=_ZERO)
+    at_origin = dry_run.warmed(w=_ZERO, g=_ZERO)
+    decays = _differ(away_from_origin.w, _ONE)
+    weights_enter_momentum = any(_differ(away_from_origin.state[name], at_origin.state[name]) for name in momentum)
+    return Behaviour(tuple(momentum), tuple(scales), decays, decay_is_carried=decays and weights_enter_momentum)
+
+
+def _differ(one: Array, other: Array) -> bool:
+    """NaN, as from 0/0 in a rule that is given no gradient, differs from nothing."""
+    return bool(np.any(np.abs(one - other) > 0))
+
+
+def _is_momentum(dry_run: DryRun, name: str) -> bool:
+    """Whether this state has the gradient's sign, and steers the weights once the gradient is gone."""
+    state = dry_run.warmed(w=_ZERO, g=_ONE).state
+    opposite_state = dry_run.warmed(w=_ZERO, g=-_ONE).state
+    follows_the_gradient = np.allclose(opposite_state[name], -state[name], atol=0)
+    coasting = dry_run.step(LATE_STEP, _ZERO, _ZERO, state)
+    coasting_back = dry_run.step(LATE_STEP, _ZERO, _ZERO, state | {name: -state[name]})
+    return follows_the_gradient and bool(np.any(coasting_back.w != coasting.w))
+
+
+def _remembers(dry_run: DryRun, name: str) -> bool:
+    """Whether this state's next value depends on its last."""
+    state = dry_run.warmed(w=_ZERO, g=_ONE).state
+    usual = dry_run.step(LATE_STEP, _ZERO, _ONE, state)
+    from_double = dry_run.step(LATE_STEP, _ZERO, _ONE, state | {name: 2 * state[name]})
+    return bool(np.any(from_double.state[name] != usual.state[name]))
 
 
 def momentum_setting(rule: Rule, settings: Mapping[str, Value]) -> str | None:
     """The setting that decides whether a run keeps going when its gradient turns round."""
-    little_and_much = np.array([0.05, 0.95])
-    zero, one = np.zeros(2), np.ones(2)
+    values = np.array(_LITTLE_AND_MUCH_MOMENTUM)
+    w = np.zeros_like(values)
+    g = np.ones_like(values)
     for name, default in rule.settings.items():
         is_off = not default and not settings[name]
         if name == "lr" or isinstance(default, bool) or is_off:
             continue
-        bench = Bench(rule, {**settings, "lr": 1.0, name: little_and_much})
-        _, state = bench.warmed(zero, one, _STEPS_TO_FULL_MOMENTUM)
-        (with_little, with_much), _ = bench.step(LATE_STEP, zero, -0.5 * one, state)
+        dry_run = DryRun(rule, {**settings, "lr": 1.0, name: values})
+        state = dry_run.warmed(w, g, _STEPS_TO_FULL_MOMENTUM).state
+        with_little, with_much = dry_run.step(LATE_STEP, w, _OPPOSING_GRADIENT * g, state).w
         if with_much < 0 < with_little:
             return name
     return None

@@ -1,17 +1,24 @@
 """What theory says on a quadratic, for any rule whose step is linear in the gradient."""
 
 import math
+import random
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from optiviz.arrays import Array, Value
-from optiviz.optimizers.behaviour import LATE_STEP, Bench
+from optiviz.optimizers.behaviour import LATE_STEP, DryRun
 from optiviz.optimizers.rule import Rule
 
-_SIZES_TRIED = (1e-6, -1e-2, 1.0, -1e3, 1e9)  # so that a sign, a root or a clip shows itself
-_SHARES_OF_THE_LIMIT = (0.01, 0.5, 0.999)
+_SIZES_TRIED = (1e-6, 1e-2, 1.0, 1e3, 1e9)  # with either sign, so that a sign, a root or a clip shows itself
+_LATER_STEP = 2 * LATE_STEP + 1  # odd, so that a rule that alternates shows itself
+_ROUNDING = 1e-12  # of the terms of a step
+_SHARES_OF_THE_LIMIT = (0.01, 0.5, 0.999)  # at which a rule must be stable, for the limit to be its edge
+# How closely the pull of a decay must follow that of the gradient.
+_ALIKE_WITHIN = 1e-6
+_NO_PULL = 1e-14
+_W = 0  # the place of the weight in (w, *state)
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,7 @@ class Linear:
 
     def _step_matrix(self, curvature: Value) -> Array:
         matrix = self.carry.copy()
-        matrix[:, :, 0] += self.response * np.reshape(curvature, (-1, 1))
+        matrix[:, :, _W] += self.response * np.reshape(curvature, (-1, 1))
         return np.nan_to_num(matrix)
 
     def contraction(self, curvature: Value) -> Array:
@@ -38,7 +45,7 @@ class Linear:
         identity = np.eye(self.carry.shape[-1])
         with np.errstate(all="ignore"):
             # At the edge an eigenvalue is -1, and this determinant is linear in the curvature.
-            unit = 1 / np.abs(self.response[:, 0])
+            unit = 1 / np.abs(self.response[:, _W])
             on_flat = np.linalg.det(identity + self._step_matrix(0.0))
             at_unit = np.linalg.det(identity + self._step_matrix(unit))
             edge = unit * on_flat / (on_flat - at_unit)
@@ -54,47 +61,58 @@ class Linear:
 def linear_form(rule: Rule, settings: Mapping[str, Value]) -> Linear | None:
     """None unless the rule is linear, and the same at every late step. Settings may be arrays of one length."""
     sets = max(np.size(value) for value in settings.values())
-    bench = Bench(rule, {name: np.reshape(v, (-1, 1)) if np.ndim(v) else v for name, v in settings.items()})
-    fed = np.tile([0.0, 1.0], (sets, 1))
-    _, warm = bench.warmed(fed, fed)
+    columns = {name: np.reshape(value, (-1, 1)) for name, value in settings.items() if np.ndim(value)}
+    dry_run = DryRun(rule, {**settings, **columns})
+    zeros = np.zeros((sets, 1))
+    ones = np.ones((sets, 1))
+    at_rest = dry_run.warmed(w=zeros, g=zeros).state
+    driven = dry_run.warmed(w=ones, g=ones).state
     # State that neither the weights nor the gradient can reach is held where it settles.
-    reached = [index for index, value in enumerate(warm) if not np.array_equal(value[:, 0], value[:, 1])]
-    size = 1 + len(reached)
-    mixtures = np.random.default_rng(0).standard_normal((size + 1, len(_SIZES_TRIED))) * _SIZES_TRIED
-    trials = np.hstack([np.eye(size + 1), mixtures])  # a column for each trial, and rows for g, w and the state
+    reached = [name for name in rule.state if not np.array_equal(at_rest[name], driven[name])]
+    inputs = len(["g", "w", *reached])
+    trials = _trials(inputs)
 
     def stepped(t: int) -> Array:
+        """As (sets, outputs, trials), where the outputs are w and the state that is reached."""
         g, w, *given = np.tile(trials[:, None], (1, sets, 1))
-        state = [np.repeat(value[:, :1], trials.shape[1], axis=1) for value in warm]
-        for index, value in zip(reached, given):
-            state[index] = value
-        moved, state = bench.step(t, w, g, state)
-        return np.stack([moved, *(state[index] for index in reached)], axis=1)
+        held = {name: np.broadcast_to(value, w.shape) for name, value in at_rest.items()}
+        moved, state = dry_run.step(t, w, g, held | dict(zip(reached, given)))
+        return np.stack([moved, *(state[name] for name in reached)], axis=1)
 
     found = stepped(LATE_STEP)
-    matrix = found[..., : size + 1]
+    matrix = found[..., :inputs]
     with np.errstate(all="ignore"):
-        rounding = 1e-12 * np.abs(matrix) @ np.abs(trials)
+        rounding = _ROUNDING * np.abs(matrix) @ np.abs(trials)
         is_linear = np.all(np.abs(matrix @ trials - found) <= rounding)
-        is_steady = np.all(np.abs(stepped(2 * LATE_STEP + 1) - found) <= rounding)
+        is_steady = np.all(np.abs(stepped(_LATER_STEP) - found) <= rounding)
     if not (is_linear and is_steady):
         return None
-    return _with_decay_apart(np.broadcast_to(settings["lr"], sets), matrix[..., 1:], matrix[..., 0])
+    return _with_decay_apart(np.broadcast_to(settings["lr"], sets), carry=matrix[..., 1:], response=matrix[..., 0])
+
+
+def _trials(inputs: int) -> Array:
+    """A row for each input, and a column for each trial: first each input alone, then mixtures of them all."""
+    generator = random.Random(0)  # NumPy's takes longer to import than a verdict to reach
+    mixtures = np.array([[generator.gauss(0, size) for size in _SIZES_TRIED] for _ in range(inputs)])
+    return np.hstack([np.eye(inputs), mixtures, -mixtures])
 
 
 def _with_decay_apart(lr: Array, carry: Array, response: Array) -> Linear:
     """Decay that enters as the gradient does is the same as more curvature."""
-    pull = carry[:, :, 0].copy()
-    pull[:, 0] -= 1
+    pull = carry[:, :, _W].copy()
+    pull[:, _W] -= 1
     with np.errstate(all="ignore"):
-        decay = pull[:, 0] / response[:, 0]
-        is_like_the_gradient = np.isclose(pull, decay[:, None] * response, rtol=1e-6, atol=1e-14).all(axis=1)
+        decay = pull[:, _W] / response[:, _W]
+        is_like_the_gradient = np.isclose(pull, decay[:, None] * response, _ALIKE_WITHIN, _NO_PULL).all(axis=1)
     decay = np.where(is_like_the_gradient, decay, 0.0)
-    carry[:, :, 0] -= decay[:, None] * response
+    carry[:, :, _W] -= decay[:, None] * response
     return Linear(lr, carry, response, decay)
 
 
 def polyak(flattest: float, steepest: float) -> tuple[float, float]:
     """The heavy ball's lr and beta with the best rate in the limit."""
-    low, high = math.sqrt(flattest), math.sqrt(steepest)
-    return 4 / (high + low) ** 2, ((high - low) / (high + low)) ** 2
+    low = math.sqrt(flattest)
+    high = math.sqrt(steepest)
+    lr = 4 / (high + low) ** 2
+    beta = ((high - low) / (high + low)) ** 2
+    return lr, beta

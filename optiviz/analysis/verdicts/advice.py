@@ -22,6 +22,7 @@ _RATE_TOO_HIGH = (Kind.UNSTABLE, Kind.BLEW_UP, Kind.LEFT_DOMAIN)
 _SOUND = (Kind.MINIMUM, Kind.LOCAL_MINIMUM, Kind.DESCENDING, Kind.CRAWLING, Kind.HELD_BY_DECAY, Kind.NOISY)
 _FINE_TRIALS = 6  # at 1, 2 and 5 in each decade; the later ones are a decade apart
 _MOST_TRIALS = 18
+_CLEARLY_BELOW = 0.99  # of a rate that failed, which rounding must not bring back
 _LATELY = 10  # the last tenth of a run, so that one lucky step does not count
 _SECONDS_IN_A_SLICE = 0.002
 
@@ -30,17 +31,21 @@ def rates_to_try(plan: Plan, trace: Trace, verdict: Verdict) -> tuple[float, ...
     """Nearest first; none if the rate is not to blame. Users' own code is never run more than they asked."""
     if plan.data or plan.has_user_code or not trace.last:
         return ()
-    rate = float(trace["rate"][1:].max())
-    if not 0 < rate < math.inf:
+    peak = float(trace["rate"][1:].max())
+    if not 0 < peak < math.inf:
         return ()
     if verdict.kind is Kind.RATE_TOO_LOW:
-        decade = math.floor(math.log10(rate))
-        return tuple(float(f"1e{decade + count}") for count in range(1, _MOST_TRIALS + 1))
-    if "limit" in verdict.values:
-        rate = verdict.values["lr"] * verdict.values["limit"] / verdict.values["lr_x_curvature"]
-    elif verdict.kind not in _RATE_TOO_HIGH:
-        return ()
-    return _round_rates_below(rate) if rate > 0 else ()
+        return _powers_of_ten_above(peak)
+    values = verdict.values
+    if "limit" in values:
+        highest_stable = values["lr"] * values["limit"] / values["lr_x_curvature"]
+        return _round_rates_below(highest_stable) if highest_stable > 0 else ()
+    return _round_rates_below(peak) if verdict.kind in _RATE_TOO_HIGH else ()
+
+
+def _powers_of_ten_above(rate: float) -> tuple[float, ...]:
+    first = math.floor(math.log10(rate)) + 1
+    return tuple(float(f"1e{decade}") for decade in range(first, first + _MOST_TRIALS))
 
 
 def _round_rates_below(ceiling: float) -> tuple[float, ...]:
@@ -48,7 +53,8 @@ def _round_rates_below(ceiling: float) -> tuple[float, ...]:
     rates: list[float] = []
     for decade in range(top, top - _MOST_TRIALS, -1):
         digits = (5, 2, 1) if len(rates) < _FINE_TRIALS else (1,)
-        rates += [rate for digit in digits if (rate := float(f"{digit}e{decade}")) < 0.99 * ceiling]
+        round_rates = [float(f"{digit}e{decade}") for digit in digits]
+        rates += [rate for rate in round_rates if rate < _CLEARLY_BELOW * ceiling]
     return tuple(rates[:_MOST_TRIALS])
 
 
@@ -62,15 +68,11 @@ def working_rate(_: RunnerCache, plan: Plan, rates: tuple[float, ...], seeds: in
         kind = judge(trial, trace).kind
         if is_raising and kind is Kind.RATE_TOO_LOW:
             continue
-        if _works(trial, trace, kind) and (yield from _works_on_later_seeds(trial, seeds)):
-            assert trace.outcome is not None
-            best = {
-                "lr": rate,
-                "converges": trace.outcome.code == CONVERGED,
-                "steps": trace.last,
-                "loss": trace.value("loss", trace.last),
-                "replaces_changes": any(name.endswith(" lr") for name in plan.run.written),
-            }
+        works = _works(trial, trace, kind)
+        if works and plan.is_random:
+            works = yield from _works_on_later_seeds(trial, seeds)
+        if works:
+            best = _advice(rate, trial, trace)
             if best["converges"] or not is_raising:
                 break
         elif is_raising:
@@ -78,19 +80,32 @@ def working_rate(_: RunnerCache, plan: Plan, rates: tuple[float, ...], seeds: in
     yield best
 
 
+def _advice(rate: float, plan: Plan, trace: Trace) -> Advice:
+    return {
+        "lr": rate,
+        "converges": _has_converged(trace),
+        "steps": trace.last,
+        "loss": trace.value("loss", trace.last),
+        "replaces_changes": any(f"@{phase.at} lr" in plan.run.written for phase in plan.run.phases),
+    }
+
+
+def _has_converged(trace: Trace) -> bool:
+    return trace.outcome is not None and trace.outcome.code == CONVERGED
+
+
 def _works(plan: Plan, trace: Trace, kind: Kind) -> bool:
     if kind not in _SOUND:
         return False
     descent = Descent(plan, trace)
-    assert trace.outcome is not None
-    if trace.outcome.code == CONVERGED:
+    if _has_converged(trace):
         return descent.last_height < descent.first_height
-    lately = descent.heights(slice(-max(1, trace.last // _LATELY), None))
+    lately = descent.last_heights(max(1, trace.last // _LATELY))
     return lately.max() < descent.first_height and instability(descent, trace.last - 1) is None
 
 
 def _works_on_later_seeds(plan: Plan, seeds: int) -> Generator[None, None, bool]:
-    for seed in range(1, seeds if plan.is_random else 1):
+    for seed in range(1, seeds):
         repeat = replace(plan, lanes=(seed,))
         trace = yield from _run(repeat)
         if not _works(repeat, trace, judge(repeat, trace).kind):
@@ -99,13 +114,14 @@ def _works_on_later_seeds(plan: Plan, seeds: int) -> Generator[None, None, bool]
 
 
 def _at_rate(plan: Plan, lr: float) -> Plan:
-    phases = tuple(replace(phase, settings=phase.settings | {"lr": lr}) for phase in plan.run.phases)
-    return replace(plan, run=replace(plan.run, phases=phases))
+    return plan.with_phases(replace(phase, settings=phase.settings | {"lr": lr}) for phase in plan.run.phases)
 
 
 def _run(plan: Plan) -> Generator[None, None, Trace]:
-    runner, recording = Runner(plan), PlanRecord(plan)
-    while not recording.finished:
-        recording.take(runner.record(recording.rows_held, _SECONDS_IN_A_SLICE))
+    runner = Runner(plan)
+    record = PlanRecord(plan)
+    while not record.finished:
+        record.take(runner.record(record.rows_held, _SECONDS_IN_A_SLICE))
         yield
-    return recording.traces[0]
+    (trace,) = record.traces
+    return trace

@@ -10,6 +10,8 @@ from optiviz.problems.surface.function import with_penalty
 from optiviz.problems.surface.newton import newton_step
 from optiviz.record.trace import Trace
 
+ROUNDING_DIGITS = 8  # a difference of no more last digits than this may be rounding
+
 
 class Descent:
     """Heights are compared only with heights and lengths with lengths, so no scale, constant or origin matters."""
@@ -23,8 +25,11 @@ class Descent:
         self.start = np.array(plan.start)
         self.end = self.path[:, -1]
 
-    def heights(self, steps: slice) -> Array:
-        return self.surface.loss(*self.path[:, steps])
+    def heights_from(self, step: int) -> Array:
+        return self.surface.loss(*self.path[:, step:])
+
+    def last_heights(self, count: int) -> Array:
+        return self.surface.loss(*self.path[:, -count:])
 
     @cached_property
     def first_height(self) -> float:
@@ -37,7 +42,20 @@ class Descent:
     @cached_property
     def height_rounding(self) -> float:
         """A difference from the last height that is no larger than this may be rounding."""
-        return 8 * float(np.spacing(abs(self.last_height)))
+        return ROUNDING_DIGITS * float(np.spacing(abs(self.last_height)))
+
+    @cached_property
+    def height_change(self) -> float:
+        return abs(self.first_height - self.last_height)
+
+    @cached_property
+    def last_gradient(self) -> Array:
+        return self.surface.gradient(*self.end)
+
+    @cached_property
+    def last_curvatures(self) -> Array:
+        """From the lowest to the highest."""
+        return self.surface.curvatures(*self.end)
 
     @cached_property
     def displacement(self) -> float:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from optiviz.analysis.verdicts.descent import Descent
-from optiviz.analysis.verdicts.lower_ground import lower_ground
+from optiviz.analysis.verdicts.lower_ground import as_place, lower_ground
 from optiviz.arrays import Array
 from optiviz.problems.surface.newton import newton_step
 from optiviz.record.verdict import Kind, Verdict
 
 _CLEAR_BEND = 1e-7  # of the steepest curvature; a direction that bends less needs a look round
-_BEND_BY_SLOPE = 100
+_BEND_BY_SLOPE = 100  # times the slope that is left, over the run's length; a clear bend is more than this too
 _CLOSE = 1e-6  # of the run's length; further from the stationary point, the curvature may not be that point's
 _LOOK_RADIUS = 1e-2  # of the run's length
 _DIRECTIONS = 64
@@ -18,62 +18,71 @@ _PLATEAU = 1e-9  # of the run's change of height
 _LONG_WAY = 0.1  # of the run's length
 _VALLEY_REACHES = (50, 1)  # in the run's lengths
 _CLEAR_FALL = 100  # times what is left to fall across the valley
+_LEAST_MOVE = 1e6  # last digits, for a run to have left its start
 
 
 def resting_place(descent: Descent) -> Verdict:
-    surface = descent.surface
-    has_gradient = np.isfinite(surface.gradient(*descent.end)).all()
-    curvatures = surface.curvatures(*descent.end)
-    kind = _shape(descent, curvatures) if has_gradient else Kind.MINIMUM
+    has_gradient = np.isfinite(descent.last_gradient).all()
+    kind = _shape(descent) if has_gradient else Kind.MINIMUM
     if kind in (Kind.SADDLE, Kind.MAXIMUM):
-        bends_down = curvatures[0] < -_CLEAR_BEND * np.abs(curvatures).max()
-        return Verdict(kind, curvature=float(curvatures[0]) if bends_down else None)
-    if has_gradient and (further := _further_down_the_valley(descent, curvatures)):
+        return Verdict(kind, curvature=_downward_curvature(descent))
+    further = _further_down_the_valley(descent) if has_gradient else None
+    if further:
         return Verdict(Kind.FLAT_GROUND, lower_ground=further)
-    lower = None if surface.is_quadratic and kind is Kind.MINIMUM else lower_ground(descent)
+    if kind is Kind.MINIMUM and descent.surface.is_quadratic:
+        return Verdict(Kind.MINIMUM)
+    lower = lower_ground(descent)
     if kind is Kind.FLAT_GROUND:
         is_floor = lower is None and descent.distance_left < _LOOK_RADIUS * _length(descent)
         return Verdict(Kind.MINIMUM if is_floor else kind, lower_ground=lower)
     return Verdict(Kind.LOCAL_MINIMUM if lower else Kind.MINIMUM, lower_ground=lower)
 
 
-def _further_down_the_valley(descent: Descent, curvatures: Array) -> list[float] | None:
+def _downward_curvature(descent: Descent) -> float | None:
+    lowest = float(descent.last_curvatures.min())
+    is_clear = lowest < -_CLEAR_BEND * np.abs(descent.last_curvatures).max()
+    return lowest if is_clear else None
+
+
+def _further_down_the_valley(descent: Descent) -> list[float] | None:
     """A valley's floor can slope too gently for the tolerance, and still lead a long way down."""
-    sizes, length = np.abs(curvatures), _length(descent)
-    if not (sizes.min() < _CLEAR_BEND * sizes.max() and descent.distance_left > _LONG_WAY * length):
+    bends = np.abs(descent.last_curvatures)
+    length = _length(descent)
+    is_valley = bends.min() < _CLEAR_BEND * bends.max()
+    if not (is_valley and descent.distance_left > _LONG_WAY * length):
         return None
-    surface, end = descent.surface, descent.end
-    fall_across = np.sum(surface.gradient(*end) ** 2) / sizes.max()
+    fall_across = np.sum(descent.last_gradient**2) / bends.max()
     level = descent.last_height - max(_CLEAR_FALL * fall_across, descent.height_rounding)
-    (step,) = newton_step(surface, end[None])
+    (step,) = newton_step(descent.surface, descent.end[None])
     for reach in _VALLEY_REACHES:
-        point = end - step * min(1.0, reach * length / descent.distance_left)
-        if surface.loss(*point) < level:
-            return point.round(6).tolist()
+        point = descent.end - step * min(1.0, reach * length / descent.distance_left)
+        if descent.surface.loss(*point) < level:
+            return as_place(point)
     return None
 
 
 def _length(descent: Descent) -> float:
     """A run that never left its start gives no length to go by."""
-    has_moved = descent.displacement > 1e6 * descent.last_digit
+    has_moved = descent.displacement > _LEAST_MOVE * descent.last_digit
     return descent.displacement if has_moved else 1.0
 
 
-def _shape(descent: Descent, curvatures: Array) -> Kind:
+def _shape(descent: Descent) -> Kind:
     length = _length(descent)
-    slope = np.linalg.norm(descent.surface.gradient(*descent.end))
-    sizes = np.abs(curvatures)
+    slope = np.linalg.norm(descent.last_gradient)
+    bends = np.abs(descent.last_curvatures)
     # Beside the floor of a curved valley, the slope that is left shows as a slight bend along it.
-    is_clear = sizes.min() > max(_CLEAR_BEND * sizes.max(), _BEND_BY_SLOPE * slope / length)
+    is_clear = bends.min() > max(_CLEAR_BEND * bends.max(), _BEND_BY_SLOPE * slope / length)
     if is_clear and descent.distance_left <= _CLOSE * length:
-        return _kind_by_signs(curvatures, noise=0)
+        return _kind_by_signs(descent.last_curvatures, noise=0)
     radius = _LOOK_RADIUS * length
     rises = _rises_around(descent, radius)
     largest = np.abs(rises).max(initial=0)
-    is_level = largest <= _PLATEAU * abs(descent.first_height - descent.last_height)
-    if is_level or slope > radius * sizes.max() > 0:
+    is_level = largest <= _PLATEAU * descent.height_change
+    slopes_on_past_the_circle = slope > radius * bends.max() > 0
+    if is_level or slopes_on_past_the_circle:
         return Kind.FLAT_GROUND
-    unclear_bend = 0 if is_clear else np.nan_to_num(sizes.min()) * radius**2
+    unclear_bend = 0 if is_clear else np.nan_to_num(bends.min()) * radius**2
     return _kind_by_signs(rises, noise=_LEVEL * largest + unclear_bend)
 
 
@@ -85,7 +94,8 @@ def _kind_by_signs(rises: Array, noise: float) -> Kind:
 
 def _rises_around(descent: Descent, radius: float) -> Array:
     """How far the ground on a circle lies above the tangent plane. This sees x^4, which has no curvature at 0."""
-    surface, end = descent.surface, descent.end
+    surface = descent.surface
+    end = descent.end
     if len(end) == 1:
         directions = np.array([[1.0, -1.0]])
     else:
@@ -93,6 +103,7 @@ def _rises_around(descent: Descent, radius: float) -> Array:
         _, principal = np.linalg.eigh(np.nan_to_num(surface.hessian(*end), posinf=0, neginf=0))
         directions = principal @ np.array([np.cos(angles), np.sin(angles)])
     points = end[:, None] + radius * directions
-    rises = surface.loss(*points) - descent.last_height - surface.gradient(*end) @ (points - end[:, None])
+    rises_of_the_plane = descent.last_gradient @ (points - end[:, None])
+    rises = surface.loss(*points) - descent.last_height - rises_of_the_plane
     rises[np.abs(rises) <= descent.height_rounding] = 0
     return rises[np.isfinite(rises)]

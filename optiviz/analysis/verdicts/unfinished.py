@@ -3,7 +3,7 @@
 import numpy as np
 
 from optiviz.analysis.rates import equations_of, linear_rule
-from optiviz.analysis.verdicts.descent import Descent
+from optiviz.analysis.verdicts.descent import ROUNDING_DIGITS, Descent
 from optiviz.analysis.verdicts.divergence import instability
 from optiviz.analysis.verdicts.lower_ground import lower_minima
 from optiviz.analysis.verdicts.resting import resting_place
@@ -17,6 +17,8 @@ _FEWEST_STEPS = 10  # that can show a pattern
 _STEPS_SAMPLED = 5000
 _LAST_DIGITS = 1e4  # a distance of fewer of these is rounding
 _ALL_BUT_THERE = 1e-6  # of the way, and of the largest gradient
+_SHORTEST_CYCLE = 2
+_CYCLES_IN_THE_TAIL = 3  # a longer cycle is not looked for
 _REPEATS_WITHIN = 1e-6  # of a cycle's size
 _SHORT_WAY = 0.05  # of the distance to a minimum, even had the rate stayed at its peak
 _TIMID_STEP = 0.05  # of the step that the steepest curvature would allow
@@ -35,10 +37,21 @@ _NARROW = 9.9  # a valley's condition number; the bowl's is 10
 
 def _oscillation(path: Array, steps_compared: int) -> Verdict | None:
     steps = np.linalg.norm(np.diff(path), axis=0)
-    if not np.linalg.norm(path[:, -1] - path[:, 0]) < _GOING_NOWHERE * steps.sum():
+    displacement = np.linalg.norm(path[:, -1] - path[:, 0])
+    if not displacement < _GOING_NOWHERE * steps.sum():
         return None
     swings_shrink = steps[-steps_compared:].max() < _SHRINKING * steps[:steps_compared].max()
     return Verdict(Kind.OSCILLATING, swings_shrink=bool(swings_shrink))
+
+
+def _fall(heights: Array) -> float:
+    """From the mean of the first half to that of the second."""
+    middle = len(heights) // 2
+    return heights[:middle].mean() - heights[middle:].mean()
+
+
+def _falls_clearly(heights: Array) -> bool:
+    return _fall(heights) > _CLEAR_FALL * heights.std()
 
 
 class Unfinished:
@@ -47,7 +60,7 @@ class Unfinished:
         self.trace = descent.trace
         self.budget = descent.plan.budget
         self.tail = descent.path[:, -_TAIL:]
-        self.heights = descent.heights(slice(-_TAIL, None))
+        self.heights = descent.last_heights(_TAIL)
         self.tail_length = np.linalg.norm(np.diff(self.tail), axis=0).sum()
         self.tail_move = self.tail[:, -1] - self.tail[:, 0]
         self.rounding = _LAST_DIGITS * descent.last_digit
@@ -69,18 +82,19 @@ class Unfinished:
                 self.crawling,
                 self.descending,
             ]
-        found = (explain() for explain in explanations)
-        return next(filter(None, found), Verdict(Kind.BUDGET_SPENT, steps=self.budget))
+        for explain in explanations:
+            if verdict := explain():
+                return verdict
+        return Verdict(Kind.BUDGET_SPENT, steps=self.budget)
 
     def all_but_there(self) -> Verdict | None:
         descent = self.descent
         is_close = descent.distance_left <= max(_ALL_BUT_THERE * descent.displacement, self.rounding)
-        is_level = self.gradient_share <= _ALL_BUT_THERE or (
-            self.gradient_share <= _CLEAR_GRADIENT and descent.distance_left <= self.rounding
-        )
-        last_gradient = self.trace["gradient_norm"][-1]
-        is_corner = np.isnan(last_gradient)  # with no gradient anywhere else, it would have diverged
-        has_arrived = (is_close and is_level) or last_gradient == 0 or is_corner
+        is_held_by_rounding = self.gradient_share <= _CLEAR_GRADIENT and descent.distance_left <= self.rounding
+        is_level = self.gradient_share <= _ALL_BUT_THERE or is_held_by_rounding
+        last_slope = self.trace["gradient_norm"][-1]
+        is_corner = np.isnan(last_slope)  # with no gradient anywhere else, it would have diverged
+        has_arrived = (is_close and is_level) or last_slope == 0 or is_corner
         return resting_place(descent).with_values(steps=self.budget) if has_arrived else None
 
     def _instability(self) -> Verdict | None:
@@ -89,13 +103,24 @@ class Unfinished:
         return instability(descent, self.trace.last - 1) if descent.surface.is_quadratic else None
 
     def cycling(self) -> Verdict | None:
-        tail = self.tail
-        for period in range(2, tail.shape[1] // 3):
-            size = np.ptp(tail[:, -period:], axis=1).max()
-            drift = np.abs(tail[:, -period:] - tail[:, -2 * period : -period]).max()
-            if size > self.rounding and drift < max(_REPEATS_WITHIN * size, 8 * self.descent.last_digit):
-                unstable = self._instability()
-                return Verdict(Kind.CYCLING, period=period, **unstable.values if unstable else {})
+        period = self._period()
+        if period is None:
+            return None
+        cycling = Verdict(Kind.CYCLING, period=period)
+        cause = self._instability()
+        return cycling.with_values(**cause.values) if cause else cycling
+
+    def _period(self) -> int | None:
+        """Of the shortest cycle with which the run ends."""
+        _, count = self.tail.shape
+        for period in range(_SHORTEST_CYCLE, count // _CYCLES_IN_THE_TAIL):
+            cycle = self.tail[:, -period:]
+            cycle_before = self.tail[:, -2 * period : -period]
+            size = np.ptp(cycle, axis=1).max()
+            drift = np.abs(cycle - cycle_before).max()
+            allowed = max(_REPEATS_WITHIN * size, ROUNDING_DIGITS * self.descent.last_digit)
+            if size > self.rounding and drift < allowed:
+                return period
         return None
 
     def unstable(self) -> Verdict | None:
@@ -111,18 +136,23 @@ class Unfinished:
         descent = self.descent
         every = max(1, self.trace.last // _STEPS_SAMPLED)
         steps = np.linalg.norm(descent.path[:, 1::every] - descent.path[:, :-1:every], axis=0)
-        steepest = np.abs(descent.surface.curvatures(*descent.end)).max()
-        if not (steps / self.trace["gradient_norm"][:-1:every]).max() * steepest < _TIMID_STEP:
+        effective_rates = steps / self.trace["gradient_norm"][:-1:every]
+        steepest = np.abs(descent.last_curvatures).max()
+        if not effective_rates.max() * steepest < _TIMID_STEP:
             return None
-        if descent.surface.is_quadratic:
-            is_bowl = descent.surface.curvatures(*descent.start)[0] >= 0 and steepest > 0
-            way = np.linalg.norm(newton_step(descent.surface, descent.start[None])) if is_bowl else np.nan
-        else:
-            distances = np.linalg.norm(lower_minima(descent) - descent.start, axis=1)
-            way = distances.min() if len(distances) else np.nan
-        share = float(every * steps.sum() / way)
+        share = float(every * steps.sum() / self._way_to_a_minimum())
         is_short = share / self._rate_share() < _SHORT_WAY
         return Verdict(Kind.RATE_TOO_LOW, share_of_the_way=share) if is_short else None
+
+    def _way_to_a_minimum(self) -> float:
+        """From the start to the nearest one that is lower than the end; NaN if none is known."""
+        descent = self.descent
+        if descent.surface.is_quadratic:
+            curvatures = descent.last_curvatures
+            is_bowl = curvatures.min() >= 0 and curvatures.max() > 0
+            return float(np.linalg.norm(newton_step(descent.surface, descent.start[None]))) if is_bowl else np.nan
+        distances = np.linalg.norm(lower_minima(descent) - descent.start, axis=1)
+        return distances.min() if len(distances) else np.nan
 
     def schedule_collapsed(self) -> Verdict | None:
         rate = self.trace["rate"][1:]
@@ -134,7 +164,7 @@ class Unfinished:
     def held_by_decay(self) -> Verdict | None:
         descent = self.descent
         is_at_rest = self.tail_length < _AT_REST * min(float(np.linalg.norm(descent.end)), descent.displacement)
-        is_pulled_outwards = descent.surface.gradient(*descent.end) @ descent.end < 0
+        is_pulled_outwards = descent.last_gradient @ descent.end < 0
         if not (is_at_rest and is_pulled_outwards and self.gradient_share > _ALL_BUT_THERE):
             return None
         equations = equations_of(descent.plan.run, descent.phase)
@@ -149,39 +179,43 @@ class Unfinished:
 
     def oscillating_slowly(self) -> Verdict | None:
         """With swings too long for the tail to show."""
-        second_half = self.descent.path[:, self.trace.last // 2 :]
-        heights = self.descent.heights(slice(self.trace.last // 2, None))
-        middle = len(heights) // 2
-        fall = heights[:middle].mean() - heights[middle:].mean()
-        return None if fall > _CLEAR_FALL * heights.std() else _oscillation(second_half, middle)
+        half_way = self.trace.last // 2
+        heights = self.descent.heights_from(half_way)
+        if _falls_clearly(heights):
+            return None
+        return _oscillation(self.descent.path[:, half_way:], steps_compared=len(heights) // 2)
 
     def near_a_saddle(self) -> Verdict | None:
         descent = self.descent
-        curvatures = descent.surface.curvatures(*descent.end)
+        curvatures = descent.last_curvatures
+        bends_both_ways = curvatures.min() < 0 < curvatures.max()
         is_near = descent.distance_left < _NEAR_SADDLE * descent.displacement and self.gradient_share < _SLOW_GRADIENT
-        if not (curvatures[0] < 0 < curvatures[-1] and is_near):
+        if not (bends_both_ways and is_near):
             return None
         # In a curved valley the surface can bend down too, but there Newton's step does not end the slope.
-        gradient = descent.surface.gradient(*descent.end)
+        gradient = descent.last_gradient
         saddle = descent.end - np.linalg.solve(descent.surface.hessian(*descent.end), gradient)
         if not np.linalg.norm(descent.surface.gradient(*saddle)) < _NEAR_SADDLE * np.linalg.norm(gradient):
             return None
-        return Verdict(Kind.SADDLE, curvature=float(curvatures[0]), steps=self.budget)
+        return Verdict(Kind.SADDLE, curvature=float(curvatures.min()), steps=self.budget)
 
     def crawling(self) -> Verdict | None:
         descent = self.descent
         hessian = descent.surface.hessian(*descent.end)
-        if not (self.descending() and np.isfinite(hessian).all() and linear_rule(descent.plan.run, descent.phase)):
+        if not (self.descending() and np.isfinite(hessian).all()):
             return None
         curvatures, directions = np.linalg.eigh(hessian)
-        along, across = float(curvatures[0]), float(curvatures[-1])
-        is_aligned = abs(directions[:, 0] @ self.tail_move) > _ALIGNED * np.linalg.norm(self.tail_move)
-        if not (is_aligned and along >= 0 and across > _NARROW * along):
+        along = float(curvatures.min())
+        across = float(curvatures.max())
+        flattest_direction = directions[:, curvatures.argmin()]
+        is_aligned = abs(flattest_direction @ self.tail_move) > _ALIGNED * np.linalg.norm(self.tail_move)
+        is_narrow = along >= 0 and across > _NARROW * along
+        # Only a linear rule's speed is set by the curvature.
+        if not (is_aligned and is_narrow and linear_rule(descent.plan.run, descent.phase)):
             return None
         return Verdict(Kind.CRAWLING, curvature_along=along, curvature_across=across)
 
     def descending(self) -> Verdict | None:
-        middle = len(self.heights) // 2
-        fall = self.heights[:middle].mean() - self.heights[middle:].mean()
-        is_steady = (np.diff(self.heights) <= 0).all() or fall > _CLEAR_FALL * self.heights.std()
-        return Verdict(Kind.DESCENDING, steps=self.budget) if fall > 0 and is_steady else None
+        heights = self.heights
+        is_steady = (np.diff(heights) <= 0).all() or _falls_clearly(heights)
+        return Verdict(Kind.DESCENDING, steps=self.budget) if _fall(heights) > 0 and is_steady else None

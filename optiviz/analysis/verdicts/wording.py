@@ -8,17 +8,21 @@ from optiviz.record.verdict import STUCK, Kind, Verdict
 from optiviz.text import counted, number
 
 Values = dict[str, Any]
+_DIGITS = 3  # of a measured value
+_MOST_DIGITS = 9  # to tell a value from its limit
+_DIGITS_OF_A_SHARE = 2
 _DIGITS_OF_PLACES = {"position": 4, "corner": 4, "lower_ground": 3}
+_RESTING_PLACES = {
+    Kind.LOCAL_MINIMUM: "in a local minimum",
+    Kind.FLAT_GROUND: "on flat ground",
+    Kind.SADDLE: "at a saddle",
+    Kind.MAXIMUM: "at a maximum",
+}
 
 
 def clauses(verdict: Verdict) -> list[str]:
     """The cause first. A screen that is short of room shows only that."""
-    places = {
-        name: named_point(verdict.variables, verdict.values[name], digits)
-        for name, digits in _DIGITS_OF_PLACES.items()
-        if name in verdict.values
-    }
-    parts = _cause(verdict.kind, verdict.values | places)
+    parts = _cause(verdict.kind, _with_places_spelled(verdict))
     if advice := verdict.values.get("advice"):
         parts.append(_advice(advice))
     return parts
@@ -30,16 +34,51 @@ def sentence(verdict: Verdict) -> str:
 
 def brief(verdict: Verdict) -> str:
     """The cause, and any advice without its evidence."""
-    cause = clauses(verdict)[0]
+    cause, *_ = clauses(verdict)
     advice = verdict.values.get("advice")
     return f"{cause}; {_what_to_try(advice)}" if advice else cause
 
 
-def headline(verdict: Verdict, status: str) -> str:
-    """The status in a word or two. To call a run that is stuck "converged" would mislead."""
-    if status == "converged" and verdict.kind in STUCK:
+def headline(verdict: Verdict, status: str, unit: str = "step") -> str:
+    """The status in a word or two."""
+    if _is_stuck(verdict, status):
         return "stuck"
+    if status == "out_of_steps":
+        return f"out of {unit}s"
     return spoken(status)
+
+
+def timed_headline(verdict: Verdict, status: str, unit: str, step: int) -> str:
+    """The headline with the step at which the run ended, unless that is only the end of its budget."""
+    text = headline(verdict, status, unit)
+    return text if status == "out_of_steps" else f"{text} at {step}"
+
+
+def timed_sentence(verdict: Verdict, status: str, unit: str, step: int) -> str:
+    """The timed headline and the reason, as in "stuck at 16: on flat ground; gradient norm fell below 1e-8"."""
+    if _is_stuck(verdict, status):
+        values = _with_places_spelled(verdict)
+        reason = f"{_RESTING_PLACES[verdict.kind]}{_surroundings(values)}; {_arrival(values)}"
+    else:
+        reason = sentence(verdict)
+    return f"{timed_headline(verdict, status, unit, step)}: {reason}"
+
+
+def _is_stuck(verdict: Verdict, status: str) -> bool:
+    """To call such a run "converged" would mislead."""
+    return status == "converged" and verdict.kind in STUCK
+
+
+def _with_places_spelled(verdict: Verdict) -> Values:
+    values = dict(verdict.values)
+    for name, digits in _DIGITS_OF_PLACES.items():
+        if name in values:
+            values[name] = named_point(verdict.variables, values[name], digits)
+    return values
+
+
+def _figure(value: float) -> str:
+    return number(value, _DIGITS)
 
 
 def _cause(kind: Kind, values: Values) -> list[str]:
@@ -59,23 +98,22 @@ def _cause(kind: Kind, values: Values) -> list[str]:
         case Kind.NO_GRADIENT:
             return [f"the gradient does not exist at {values['position']}"]
         case Kind.CYCLING:
-            period = values["period"]
-            cycle = "oscillating between 2 points" if period == 2 else f"cycling through {period} points"
-            return [f"{cycle}: {_instability(values)}" if "limit" in values else cycle]
+            return [_cycle(values)]
         case Kind.OSCILLATING:
             text = "oscillating: its steps mostly undo each other"
             return [f"{text}, but the swings shrink" if values["swings_shrink"] else text]
         case Kind.RATE_TOO_LOW:
-            share = number(100 * values["share_of_the_way"], 2)
+            share = number(100 * values["share_of_the_way"], _DIGITS_OF_A_SHARE)
             return [f"the rate is too low: it covered {share}% of the distance to a minimum"]
         case Kind.SCHEDULE_COLLAPSED:
-            return [f"the schedule brought the rate down to {number(values['rate'], 3)}"]
+            return [f"the schedule brought the rate down to {_figure(values['rate'])}"]
         case Kind.HELD_BY_DECAY:
             return [f"at rest at {values['position']}, with weight decay pulling against the gradient"]
         case Kind.NOISY:
             return [f"{_spent(values)}, with gradient noise on"]
         case Kind.CRAWLING:
-            along, across = number(values["curvature_along"], 3), number(values["curvature_across"], 3)
+            along = _figure(values["curvature_along"])
+            across = _figure(values["curvature_across"])
             return [f"crawling along a flat direction: curvature {along} along it, {across} across"]
         case Kind.DESCENDING:
             return [f"{_spent(values)}, still descending"]
@@ -86,10 +124,11 @@ def _cause(kind: Kind, values: Values) -> list[str]:
             cause = f"no better validation loss in {counted(patience, 'epoch')}" if patience else "used all epochs"
             return [cause, f"restored the weights of epoch {values['best_epoch']}"]
         case Kind.OVERFITTING:
-            then, now = number(values["best_val_loss"], 3), number(values["val_loss"], 3)
+            then = _figure(values["best_val_loss"])
+            now = _figure(values["val_loss"])
             return [f"overfitting: validation loss was {then} at epoch {values['best_epoch']} and is now {now}"]
         case Kind.WORSE_THAN_START:
-            return [f"the loss ended above where it began ({number(values['first_loss'], 3)})"]
+            return [f"the loss ended above where it began ({_figure(values['first_loss'])})"]
         case Kind.FAILED:
             return [values["message"]]
 
@@ -109,29 +148,35 @@ def _arrival(values: Values) -> str:
 
 
 def _stuck(kind: Kind, values: Values) -> str:
-    places = {
-        Kind.LOCAL_MINIMUM: "in a local minimum",
-        Kind.FLAT_GROUND: "on flat ground",
-        Kind.SADDLE: "at a saddle",
-        Kind.MAXIMUM: "at a maximum",
-    }
     may_leave = kind is Kind.SADDLE and "steps" in values
-    text = "lingering near a saddle" if may_leave else f"stuck {places[kind]}"
+    text = "lingering near a saddle" if may_leave else f"stuck {_RESTING_PLACES[kind]}"
+    return text + _surroundings(values)
+
+
+def _surroundings(values: Values) -> str:
+    text = ""
     if "curvature" in values:
-        text += f", curvature {number(values['curvature'], 3)}"
+        text += f", curvature {_figure(values['curvature'])}"
     if "lower_ground" in values:
         text += f", with lower ground at {values['lower_ground']}"
     return text
 
 
+def _cycle(values: Values) -> str:
+    period = values["period"]
+    text = "oscillating between 2 points" if period == 2 else f"cycling through {period} points"
+    return f"{text}: {_instability(values)}" if "limit" in values else text
+
+
 def _instability(values: Values) -> str:
-    product, limit = values["lr_x_curvature"], values["limit"]
-    digits = next((count for count in range(3, 10) if number(product, count) != number(limit, count)), None)
-    relation = "above" if digits else "at"
+    """With as many digits as it takes to tell the product from the limit."""
+    product = values["lr_x_curvature"]
+    limit = values["limit"]
     when = f" at step {values['step']}" if "step" in values else ""
-    return (
-        f"lr x curvature = {number(product, digits or 3)}{when}, {relation} the limit of {number(limit, digits or 3)}"
-    )
+    for digits in range(_DIGITS, _MOST_DIGITS + 1):
+        if number(product, digits) != number(limit, digits):
+            return f"lr x curvature = {number(product, digits)}{when}, above the limit of {number(limit, digits)}"
+    return f"lr x curvature = {_figure(product)}{when}, at the limit of {_figure(limit)}"
 
 
 def _blow_up(values: Values) -> str:
@@ -155,5 +200,5 @@ def _advice(advice: Values) -> str:
     if advice["converges"]:
         outcome = f"converges in {counted(advice['steps'], 'step')}"
     else:
-        outcome = f"reaches a loss of {number(advice['loss'], 3)}"
+        outcome = f"reaches a loss of {_figure(advice['loss'])}"
     return f"{_what_to_try(advice)}, which {outcome}"

@@ -6,7 +6,8 @@ from optiviz.arrays import Array, Value
 from optiviz.problems.surface.function import Surface
 
 _MOST_ITERATIONS = 40
-_STEP_LENGTHS = np.concatenate([[0.0], 0.5 ** np.arange(24)])
+_HALVINGS = 24
+_STEP_LENGTHS = np.concatenate([[0.0], 0.5 ** np.arange(_HALVINGS)])  # staying put comes first, so it wins a tie
 _FLAT_SHARE = 1e-12  # of the steepest curvature; a direction that is flatter is flat but for rounding
 _LONGEST_STEP = 1e30  # on a straight slope
 
@@ -35,12 +36,13 @@ def descended(surface: Surface, points: Array, longest_step: Value) -> Array:
     moving = np.arange(len(points))
     for _ in range(_MOST_ITERATIONS):
         step = newton_step(surface, points[moving])
-        step /= np.maximum(1, np.abs(step / longest_step).max(axis=1, keepdims=True))
+        times_too_long = np.abs(step / longest_step).max(axis=1, keepdims=True)
+        step /= np.maximum(1, times_too_long)
         tried = points[moving] - _STEP_LENGTHS[:, None, None] * step
         heights = np.nan_to_num(surface.loss(*np.moveaxis(tried, -1, 0)), nan=np.inf)
         best = heights.argmin(axis=0)
         points[moving] = tried[best, np.arange(len(moving))]
-        moving = moving[best > 0]
+        moving = moving[_STEP_LENGTHS[best] > 0]
         if not len(moving):
             break
     return points
