@@ -23,7 +23,7 @@ from optiviz.engine.runner import Runner
 from optiviz.engine.runner_cache import RunnerCache
 from optiviz.engine.torch.trained_model import trained_model
 from optiviz.jobs.experiment import Experiment
-from optiviz.optimizers.torch.adapter import default_settings
+from optiviz.optimizers.torch.tunable import default_settings
 from tests import awkward
 from tests.own_loops import (
     backward_then_closure,

@@ -52,7 +52,8 @@ def _plain(value: Any) -> Any:
         return tuple(items) if isinstance(value, tuple) else items
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
+    is_array = hasattr(value, "tolist") and not isinstance(value, type)
+    return value.tolist() if is_array else value
 
 
 def _attach(value: Any) -> Attached:
@@ -108,7 +109,10 @@ def numbers(name: str, value: Any) -> list[Any] | None:
         with naming(name):
             return read_numbers(value)
     if isinstance(value, list | tuple):
-        return [part for item in value for part in given(f"a number in {name}", numbers(name, item))]
+        found = []
+        for item in value:
+            found += given(f"a number in {name}", numbers(name, item))
+        return found
     return None if value is None else [number(name, value)]
 
 
@@ -130,7 +134,8 @@ def columns(name: str, value: Any) -> str | list[str] | None:
     if isinstance(value, str | None):
         return value
     value = _plain(value)
-    return [given(name, column(name, item)) for item in (value if isinstance(value, Iterable) else [value])]
+    items = value if isinstance(value, Iterable) else [value]
+    return [given(name, column(name, item)) for item in items]
 
 
 def data(value: Any, has_target: bool) -> str | Attached | None:
@@ -170,19 +175,29 @@ def run_table(which: Any, settings: Mapping[str, Any]) -> Raw:
 
 
 def _run(value: Any) -> str | Raw:
+    if isinstance(value, str):
+        return value
     if not isinstance(value, Mapping):
-        return value if isinstance(value, str) else run_table(value, {})
+        return run_table(value, {})
     if "optimizer" not in value:
         raise InputError('a run that is a dict needs the key "optimizer"; optiviz.optimizer makes one')
-    return run_table(value["optimizer"], {key: item for key, item in value.items() if key != "optimizer"})
+    settings = dict(value)
+    which = settings.pop("optimizer")
+    return run_table(which, settings)
+
+
+def _as_several(value: Any) -> Iterable[Any]:
+    """The runs in a list or an array of them, or else the one run."""
+    if isinstance(value, str | Mapping) or callable(value):
+        return [value]
+    several = _plain(value) if hasattr(value, "tolist") else value
+    return several if isinstance(several, Iterable) else [value]
 
 
 def runs(value: Any) -> list[str | Raw] | None:
     if value is None:
         return None
-    is_one_run = isinstance(value, str | Mapping) or callable(value) or not isinstance(value, Iterable)
-    several = _plain(value) if hasattr(value, "tolist") else value
-    return [_run(run) for run in ([value] if is_one_run or not isinstance(several, Iterable) else several)] or None
+    return [_run(run) for run in _as_several(value)] or None
 
 
 def content(value: Mapping[str, Any]) -> Raw:

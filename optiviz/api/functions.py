@@ -84,12 +84,20 @@ def build(
         engine=arguments.text("engine", engine),
         hung_after=arguments.number("hung_after", hung_after),
     )
+    return _scenario_from(source, overrides)
+
+
+def _scenario_from(source: ScenarioLike | None, overrides: Overrides) -> Scenario:
     if isinstance(source, Results):
         raise InputError("the source must be a scenario; for results, pass results.scenario")
-    if not isinstance(source, Scenario | dict):
+    if source is None:
+        return load(None, overrides)
+    if isinstance(source, dict):
+        source = Scenario(arguments.content(source))
+    if not isinstance(source, Scenario):
         wanted = "a scenario: a lesson's name, a path, a dict or what build returns"
-        return load(None if source is None else arguments.path("the source", source, wanted), overrides)
-    scenario = overrides.on(source if isinstance(source, Scenario) else Scenario(arguments.content(source)))
+        return load(arguments.path("the source", source, wanted), overrides)
+    scenario = overrides.on(source)
     if scenario.table.data and overrides != Overrides():
         check_data_file(scenario.table.data)
     return scenario
@@ -98,7 +106,8 @@ def build(
 @takes_known_arguments
 def run(source: ScenarioLike, isolate: bool = False) -> Results:
     """With `isolate`, your own code runs in a worker process, where a hang ends only its run."""
-    return Results(Experiment(build(source), isolate=arguments.flag("isolate", isolate)).finish())
+    experiment = Experiment(build(source), isolate=arguments.flag("isolate", isolate))
+    return Results(experiment.finish())
 
 
 def _has_event_loop() -> bool:
@@ -146,7 +155,8 @@ def sweep(source: ScenarioLike, x: str, y: str | None = None, run: int | str | N
 
 @takes_known_arguments
 def tune(source: ScenarioLike, trials: int | None = None) -> Results:
-    return run(Tuning(build(source), arguments.whole("trials", trials)).finish().winners())
+    tuning = Tuning(build(source), arguments.whole("trials", trials)).finish()
+    return run(tuning.winners())
 
 
 @takes_known_arguments

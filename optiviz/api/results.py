@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from optiviz.analysis.results import results, shown_columns
+from optiviz.analysis.results import COUNTS, results, shown_columns
 from optiviz.api import arguments
 from optiviz.arrays import Array
 from optiviz.engine.network.setup import dataset_for
@@ -14,12 +14,11 @@ from optiviz.errors import InputError
 from optiviz.export.report import results_text
 from optiviz.jobs.experiment import Experiment
 from optiviz.problems.data.datasets import Scaling
+from optiviz.record.trace import Trace
 
 if TYPE_CHECKING:
     import pandas as pd
     from torch import nn
-
-_COUNTS = ("updates", "evaluations")  # columns of a history
 
 
 class Data(NamedTuple):
@@ -64,13 +63,17 @@ class RunResult:
 
         frames = []
         for seed, history in enumerate(self.seeds):
-            frame = pd.DataFrame(history).astype({name: int for name in _COUNTS if name in history})
+            frame = pd.DataFrame(history).astype({name: int for name in COUNTS if name in history})
             frame.insert(0, "step", range(len(frame)))
             if len(self.seeds) > 1:
                 frame.insert(0, "seed", seed)
             frame.insert(0, "run", self.summary["name"])
             frames.append(frame)
         return pd.concat(frames, ignore_index=True)
+
+
+def _history(plan: Plan, trace: Trace) -> dict[str, Array]:
+    return {shown: trace[column] for column, shown in shown_columns(plan, trace.columns).items()}
 
 
 class Results:
@@ -81,21 +84,20 @@ class Results:
         self.json = results(experiment)
         self.runs: list[RunResult] = []
         for summary, plan, traces in zip(self.json["runs"], experiment.plans, experiment.seed_traces):
-            seeds = [
-                {shown: trace[column] for column, shown in shown_columns(plan, trace.columns).items()}
-                for trace in traces
-            ]
-            self.runs.append(RunResult(summary, seeds[0], seeds, plan))
+            seeds = [_history(plan, trace) for trace in traces]
+            self.runs.append(RunResult(summary, history=seeds[0], seeds=seeds, _plan=plan))
 
     @cached_property
     def data(self) -> Data:
         if not self.scenario.is_network:
             raise InputError("runs on a surface have no data")
         data = dataset_for(plan_for(self.scenario, 0))
-        train, validation = (
-            (data.inputs[rows].copy(), data.targets[rows].copy())
-            for rows in (slice(data.train_count), slice(data.train_count, None))
-        )
+
+        def copy_of(rows: slice) -> tuple[Array, Array]:
+            return data.inputs[rows].copy(), data.targets[rows].copy()
+
+        train = copy_of(slice(data.train_count))
+        validation = copy_of(slice(data.train_count, None))
         return Data(train, validation, data.input_scaling, data.target_scaling, data.labels)
 
     def __getitem__(self, run: int | str) -> RunResult:
@@ -121,4 +123,5 @@ class Results:
         import pandas as pd
 
         frames = [run.to_frame() for run in self.runs]
-        return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+        with_rows = [frame for frame in frames if len(frame)]  # an empty one would change the columns' types
+        return pd.concat(with_rows or frames, ignore_index=True)

@@ -8,6 +8,10 @@ from optiviz.cli.options import Chosen, takes_a_scenario
 from optiviz.cli.output import print_json, print_results, progress
 from optiviz.errors import InputError
 
+# What `check` runs on, unless it is given a problem.
+_CHECK_SURFACE = "rosenbrock"
+_CHECK_STEPS = 100
+
 scenario_argument = click.argument("scenario", required=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 force_option = click.option("--force", is_flag=True, help="Replace a file that is not a picture or a history.")
@@ -146,7 +150,8 @@ def tune(chosen: Chosen, trials: int | None, as_json: bool) -> None:
     with progress("tuning") as report:
         tuning = Tuning(chosen.load(), trials).finish(report)
     with progress("racing") as report:
-        raced = results(Experiment(tuning.winners()).finish(report))
+        race = Experiment(tuning.winners()).finish(report)
+        raced = results(race)
     if not as_json:
         click.echo(tuning.summary() + "\n")
     print_results(raced | {"trials": tuning.trials, "score": tuning.score_text}, as_json)
@@ -164,10 +169,13 @@ def check(chosen: Chosen, optimizer: str, against: str, tolerance: float) -> int
 
     if chosen.options["runs"]:
         raise InputError("check compares its argument with --against, so it takes no --opt")
-    usual = {} if chosen.names_a_problem else {"surface": "rosenbrock", "steps": chosen.options["steps"] or 100}
-    agree, finding = compare(chosen.load(runs=paired_runs(optimizer, against), **usual), tolerance)
+    problem = {}
+    if not chosen.names_a_problem:
+        problem = {"surface": _CHECK_SURFACE, "steps": chosen.options["steps"] or _CHECK_STEPS}
+    scenario = chosen.load(runs=paired_runs(optimizer, against), **problem)
+    agree, finding = compare(scenario, tolerance)
     click.echo(finding)
-    return int(not agree)
+    return 0 if agree else 1
 
 
 @optiviz.command()
@@ -181,11 +189,13 @@ def export(chosen: Chosen, names: tuple[str, ...], step: int | None, force: bool
     from optiviz.export.destinations import check_destination
     from optiviz.jobs.experiment import Experiment
 
-    if len(names) > 2 or (len(names) == 1 and not chosen.names_a_problem):
+    *sources, destination = names
+    if len(sources) > 1 or not (sources or chosen.names_a_problem):
         raise InputError("export takes a scenario and one file to write, as in: optiviz export momentum race.gif")
-    chosen.source = names[0] if len(names) == 2 else None
+    if sources:
+        (chosen.source,) = sources
     scenario = chosen.load()
-    path = Path(names[-1])
+    path = Path(destination)
     check_destination(scenario, path, formats.format_of(path, step), force, "--force")
     with Experiment(scenario) as experiment, progress("running") as report:
         advice = formats.export(experiment, path, step, report, overwrite=force)

@@ -18,20 +18,28 @@ _QUIET_SECONDS = 0.4
 def progress(label: str) -> Iterator[Callable[[float], None]]:
     """A bar with the time left, which appears only on a terminal and only if the work turns out long."""
     started = time.monotonic()
-    bars: list[tuple[Any, Any]] = []
+    show: Callable[[float], None] | None = None
     with ExitStack() as stack:
 
         def report(share: float) -> None:
-            if not bars and sys.stderr.isatty() and time.monotonic() - started > _QUIET_SECONDS and share < 1:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
-                bars.append((bar, bar.add_task(label, total=1)))
-            for bar, task in bars:
-                bar.update(task, completed=share)
+            nonlocal show
+            is_long = time.monotonic() - started > _QUIET_SECONDS and share < 1
+            if show is None and is_long and sys.stderr.isatty():
+                show = stack.enter_context(_bar(label))
+            if show:
+                show(share)
 
         yield report
+
+
+@contextmanager
+def _bar(label: str) -> Iterator[Callable[[float], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=1)
+        yield lambda share: bar.update(task, completed=share)
 
 
 def print_json(value: Any) -> None:

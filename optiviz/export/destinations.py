@@ -15,7 +15,7 @@ from optiviz.scenario.saving.save import scenario_bytes
 from optiviz.scenario.scenario import Scenario
 
 PICTURES = (".gif", ".png", ".svg")
-_BYTES_OF_HEADER = 1 << 16  # a history has a few columns for each layer
+_BYTES_OF_HEADER = 65_536  # a history has a few columns for each layer
 
 
 def _files_of(part: Code | Attached) -> Iterator[Path]:
@@ -28,10 +28,13 @@ def _files_of(part: Code | Attached) -> Iterator[Path]:
     else:
         for folder in ("", *sys.path):
             module = Path(folder, *part.place.split("."))
-            yield from (module.with_suffix(".py"), module / "__init__.py")
+            yield module.with_suffix(".py")
+            yield module / "__init__.py"
 
 
-def _inputs(scenario: Scenario) -> Iterator[Path]:
+def _inputs(scenario: Scenario, ending: str) -> Iterator[Path]:
+    if scenario.path and ending != ".toml":  # a scenario may be saved over its own file
+        yield scenario.path
     if scenario.table.data and scenario.table.data.file:
         yield Path(scenario.table.data.file)
     for part in scenario.python:
@@ -45,8 +48,9 @@ def _is_same_file(one: Path | None, other: Path) -> bool:
 def _is_a_history(path: Path) -> bool:
     """Other programs' logs also begin with run and step, but a history has these columns and quotes each run's name."""
     header, _, _ = read_start(path, _BYTES_OF_HEADER).partition(b"\n")
-    has_columns = header.startswith((b"run,step,", b"run,seed,step,")) and {b"loss", b"rate"} <= set(header.split(b","))
-    if not has_columns:
+    begins_as_one = header.startswith((b"run,step,", b"run,seed,step,"))
+    has_its_figures = {b"loss", b"rate"}.issubset(header.split(b","))
+    if not (begins_as_one and has_its_figures):
         return False
     with path.open("rb") as file:  # any other line is a person's addition
         return all(row.startswith(b'"') for row in islice(file, 1, None))
@@ -76,8 +80,7 @@ def check_destination(
             return
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
-    protected = [*_inputs(scenario), None if ending == ".toml" else scenario.path]
-    if any(_is_same_file(source, path) for source in protected):
+    if any(_is_same_file(source, path) for source in _inputs(scenario, ending)):
         raise InputError(f"{path} is an input of this experiment; choose another name")
     if not os.access(path, os.W_OK):
         raise InputError(f"cannot write {path}: it is read-only")

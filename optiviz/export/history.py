@@ -2,35 +2,51 @@
 
 import csv
 import io
+from collections.abc import Iterator
 
-from optiviz.analysis.results import shown_columns
+from optiviz.analysis.results import COUNTS, shown_columns
+from optiviz.engine.plan import Plan
 from optiviz.jobs.experiment import Experiment
+from optiviz.record.history import Figure, LayerFigure
+from optiviz.record.trace import Trace
 
 
-def _as_text(cell: str) -> str:
-    """Spreadsheets run a cell that begins like a formula."""
-    return "'" + cell if cell.startswith(("=", "+", "-", "@")) else cell
+def _quoted(name: str) -> str:
+    """Always, since some spreadsheets split at semicolons."""
+    if name.startswith(("=", "+", "-", "@")):  # a spreadsheet would run it as a formula
+        name = "'" + name
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _headings(plan: Plan, columns: list[Figure]) -> Iterator[str]:
+    for column, shown in shown_columns(plan, columns).items():
+        heading = f"norm_{column.layer}" if isinstance(column, LayerFigure) else shown
+        yield heading.replace(" ", "_")
+
+
+def _cells(trace: Trace, column: Figure) -> Iterator[str]:
+    values = trace[column]
+    if column in COUNTS and column in trace:
+        values = values.astype(int)
+    return map(repr, values.tolist())
+
+
+def _lines(label: str, trace: Trace, columns: list[Figure]) -> Iterator[str]:
+    rows = zip(*(_cells(trace, column) for column in columns))
+    for step, row in enumerate(rows):
+        figures = ",".join(row).replace("nan", "")  # an empty cell, for a figure that has no value
+        yield f"{label},{step},{figures}\n"
 
 
 def history_csv(experiment: Experiment) -> str:
-    scenario, out = experiment.scenario, io.StringIO()
-    columns = list(dict.fromkeys(name for trace in experiment.traces for name in trace.columns))
+    scenario = experiment.scenario
+    columns = list(dict.fromkeys(column for trace in experiment.traces for column in trace.columns))
     has_seeds = scenario.table.seeds > 1
-    shown = shown_columns(experiment.plans[0], columns).values()
-    headings = [name.replace("norm of ", "norm_").replace(" ", "_") for name in shown]
-    csv.writer(out, lineterminator="\n").writerow(["run", *["seed"] * has_seeds, "step", *headings])
+    labels = ["run", "seed"] if has_seeds else ["run"]
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerow([*labels, "step", *_headings(experiment.plans[0], columns)])
     for name, traces in zip(scenario.names, experiment.seed_traces):
-        quoted = '"' + _as_text(name).replace('"', '""') + '"'  # always, since some spreadsheets split at semicolons
         for seed, trace in enumerate(traces):
-            label = f"{quoted},{seed}" if has_seeds else quoted
-            cells = [
-                map(
-                    repr,
-                    (trace[c].astype(int) if c in ("updates", "evaluations") and c in trace else trace[c]).tolist(),
-                )
-                for c in columns
-            ]
-            out.writelines(
-                f"{label},{step},{','.join(row).replace('nan', '')}\n" for step, row in enumerate(zip(*cells))
-            )
+            label = f"{_quoted(name)},{seed}" if has_seeds else _quoted(name)
+            out.writelines(_lines(label, trace, columns))
     return out.getvalue()

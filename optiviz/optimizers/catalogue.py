@@ -27,16 +27,20 @@ def with_pairs_split(settings: Mapping[str, Any], known: Collection[str]) -> dic
     for pair, names in PAIRS.items():
         members = [name for name in names if name in known]
         values = settings.get(pair)
-        if pair not in known and isinstance(values, list | tuple) and members and len(values) == len(members):
+        if pair in known or not isinstance(values, list | tuple):
+            continue
+        if members and len(values) == len(members):
             del split[pair]
             split |= {name: value for name, value in zip(members, values) if name not in settings}
     return split
 
 
 def table(name: str) -> dict[str, Any]:
+    """A rule that is `like` another takes from it whatever it does not give itself."""
     own = dict(_TABLES[name])
-    base = _TABLES.get(own.pop("like", ""), {})
-    return {"state": {}, **base, **own, "settings": base.get("settings", {}) | own["settings"]}
+    base = _TABLES[own.pop("like")] if "like" in own else {}
+    settings = base.get("settings", {}) | own["settings"]
+    return {"state": {}, **base, **own, "settings": settings}
 
 
 @cache
@@ -51,7 +55,7 @@ def range_faults(settings: Mapping[str, Any]) -> dict[str, str]:
     faults |= {name: "must be at most 1" for name in ("rho", "alpha") if settings.get(name, 0) > 1}
     if settings.get("eta_minus") == 0:
         faults["eta_minus"] = "must be above 0"
-    if settings.get("eta_plus", 2) <= 1:
+    if "eta_plus" in settings and settings["eta_plus"] <= 1:
         faults["eta_plus"] = "must be above 1"
     if settings.get("nesterov") and (not settings["momentum"] or settings["dampening"]):
         faults["nesterov"] = "needs momentum above 0 and no dampening"

@@ -61,8 +61,11 @@ class EquationReader:
             if token.kind != "name":
                 continue
             if token.text not in self.known:
-                cause = f"'{token.text}' has no value yet, and this rule uses it as a different name from "
-                raise source.error(cause + f"'{token.text.lower()}'; write settings and state in lower case", token)
+                cause = (
+                    f"'{token.text}' has no value yet, and this rule uses it as a different name from "
+                    f"'{token.text.lower()}'; write settings and state in lower case"
+                )
+                raise source.error(cause, token)
             if self._looks_like_a_call(token, bracket_at(tokens, place + 1)):
                 raise not_a_function(source, token)
         return parse_tokens(source, tokens)
@@ -71,10 +74,12 @@ class EquationReader:
         """g(w + v), m(t - 1) and lr(t) ask for a value elsewhere. w(1 - lr*decay) and lr(m + g) are products."""
         if not bracket:
             return False
+        inside = bracket[1:-1]
         if name.text not in self.per_weight:
-            return [token.text for token in bracket[1:-1]] == ["t"]
-        inside = {token.text for token in bracket if token.kind == "name"}
-        return not inside or not inside <= set(self.settings)
+            return [token.text for token in inside] == ["t"]
+        names = {token.text for token in inside if token.kind == "name"}
+        is_made_of_settings = bool(names) and names.issubset(self.settings)
+        return not is_made_of_settings
 
     def _capitalised_names(self, lines: list[_Line]) -> set[str]:
         """The results, such as the M of M = m/2, that are names of their own because another spelling is in use.
@@ -82,7 +87,8 @@ class EquationReader:
         Any other word means the same in either case.
         """
         targets = {line.target for line in lines}
-        words = {token.text for line in lines for token in tokenize(line.text) if token.kind == "word"}
+        tokens = [token for line in lines for token in tokenize(line.text)]
+        words = {token.text for token in tokens if token.kind == "word"}
         found = set()
         for target in targets:
             lower = target.lower()
@@ -94,13 +100,14 @@ class EquationReader:
 
 
 def _lines(equations: str) -> list[_Line]:
-    texts = [text for line in equations.splitlines() if (text := line.partition("#")[0].strip())]
+    uncommented = [re.sub("#.*", "", line).strip() for line in equations.splitlines()]
+    texts = [text for text in uncommented if text]
     check_limit("equations in a rule", len(texts))
     lines = []
     for count, text in enumerate(texts, 1):
         check_limit("characters in a formula", len(text))
-        start = re.match(r"([A-Za-z][A-Za-z0-9_]*)\s*=(?!=)", text)
+        start = re.match(r"(?P<target>[A-Za-z][A-Za-z0-9_]*)\s*=(?!=)", text)
         if start is None:
             raise InputError(f"equation {count}, '{text}', must have the form: name = formula")
-        lines.append(_Line(start[1], text, start.end()))
+        lines.append(_Line(start["target"], text, start.end()))
     return lines

@@ -21,6 +21,8 @@ from optiviz.optimizers.equations import GIVEN, Equation, EquationReader
 # The settings whose value removes terms or picks branches: those that are zero, and the switches.
 Switches = tuple[tuple[str, float], ...]
 
+_USUAL_LR = 0.01
+
 
 @dataclass(eq=False)
 class Rule:
@@ -34,7 +36,14 @@ class Rule:
     twin: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.settings = {"lr": 0.01, **self.settings}
+        self.settings = {"lr": _USUAL_LR, **self.settings}
+        self._check_names()
+        self.initial = {name: parse(str(value), self.settings) for name, value in self.state.items()}
+        reader = EquationReader(self.settings, self.state)
+        self.lines = reader.equations(self.equations)
+        self.rate_tree = reader.formula(self.effective_rate) if self.effective_rate else None
+
+    def _check_names(self) -> None:
         taken = {*GIVEN, *RESERVED}
         for name in (*self.settings, *self.state):
             if name in taken or not re.fullmatch("[a-z][a-z0-9_]*", name):
@@ -42,27 +51,18 @@ class Rule:
             taken.add(name)
         if self.momentum_state and self.momentum_state not in self.state:
             raise InputError("momentum_state: " + unknown("state", self.momentum_state, self.state))
-        self.initial = {name: parse(str(value), self.settings) for name, value in self.state.items()}
-        reader = EquationReader(self.settings, self.state)
-        self.lines = reader.equations(self.equations)
-        self.rate_tree = reader.formula(self.effective_rate) if self.effective_rate else None
 
     def __deepcopy__(self, memo: object) -> "Rule":
         return self  # it never changes, and its trees are known by identity
 
     def switches(self, settings: Mapping[str, Value]) -> Switches:
         return tuple(
-            (name, float(settings[name]))
-            for name in self.settings
-            if name != "lr"
-            and np.ndim(settings[name]) == 0
-            and (isinstance(settings[name], bool) or not settings[name])
+            (name, float(settings[name])) for name in self.settings if name != "lr" and _is_a_switch(settings[name])
         )
 
     def active(self, switches: Switches) -> list[Equation]:
         """The equations as they run: without the terms and lines that these settings turn off."""
-        fixed = {name: constant(value) for name, value in switches}
-        lines = [Equation(target, substitute(tree, fixed, folded)) for target, tree in self.lines]
+        lines = [Equation(target, _switched(tree, switches)) for target, tree in self.lines]
         return [line for line in lines if line.tree is not variable(line.target)]
 
     def live_state(self, switches: Switches) -> list[str]:
@@ -80,22 +80,31 @@ class Rule:
     def as_table(self, settings: Mapping[str, Value]) -> dict[str, Any]:
         """A [rule.NAME] table for the rule as it runs with these settings."""
         switches = self.switches(settings)
-        lines, state = self.active(switches), self.live_state(switches)
-        trees = [*(line.tree for line in lines), *(self.initial[name] for name in state)]
+        lines = self.active(switches)
+        state = self.live_state(switches)
+        used = names_in(*(line.tree for line in lines)) | names_in(*(self.initial[name] for name in state))
         table: dict[str, Any] = {
-            "settings": {name: value for name, value in settings.items() if name in names_in(*trees)},
+            "settings": {name: value for name, value in settings.items() if name in used},
             "state": {name: self.state[name] for name in state},
             "equations": "".join(f"{target} = {show(tree)}\n" for target, tree in lines),
         }
         if self.momentum_state in state:
             table["momentum_state"] = self.momentum_state
         if self.rate_tree:
-            fixed = {name: constant(value) for name, value in switches}
-            table["effective_rate"] = show(substitute(self.rate_tree, fixed, folded))
+            table["effective_rate"] = show(_switched(self.rate_tree, switches))
         return table
 
     def initial_state(self, settings: Mapping[str, Value], like: Array) -> list[Array]:
         return [np.full_like(like, evaluate(tree, settings)) for tree in self.initial.values()]
+
+
+def _is_a_switch(value: Value) -> bool:
+    """An array, as in a sweep, never is."""
+    return np.ndim(value) == 0 and (isinstance(value, bool) or not value)
+
+
+def _switched(tree: Node, switches: Switches) -> Node:
+    return substitute(tree, {name: constant(value) for name, value in switches}, folded)
 
 
 @lru_cache(maxsize=128)

@@ -1,24 +1,24 @@
 """Which settings tuning searches for a run, and over what range. Equivalent optimizers get the same."""
 
 import math
-from collections.abc import Generator, Iterable
-from concurrent.futures import Future
+from collections.abc import Generator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.engine.plan import Plan
 from optiviz.engine.runner_cache import RunnerCache
+from optiviz.jobs.job import Waiting
 from optiviz.jobs.variations import run_cells
 from optiviz.jobs.worker import Worker
 from optiviz.optimizers.behaviour import momentum_setting
 from optiviz.problems.surface.minima import fitting_view
 from optiviz.record.endings import Endings
 
-Waiting = Iterable[Future[Any]] | None
-
+LR_AXIS = 0  # of a point in the search
+_MOMENTUM_AXIS = 1
+_DIGITS = 4  # of a setting
 _USUAL_LOWEST_DECADE = -5  # of lr
 _DECADES = 6
 # The usual range suits a surface that a first step would cross at a rate between these.
@@ -39,11 +39,16 @@ class SearchSpace:
 
     def settings_at(self, points: Array) -> dict[str, Array]:
         """For points of the unit square, which lr may leave. Rounded, so that what is printed is what ran."""
-        settings = {"lr": 10 ** (self.lowest_decade + points[:, 0] * _DECADES)}
+        settings = {"lr": _rounded(10 ** (self.lowest_decade + points[:, LR_AXIS] * _DECADES))}
         if self.momentum:
-            root_gap = _MOST_ROOT_GAP - (_MOST_ROOT_GAP - _LEAST_ROOT_GAP) * points[:, 1].clip(0, 1)
-            settings[self.momentum] = 1 - root_gap**2
-        return {name: np.array([float(f"{value:.4g}") for value in values]) for name, values in settings.items()}
+            share = points[:, _MOMENTUM_AXIS].clip(0, 1)
+            root_gap = _MOST_ROOT_GAP - (_MOST_ROOT_GAP - _LEAST_ROOT_GAP) * share
+            settings[self.momentum] = _rounded(1 - root_gap**2)
+        return settings
+
+
+def _rounded(values: Array) -> Array:
+    return np.array([float(f"{value:.{_DIGITS}g}") for value in values])
 
 
 def search_space(plan: Plan, workers: list[Worker]) -> Generator[Waiting, None, SearchSpace]:
@@ -54,13 +59,15 @@ def search_space(plan: Plan, workers: list[Worker]) -> Generator[Waiting, None, 
         while not future.done():
             yield [future]
         momentum = None if future.exception() else future.result()  # the trials will report what is wrong
-    shift = 0 if plan.data else (yield from _decades_from_usual(plan, workers))
-    return SearchSpace(momentum, _USUAL_LOWEST_DECADE + shift)
+    lowest_decade = _USUAL_LOWEST_DECADE
+    if plan.data is None:
+        lowest_decade += yield from _decades_from_usual(plan, workers)
+    return SearchSpace(momentum, lowest_decade)
 
 
 def _foreign_momentum_setting(_: RunnerCache, plan: Plan) -> str | None:
     from optiviz.engine.torch.driver import optimizer_source
-    from optiviz.optimizers.torch.adapter import foreign_momentum_setting
+    from optiviz.optimizers.torch.tunable import foreign_momentum_setting
 
     return foreign_momentum_setting(optimizer_source(plan), plan.run.phases[0].settings)
 
@@ -68,11 +75,12 @@ def _foreign_momentum_setting(_: RunnerCache, plan: Plan) -> str | None:
 def _decades_from_usual(plan: Plan, workers: list[Worker]) -> Generator[Waiting, None, int]:
     """One step shows what a rate means to this optimizer on this surface."""
     first = replace(plan.run.phases[0], schedule=None, noise=0.0)
-    one_step = replace(plan, budget=1, run=replace(plan.run, phases=(first,)))
+    one_step = replace(plan.with_phases([first]), budget=1)
     rates = np.array(_PROBING_RATES)
     endings = Endings(len(rates))
     yield from run_cells(one_step, {"lr": rates}, np.arange(len(rates)), endings, workers)
-    lengths = np.linalg.norm(endings.position[:, : len(plan.start)] - plan.start, axis=1)
+    ends = endings.position[:, : len(plan.start)]
+    lengths = np.linalg.norm(ends - plan.start, axis=1)
     radius = max(high - low for low, high in fitting_view(plan.surface, plan.start)) / 2
     for rate, length in zip(rates, lengths):
         if 0 < length < math.inf:

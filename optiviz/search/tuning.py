@@ -1,6 +1,7 @@
 """A fair race: every run gets the same search, with the same number of trials."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from optiviz.record.outcome import CONVERGED, DIVERGED, FAILED
 from optiviz.scenario.raw import Raw, forget_lesson
 from optiviz.scenario.runs import settings_text
 from optiviz.scenario.scenario import Scenario
-from optiviz.search.space import search_space
+from optiviz.search.space import LR_AXIS, search_space
 from optiviz.text import counted
 
 _FIRST_ROUND_SHARE = 0.4  # of the trials, spread over the whole range
@@ -25,22 +26,32 @@ _FIRST_BOX = 4  # the width of the second round's box, in spacings of the first 
 _SHRINK = 0.4  # of the box, from one round to the next
 _BOX_SHAPE = np.array([1, 2])  # momentum matters over more of its range than lr does
 _LEVEL = 1e-6  # of the loss's whole fall; trials that end closer than this are judged by their steps
-_LEAST_SEEDS = 3
+_LEAST_SEEDS = 3  # on a network, so that one lucky start does not pick the winner
 _TRIALS_ON_NUMPY = 600
 _TRIALS_ON_TORCH = 60
 _TRIALS_ON_A_NETWORK = 24
+_CENTRE = 0.5  # of the unit square
+# By the number of dimensions: the inverse of the golden ratio, and the inverse powers of the plastic ratio.
+_EVEN_STRIDES = {1: [0.6180339887498949], 2: [0.7548776662466927, 0.5698402909980532]}
 
 
-def _even_points(first: int, count: int, dimensions: int) -> Array:
+def _even_points(numbers: range, dimensions: int) -> Array:
     """A stretch of the additive sequence that covers the unit square most evenly."""
-    steps = np.array([0.6180339887498949] if dimensions == 1 else [0.7548776662466927, 0.5698402909980532])
-    return (0.5 + np.arange(first, first + count)[:, None] * steps) % 1
+    return (_CENTRE + np.outer(numbers, _EVEN_STRIDES[dimensions])) % 1
 
 
-def _round_ends(trials: int) -> list[int]:
+def _rounds(trials: int) -> list[range]:
+    """The numbers of each round's trials."""
     first = max(1, round(_FIRST_ROUND_SHARE * trials))
     later_rounds = int(np.clip((trials - first) // _LEAST_TRIALS_IN_A_ROUND, 1, _MOST_LATER_ROUNDS))
-    return np.unique(np.linspace(first, trials, 1 + later_rounds).round().astype(int)).tolist()
+    ends = np.linspace(first, trials, 1 + later_rounds).round().astype(int)
+    return [range(start, end) for start, end in pairwise([0, *ends.tolist()]) if end > start]
+
+
+def _usual_trials(scenario: Scenario, is_light: bool) -> int:
+    if scenario.is_network:
+        return _TRIALS_ON_A_NETWORK
+    return _TRIALS_ON_NUMPY if is_light else _TRIALS_ON_TORCH
 
 
 class Tuning(PooledJob):
@@ -49,10 +60,7 @@ class Tuning(PooledJob):
         self.scenario = scenario
         self.plans = [replace(plan_for(scenario, index), is_trial=True) for index in range(len(scenario.runs))]
         is_light = all(plan.is_light for plan in self.plans)
-        if trials is None:
-            on_surface = _TRIALS_ON_NUMPY if is_light else _TRIALS_ON_TORCH
-            trials = _TRIALS_ON_A_NETWORK if scenario.is_network else on_surface
-        self.trials = trials
+        self.trials = _usual_trials(scenario, is_light) if trials is None else trials
         self.seeds = scenario.table.seeds if any(plan.is_random for plan in self.plans) else 1
         if scenario.is_network:
             self.seeds = max(_LEAST_SEEDS, self.seeds)
@@ -69,10 +77,10 @@ class Tuning(PooledJob):
         return sum(endings.finished for endings in self.endings) / (len(self.plans) * self.trials * self.seeds)
 
     def summary(self) -> str:
-        found = [
-            f"  {name}: {settings_text(settings) or 'no trial worked, so it keeps its own settings'}"
-            for name, settings in zip(self.scenario.names, self.found)
-        ]
+        found = []
+        for name, settings in zip(self.scenario.names, self.found):
+            text = settings_text(settings) if settings else "no trial worked, so it keeps its own settings"
+            found.append(f"  {name}: {text}")
         length = counted(self.scenario.budget, self.scenario.unit)
         budget = f"{counted(self.trials, 'trial')} for each run, of up to {length}"
         return "\n".join([f"Budget: {budget}", f"Score: {self.score_text}", "Found:", *found])
@@ -93,42 +101,53 @@ class Tuning(PooledJob):
 
     def _search(self, plan: Plan, endings: Endings) -> Steps:
         space = yield from search_space(plan, self.workers)
-        ends = _round_ends(self.trials)
-        box = min(1.0, _FIRST_BOX / ends[0] ** (1 / space.dimensions)) * _BOX_SHAPE[: space.dimensions]
+        rounds = _rounds(self.trials)
+        trials_along_a_side = len(rounds[0]) ** (1 / space.dimensions)
+        box = min(1.0, _FIRST_BOX / trials_along_a_side) * _BOX_SHAPE[: space.dimensions]
         points = np.empty((0, space.dimensions))
         best = None
-        for round_number, end in enumerate(ends):
-            start = len(points)
-            fresh = _even_points(start, end - start, space.dimensions)
+        for round_number, trials in enumerate(rounds):
+            fresh = _even_points(trials, space.dimensions)
             if best is None:
-                fresh[:, 0] -= round_number  # while nothing works, each round looks a whole range lower
+                fresh[:, LR_AXIS] -= round_number  # while nothing works, each round looks a whole range lower
             else:
-                fresh = points[best] + (fresh - 0.5) * box
+                fresh = points[best] + (fresh - _CENTRE) * box
                 box = box * _SHRINK
             points = np.vstack([points, fresh])
-            values = {name: value.repeat(self.seeds) for name, value in space.settings_at(points).items()}
-            cells = np.arange(start * self.seeds, end * self.seeds)
-            yield from run_cells(plan, values, cells, endings, self.workers, np.tile(np.arange(self.seeds), end))
-            best = self._best(plan, endings, end)
+            yield from self._run_trials(plan, space.settings_at(points), trials, endings)
+            best = self._best(plan, endings, len(points))
         found = {} if best is None else space.settings_at(points[[best]])
         self.found.append({name: value.item() for name, value in found.items()})
 
+    def _run_trials(self, plan: Plan, settings: dict[str, Array], trials: range, endings: Endings) -> Steps:
+        """`settings` has a value for every trial so far. A trial has a cell for each seed, side by side."""
+        values = {name: value.repeat(self.seeds) for name, value in settings.items()}
+        seeds = np.tile(np.arange(self.seeds), trials.stop)
+        cells = np.arange(trials.start * self.seeds, trials.stop * self.seeds)
+        yield from run_cells(plan, values, cells, endings, self.workers, seeds)
+
     def _best(self, plan: Plan, endings: Endings, trials: int) -> int | None:
-        """None if every trial diverged, failed or made things worse."""
-        code = endings.code[: trials * self.seeds]
-        loss = (endings.val_loss if plan.data and plan.data.validation else endings.loss)[: len(code)]
-        loss = np.where(np.isin(code, (DIVERGED, FAILED)) | np.isnan(loss), np.inf, loss)
-        loss = loss.reshape(trials, self.seeds).mean(axis=1)
+        """Among the first `trials`. None if every one diverged, failed or made things worse."""
+
+        def by_trial(cells: Array) -> Array:
+            return cells.reshape(-1, self.seeds)[:trials]
+
+        codes = by_trial(endings.code)
+        losses = by_trial(endings.val_loss if plan.data and plan.data.validation else endings.loss)
+        is_broken = np.isin(codes, (DIVERGED, FAILED)) | np.isnan(losses)
+        loss = np.where(is_broken, np.inf, losses).mean(axis=1)
         if plan.data:
             return int(loss.argmin()) if np.isfinite(loss).any() else None
-        converged = (code == CONVERGED).reshape(trials, self.seeds).all(axis=1)
-        steps = endings.steps[: len(code)].reshape(trials, self.seeds).mean(axis=1)
+        converged = (codes == CONVERGED).all(axis=1)
         fall = float(plan.surface.loss(*plan.start)) - loss.min()
-        if not (fall > 0 or (fall == 0 and converged.any())):
+        began_at_a_minimum = fall == 0 and converged.any()
+        if not (fall > 0 or began_at_a_minimum):
             return None
         # Coming to rest quickly on a plateau, or in a poor minimum, is no win.
         is_low = loss <= loss.min() + _LEVEL * fall
-        return int(np.lexsort((loss, np.where(converged & is_low, steps, np.inf)))[0])
+        steps = np.where(converged & is_low, by_trial(endings.steps).mean(axis=1), np.inf)
+        by_steps_then_loss = np.lexsort((loss, steps))
+        return int(by_steps_then_loss[0])
 
     def winners(self) -> Scenario:
         def use_settings_found(raw: Raw) -> None:

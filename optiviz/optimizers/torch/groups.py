@@ -9,8 +9,12 @@ from optiviz.errors import InputError
 from optiviz.optimizers.torch.settings import Constructor
 
 Group = dict[str, Any]
+Rebuild = Callable[[Mapping[str, Any]], list[Any]]  # from options to spare optimizers
+
 # Groups keep their ratios in these, so a group at 0 stays there.
 _PROPORTIONAL = ("lr", "weight_decay")
+_NOT_A_SETTING = object()
+_SHAPES_OF_ONE_NUMBER = ((), (1,))
 
 
 def write_groups(optimizers: Sequence[Any], changes: Sequence[Mapping[str, Any]]) -> None:
@@ -40,21 +44,24 @@ def groups_of(optimizers: Sequence[Any]) -> list[Group]:
 
 
 def _plain(value: Any) -> Any:
-    """A setting as Python's own numbers and words; Ellipsis for anything else that a group holds."""
+    """A setting as Python's own numbers and words. A group may hold other things too."""
     if isinstance(value, tuple | list):
         members = tuple(map(_plain, value))
-        return ... if ... in members else members
+        return _NOT_A_SETTING if _NOT_A_SETTING in members else members
     if hasattr(value, "item"):
-        return value.item() if getattr(value, "shape", None) in ((), (1,)) else ...
-    return value if isinstance(value, int | float | str | None) else ...
+        return value.item() if getattr(value, "shape", None) in _SHAPES_OF_ONE_NUMBER else _NOT_A_SETTING
+    return value if isinstance(value, int | float | str | None) else _NOT_A_SETTING
+
+
+def _settings_of(group: Group) -> Group:
+    plain = {name: _plain(group[name]) for name in group if name != "params"}
+    if "initial_lr" in plain:  # a scheduler has already taken its first step from this
+        plain["lr"] = plain["initial_lr"]
+    return {name: value for name, value in plain.items() if value is not _NOT_A_SETTING}
 
 
 def settings_in(optimizers: Sequence[Any]) -> list[Group]:
-    groups = [{name: _plain(group[name]) for name in group if name != "params"} for group in groups_of(optimizers)]
-    for group in groups:
-        if "initial_lr" in group:  # a scheduler has already taken its first step from this
-            group["lr"] = group["initial_lr"]
-    return [{name: value for name, value in group.items() if value is not ...} for group in groups]
+    return [_settings_of(group) for group in groups_of(optimizers)]
 
 
 def rates_in(optimizers: Sequence[Any]) -> list[float]:
@@ -65,19 +72,26 @@ class GroupSettings:
     def __init__(self, constructor: Constructor, options: Mapping[str, Any], optimizers: Sequence[Any]) -> None:
         self.constructor = constructor
         self.first_options = dict(options)
-        self.first = settings_in(optimizers)
+        self.at_first = settings_in(optimizers)
+
+    def _held(self, name: str) -> list[Any]:
+        """At first, by each group that has the setting."""
+        return [group[name] for group in self.at_first if name in group]
 
     def first_value(self, name: str) -> Any:
         """The run's own value: as given, or the constructor's default, or else the first group's that is not 0."""
-        held = [group[name] for group in self.first if name in group]
-        candidates = [self.first_options.get(name), _plain(self.constructor.default(name)), *filter(None, held), *held]
-        return next((value for value in candidates if value is not None and value is not ...), None)
+        held = self._held(name)
+        not_zero = [value for value in held if value]
+        for value in (self.first_options.get(name), _plain(self.constructor.default(name)), *not_zero, *held):
+            if value is not None and value is not _NOT_A_SETTING:
+                return value
+        return None
 
     def _has_changed(self, name: str, value: Any) -> bool:
         return value != self.first_options.get(name, self.first_value(name))
 
     def _is_proportional(self, name: str, value: Any) -> bool:
-        held = [group[name] for group in self.first if name in group]
+        held = self._held(name)
         are_numbers = all(isinstance(each, int | float) for each in (value, self.first_value(name), *held))
         return name in _PROPORTIONAL and are_numbers and any(held) and self.first_value(name) != 0
 
@@ -85,37 +99,46 @@ class GroupSettings:
         """Whether only the constructor knows which groups the setting reaches, and as what."""
         if self._is_proportional(name, value) or not self.constructor.takes(name):
             return False
-        is_held_as_given = len(self.first) == 1 and self.first[0].get(name, ...) == self.first_value(name)
+        is_held_as_given = len(self.at_first) == 1 and self._held(name) == [self.first_value(name)]
         return not is_held_as_given
 
-    def under(self, options: Mapping[str, Any], rebuild: Callable[[Mapping[str, Any]], list[Any]]) -> list[Group]:
+    def under(self, options: Mapping[str, Any], rebuild: Rebuild) -> list[Group]:
+        """A change is direct if it can be written into the groups, and indirect if it needs the constructor."""
+
+        def built_with(changes: Mapping[str, Any]) -> list[Group]:
+            return settings_in(rebuild({**self.first_options, **changes}))
+
         changed = {name: value for name, value in options.items() if self._has_changed(name, value)}
         indirect = {name: value for name, value in changed.items() if self._needs_the_constructor(name, value)}
+        direct = {name: value for name, value in changed.items() if name not in indirect}
         for name, value in indirect.items():
-            if settings_in(rebuild(self.first_options | {name: value})) == self.first:
+            if built_with({name: value}) == self.at_first:
                 raise self._fixed_at_the_start(name)
-        with_indirect = settings_in(rebuild(self.first_options | indirect)) if indirect else self.first
+        with_indirect = built_with(indirect) if indirect else self.at_first
         groups = [dict(group) for group in with_indirect]
-        for name in [name for name in changed if name not in indirect]:
-            holders = [group for group in groups if name in group]
-            if not holders:
-                raise self._fixed_at_the_start(name)
-            for group in holders:
-                if self._is_proportional(name, changed[name]):
-                    group[name] = changed[name] * (group[name] / self.first_value(name))
-                elif group[name] == self.first_value(name):
-                    group[name] = changed[name]
-        if indirect and len(indirect) < len(changed):
+        for name, value in direct.items():
+            self._set_directly(groups, name, value)
+        if direct and indirect:
             # After `lr=0.2 head_lr=0.05`, the head has the rate that it was given, and no multiple of it.
-            taken = {name: value for name, value in changed.items() if self.constructor.takes(name)}
-            as_built = settings_in(rebuild(self.first_options | taken))
-            for group, first, moved, built in zip(groups, self.first, with_indirect, as_built):
+            with_all = built_with({name: value for name, value in changed.items() if self.constructor.takes(name)})
+            for group, first, moved, built in zip(groups, self.at_first, with_indirect, with_all):
                 group |= {name: built[name] for name in first if moved.get(name) != first[name]}
         return groups
 
+    def _set_directly(self, groups: list[Group], name: str, value: Any) -> None:
+        """A group that was given a value of its own keeps it, or keeps its ratio."""
+        holders = [group for group in groups if name in group]
+        if not holders:
+            raise self._fixed_at_the_start(name)
+        for group in holders:
+            if self._is_proportional(name, value):
+                group[name] = value * (group[name] / self.first_value(name))
+            elif group[name] == self.first_value(name):
+                group[name] = value
+
     def _fixed_at_the_start(self, name: str) -> InputError:
         if name not in self.constructor.named and name not in self.first_options:
-            return self.constructor.unknown_setting(name, [key for group in self.first for key in group])
+            return self.constructor.unknown_setting(name, [key for group in self.at_first for key in group])
         return InputError(
             f"{self.constructor.name} does not keep '{name}' in its param_groups, so it cannot change mid-run; "
             "set it from the start"

@@ -16,11 +16,18 @@ from optiviz.optimizers.torch.state import GlobalRandomness
 Factory = Callable[..., Any]
 Parameters = Sequence[torch.Tensor]
 _NOT_PARAMETERS = {
-    **dict.fromkeys(("optimizer", "base_optimizer", "base"), "wraps another optimizer"),
-    **dict.fromkeys(("model", "module"), "takes a whole model"),
+    "optimizer": "wraps another optimizer",
+    "base_optimizer": "wraps another optimizer",
+    "base": "wraps another optimizer",
+    "model": "takes a whole model",
+    "module": "takes a whole model",
 }
 _TORCH_SWITCHES = ("maximize", "amsgrad", "nesterov", "centered", "foreach", "fused")  # that **kwargs may pass on
 _USE_A_FUNCTION = "give a function that takes the parameters and returns the optimizer"
+# torch's defaults for LBFGS.
+_LBFGS_ITERATIONS = 20
+_LBFGS_EVALUATIONS_PER_ITERATION = 1.25
+_LBFGS_EVALUATIONS = 25
 
 
 def torch_class(name: str) -> type[Any]:
@@ -41,7 +48,8 @@ def twin_class(rule: Rule, settings: Mapping[str, Any]) -> type[Any]:
 
 
 def twin_options(rule: Rule, settings: Mapping[str, Any]) -> dict[str, Any]:
-    renamed = {"momentum" if name == "beta" else name: value for name, value in settings.items()}
+    torch_names = {"beta": "momentum"}
+    renamed = {torch_names.get(name, name): value for name, value in settings.items()}
     options = Constructor(twin_class(rule, settings)).options(renamed | dict(rule.twin.get("fixed", {})))
     if options.get("nesterov") and not options["momentum"]:
         if "nesterov" in settings:
@@ -52,8 +60,14 @@ def twin_options(rule: Rule, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _named_parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    parameters = inspect.signature(function).parameters.values()
-    return {p.name: p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    starred = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
+    parameters = inspect.signature(function).parameters
+    return {name: parameter for name, parameter in parameters.items() if parameter.kind not in starred}
+
+
+def _stand_in_model() -> Parameters:
+    """The weights and biases of two small layers."""
+    return [torch.ones(2, 2), torch.ones(2), torch.ones(2, 2), torch.ones(2)]
 
 
 class Constructor:
@@ -65,7 +79,8 @@ class Constructor:
         parameters = list(inspect.signature(factory).parameters.values())
         self.first = parameters[0] if parameters else None
         self.named = _named_parameters(factory)
-        self.named.pop(self.first.name if self.first else "", None)
+        if self.first:  # which takes the parameters
+            self.named.pop(self.first.name, None)
         self.takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
         self._params = params
 
@@ -82,7 +97,7 @@ class Constructor:
 
     def spare(self, build: Callable[[Parameters], Any]) -> Any:
         """Builds on stand-ins for the parameters, with no effect on the run."""
-        like = self._params or [torch.ones(2, 2), torch.ones(2)] * 2
+        like = self._params or _stand_in_model()
         with GlobalRandomness(0).active():
             return build([torch.nn.Parameter(weights.detach().clone()) for weights in like])
 
@@ -100,13 +115,18 @@ class Constructor:
         """Those in the signature, and those of the constructors that **kwargs are passed on to."""
         found = {name: self.default(name) for name in self.named}
         hides_a_pair = any(pair in found and found[pair] is None for pair in PAIRS)
-        if self.takes_any or hides_a_pair:
-            example = self.example(self._named_among(settings))
-            held = getattr(example, "defaults", {})
-            found |= {pair: held[pair] for pair in PAIRS if pair in held and self.takes(pair) and not found.get(pair)}
-            ancestors: Sequence[Any] = type(example).__mro__[:-1] if self.takes_any else ()
-            for ancestor in ancestors:
-                found = {name: held[name] for name in _named_parameters(ancestor.__init__) if name in held} | found
+        if not (self.takes_any or hides_a_pair):
+            return found
+        example = self.example(self._named_among(settings))
+        held = getattr(example, "defaults", {})
+        for pair in PAIRS:
+            if pair in held and self.takes(pair) and not found.get(pair):
+                found[pair] = held[pair]
+        if self.takes_any:
+            lineage: Sequence[Any] = inspect.getmro(type(example))
+            for ancestor in lineage:
+                inherited = {name: held[name] for name in _named_parameters(ancestor.__init__) if name in held}
+                found = inherited | found
         return found
 
     def _reads(self, name: str, options: Mapping[str, Any]) -> bool:
@@ -127,7 +147,7 @@ class Constructor:
             whole = whole or self.defaults(options).get(pair)
         if isinstance(whole, tuple | list):
             members = list(whole)
-            for place, name in enumerate(PAIRS[pair][: len(members)]):
+            for place, name in zip(range(len(members)), PAIRS[pair]):
                 if name in given:
                     members[place] = options.pop(name)
             options[pair] = tuple(float(value) if type(value) is int else value for value in members)
@@ -159,7 +179,8 @@ class Constructor:
             self._join(pair, options, (in_use or {}).get(pair))
         if self.factory is torch.optim.LBFGS and options.get("line_search_fn"):
             # With torch's own allowance, a line search inside one iteration never moves.
-            options.setdefault("max_eval", max(25, options.get("max_iter", 20) * 5 // 4))
+            allowance = int(_LBFGS_EVALUATIONS_PER_ITERATION * options.get("max_iter", _LBFGS_ITERATIONS))
+            options.setdefault("max_eval", max(_LBFGS_EVALUATIONS, allowance))
         return {name: self._as_its_default(name, value) for name, value in options.items()}
 
     def unknown_setting(self, name: str, others: Sequence[str] = ()) -> InputError:

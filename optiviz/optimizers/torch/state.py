@@ -9,37 +9,45 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CellType, FrameType, FunctionType, GeneratorType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
+
+_NUMPY_SEEDS = 2**32
+
+
+class GeneratorStates(NamedTuple):
+    of_torch: torch.Tensor
+    of_numpy: Any
+    of_python: Any
 
 
 class GlobalRandomness:
     """Gives a run its own state of the global generators, which users' code draws from."""
 
     def __init__(self, seed: int) -> None:
-        self.states: Any = (
-            torch.Generator().manual_seed(seed).get_state(),
-            np.random.RandomState(seed % 2**32).get_state(),
-            random.Random(seed).getstate(),
+        self.states = GeneratorStates(
+            of_torch=torch.Generator().manual_seed(seed).get_state(),
+            of_numpy=np.random.RandomState(seed % _NUMPY_SEEDS).get_state(),
+            of_python=random.Random(seed).getstate(),
         )
 
     @staticmethod
-    def read() -> Any:
-        return torch.get_rng_state(), np.random.get_state(), random.getstate()
+    def read() -> GeneratorStates:
+        return GeneratorStates(torch.get_rng_state(), np.random.get_state(), random.getstate())
 
     @staticmethod
-    def write(states: Any) -> None:
-        torch.set_rng_state(states[0])
-        np.random.set_state(states[1])
-        random.setstate(states[2])
+    def write(states: GeneratorStates) -> None:
+        torch.set_rng_state(states.of_torch)
+        np.random.set_state(states.of_numpy)
+        random.setstate(states.of_python)
 
     @classmethod
     def fingerprint(cls) -> bytes:
-        of_torch, *others = cls.read()
-        return bytes(of_torch.numpy()) + pickle.dumps(others)
+        states = cls.read()
+        return bytes(states.of_torch.numpy()) + pickle.dumps([states.of_numpy, states.of_python])
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -57,11 +65,10 @@ class SideEffects:
 
     def __init__(self, model: nn.Module | None) -> None:
         self.generators = GlobalRandomness.read()
-        self.buffers = [
-            (part, name, buffer.clone())
-            for part in (model.modules() if model is not None else ())
-            for name, buffer in part.named_buffers(recurse=False)
-        ]
+        self.buffers: list[tuple[nn.Module, str, torch.Tensor]] = []
+        if model is not None:
+            for part in model.modules():
+                self.buffers += [(part, name, buffer.clone()) for name, buffer in part.named_buffers(recurse=False)]
 
     def undo(self) -> None:
         GlobalRandomness.write(self.generators)
@@ -113,8 +120,12 @@ def _touches_a_model(function: FunctionType) -> bool:
     return any(isinstance(part, nn.Module | torch.Tensor) for part in reachable(function))
 
 
+def _cells_of(function: FunctionType) -> tuple[CellType, ...]:
+    return function.__closure__ or ()
+
+
 def _blank_function(function: FunctionType, memo: dict[int, Any]) -> FunctionType:
-    cells = tuple(memo.setdefault(id(cell), CellType()) for cell in function.__closure__ or ())
+    cells = tuple(memo.setdefault(id(cell), CellType()) for cell in _cells_of(function))
     blank = FunctionType(function.__code__, function.__globals__, function.__name__, closure=cells)
     vars(blank).update(vars(function))
     return blank
@@ -123,7 +134,7 @@ def _blank_function(function: FunctionType, memo: dict[int, Any]) -> FunctionTyp
 def _fill_function(blank: FunctionType, function: FunctionType, memo: dict[int, Any]) -> None:
     blank.__defaults__ = copy.deepcopy(function.__defaults__, memo)
     blank.__kwdefaults__ = copy.deepcopy(function.__kwdefaults__, memo)
-    for cell in function.__closure__ or ():
+    for cell in _cells_of(function):
         if cell != CellType():  # a variable may not have been assigned yet
             content = cell.cell_contents
             memo[id(cell)].cell_contents = content if isinstance(content, ModuleType) else copy.deepcopy(content, memo)
@@ -133,7 +144,8 @@ def _fill_parameter(blank: nn.Parameter, weights: nn.Parameter, memo: dict[int, 
     blank.grad = copy.deepcopy(weights.grad, memo)
     vars(blank).update(copy.deepcopy(vars(weights), memo))
     for hooks, register in _GRADIENT_HOOKS.items():
-        for hook in (getattr(weights, hooks) or {}).values():
+        registered = getattr(weights, hooks) or {}
+        for hook in registered.values():
             getattr(blank, register)(copy.deepcopy(hook, memo))
 
 
@@ -147,6 +159,35 @@ def _follow_identities(parts: list[Any], memo: dict[int, Any]) -> None:
                     memo[id(item)] = renumbered[item]
 
 
+def _follow_weak_references(parts: list[Any], memo: dict[int, Any]) -> None:
+    held = {id(part) for part in parts}
+    for part in parts:
+        if type(part) is weakref.ref and id(part()) in held:
+            memo[id(part)] = weakref.ref(copy.deepcopy(part(), memo))
+
+
+def _blank(part: Any, memo: dict[int, Any], shares_logs: bool) -> Any:
+    """An empty copy of a part that `copy.deepcopy` would get wrong; None for any other."""
+    if isinstance(part, torch.optim.Optimizer):
+        return object.__new__(type(part))
+    if isinstance(part, FunctionType) and _captured(part):
+        is_shared = shares_logs and not _touches_a_model(part)
+        return None if is_shared else _blank_function(part, memo)
+    if type(part) is nn.Parameter:
+        # Copied as a tensor, it goes on sharing memory with its views.
+        return nn.Parameter(copy.deepcopy(part.data, memo), part.requires_grad)
+    return None
+
+
+def _fill(blank: Any, part: Any, memo: dict[int, Any]) -> None:
+    if isinstance(part, FunctionType):
+        _fill_function(blank, part, memo)
+    elif isinstance(part, nn.Parameter):
+        _fill_parameter(blank, part, memo)
+    else:
+        vars(blank).update(copy.deepcopy(vars(part), memo))
+
+
 def exact_copy(root: Any, shares_logs: bool = False) -> Any:
     """A deep copy that goes on as the original would, and never touches it.
 
@@ -156,37 +197,27 @@ def exact_copy(root: Any, shares_logs: bool = False) -> Any:
     """
     parts = reachable(root)
     memo: dict[int, Any] = {}
-    unfilled: list[Any] = []
+    unfilled = []
     for part in parts:
-        if isinstance(part, torch.optim.Optimizer):
-            memo[id(part)] = object.__new__(type(part))
-            unfilled.append(part)
-        elif isinstance(part, FunctionType) and _captured(part) and (not shares_logs or _touches_a_model(part)):
-            memo[id(part)] = _blank_function(part, memo)
-            unfilled.append(part)
-        elif type(part) is nn.Parameter:
-            # Copied as a tensor, it goes on sharing memory with its views.
-            memo[id(part)] = nn.Parameter(copy.deepcopy(part.data, memo), part.requires_grad)
+        blank = _blank(part, memo, shares_logs)
+        if blank is not None:
+            memo[id(part)] = blank
             unfilled.append(part)
         elif isinstance(part, torch.Tensor) and not part.is_leaf:
             memo[id(part)] = part.detach().clone()
     _follow_identities(parts, memo)
-    held = {id(part) for part in parts}
-    for part in parts:
-        if type(part) is weakref.ref and id(part()) in held:
-            memo[id(part)] = weakref.ref(copy.deepcopy(part(), memo))
+    _follow_weak_references(parts, memo)
     for part in unfilled:
-        if isinstance(part, FunctionType):
-            _fill_function(memo[id(part)], part, memo)
-        elif isinstance(part, nn.Parameter):
-            _fill_parameter(memo[id(part)], part, memo)
-        else:
-            vars(memo[id(part)]).update(copy.deepcopy(vars(part), memo))
+        _fill(memo[id(part)], part, memo)
     return copy.deepcopy(root, memo)
 
 
 def bytes_in(root: Any) -> int:
     """Of the arrays, and of the parameters' gradients."""
-    arrays: list[Any] = [part for part in reachable(root) if isinstance(part, torch.Tensor | np.ndarray)]
-    arrays += [part.grad for part in arrays if isinstance(part, nn.Parameter) and part.grad is not None]
-    return sum(array._values().nbytes if getattr(array, "is_sparse", False) else array.nbytes for array in arrays)
+    arrays = [part for part in reachable(root) if isinstance(part, torch.Tensor | np.ndarray)]
+    gradients = [part.grad for part in arrays if isinstance(part, nn.Parameter) and part.grad is not None]
+    return sum(map(_bytes_of, [*arrays, *gradients]))
+
+
+def _bytes_of(array: Any) -> int:
+    return array._values().nbytes if getattr(array, "is_sparse", False) else array.nbytes

@@ -52,6 +52,11 @@ class _RateMeter:
             rate = self.group[self.key]  # the key itself is found with no comparison
             self.used = None if rate is None else float(rate)
 
+    def reading(self) -> float | None:
+        if self.group.get("warmup_steps") and "scheduled_lr" in self.group:
+            return float(self.group["scheduled_lr"])  # where schedule-free optimizers report their own warm-up
+        return self.used
+
 
 class Watch:
     def __init__(self, constructor: Constructor) -> None:
@@ -68,7 +73,8 @@ class Watch:
         constructor = self.constructor
         extras = [name for name in options if name not in constructor.named]
         read: set[str] = set()
-        keywords = {watched(name, read.add) if name in extras else name: value for name, value in options.items()}
+        keys = {name: watched(name, read.add) for name in extras}
+        keywords = {keys.get(name, name): value for name, value in options.items()}
         try:
             optimizer = constructor.factory(params, **keywords)
         except TypeError as error:
@@ -77,7 +83,9 @@ class Watch:
                     raise constructor.unknown_setting(name, list(constructor.defaults(options))) from None
             raise
         self.unread = {name: _AT_THE_START for name in extras if name not in read}
-        tables = _tables_in([optimizer]) if extras else []
+        if not extras:
+            return optimizer
+        tables = _tables_in([optimizer])
         for table in tables:
             stop_watching(table)
         for name in self.unread:
@@ -93,7 +101,8 @@ class Watch:
     def _note(self, name: str) -> None:
         if not self._is_stepping:
             return
-        if self.unread.pop(name, _AT_THE_START) != _AT_THE_START:
+        given_at = self.unread.pop(name, _AT_THE_START)
+        if given_at != _AT_THE_START:  # so it reads this again after a change
             self.read.add(name)
         if name == "lr" and self._meter:
             self._meter.look()
@@ -105,13 +114,16 @@ class Watch:
     def _put_keys_in(self, optimizers: Sequence[Any], groups: list[Group]) -> list[dict[Any, Any]]:
         """Returns the tables that now hold watched keys."""
         keys = {name: watched(name, self._note) for name in ("lr", *self.unread)}
-        tables = groups if self.unread else groups[:1]
         if _AT_THE_START in self.unread.values():  # what came through **kwargs may be kept anywhere
             tables = [table for table in _tables_in(optimizers) if any(name in table for name in keys)]
+        elif self.unread:
+            tables = groups
+        else:
+            tables = groups[:1]  # only its rate is measured
         for table in tables:
             watch_keys(table, keys)
-        has_a_rate = groups and "lr" in groups[0] and groups[0]["params"]
-        self._meter = _RateMeter(groups[0], keys["lr"]) if has_a_rate else None
+        first = groups[0] if groups else {}
+        self._meter = _RateMeter(first, keys["lr"]) if "lr" in first and first["params"] else None
         return tables
 
     def step(self, optimizers: Sequence[Any], groups: list[Group], call: Callable[[Any], object]) -> float | None:
@@ -134,9 +146,7 @@ class Watch:
                 stop_watching(table)
             self._meter = None
             self.refuse_unread(_UPDATES_TO_READ_A_SETTING)
-        if meter and meter.group.get("warmup_steps") and "scheduled_lr" in meter.group:
-            return float(meter.group["scheduled_lr"])  # where schedule-free optimizers report their own warm-up
-        return meter.used if meter else None
+        return meter.reading() if meter else None
 
     def refuse_unread(self, after_updates: int = 1) -> None:
         for name, given_at in self.unread.items():
