@@ -11,6 +11,7 @@ from optiviz.problems.surface.newton import newton_step
 from optiviz.record.trace import Trace
 
 ROUNDING_DIGITS = 8  # a difference of no more last digits than this may be rounding
+_STEPS_IN_A_BLOCK = 8192  # beyond this a formula's intermediate arrays leave the processor's cache
 
 
 class Descent:
@@ -26,7 +27,12 @@ class Descent:
         self.end = self.path[:, -1]
 
     def heights_from(self, step: int) -> Array:
-        return self.surface.loss(*self.path[:, step:])
+        path = self.path[:, step:]
+        heights = np.empty(self.trace.length - step)
+        for first in range(0, len(heights), _STEPS_IN_A_BLOCK):
+            block = slice(first, first + _STEPS_IN_A_BLOCK)
+            heights[block] = self.surface.loss(*path[:, block])
+        return heights
 
     def last_heights(self, count: int) -> Array:
         return self.surface.loss(*self.path[:, -count:])

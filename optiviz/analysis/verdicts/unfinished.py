@@ -130,7 +130,8 @@ class Unfinished:
     def _rate_share(self) -> float:
         """The mean rate over the peak."""
         rate = self.trace["rate"][1:]
-        return float(rate.mean() / rate.max()) if rate.max() > 0 else 1.0
+        peak = rate.max()
+        return float(rate.mean() / peak) if peak > 0 else 1.0
 
     def rate_too_low(self) -> Verdict | None:
         descent = self.descent
@@ -155,11 +156,11 @@ class Unfinished:
         return distances.min() if len(distances) else np.nan
 
     def schedule_collapsed(self) -> Verdict | None:
+        if not self.descent.phase.schedule:
+            return None
         rate = self.trace["rate"][1:]
         has_collapsed = rate[-1] < _COLLAPSED_RATE * rate.max() and self._rate_share() < _WASTED_SCHEDULE
-        if not (self.descent.phase.schedule and has_collapsed):
-            return None
-        return Verdict(Kind.SCHEDULE_COLLAPSED, rate=float(rate[-1]))
+        return Verdict(Kind.SCHEDULE_COLLAPSED, rate=float(rate[-1])) if has_collapsed else None
 
     def held_by_decay(self) -> Verdict | None:
         descent = self.descent
