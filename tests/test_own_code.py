@@ -10,6 +10,7 @@ from torch import nn
 
 import optiviz
 from optiviz import InputError, optimizer
+from optiviz.analysis.parting import compare
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
 from tests.support import cli, network, one, path_of, process, run, weights_at, write
@@ -207,6 +208,17 @@ def test_check_names_the_first_step_and_coordinate():
     parted = process("check", "mine.py:Drifts", "--against", "sgd lr=0.001")
     assert (parted.returncode, parted.stdout.split(":")[0]) == (1, "they part at step 5, in y")
     assert cli("check", "mine:Plain", "--against", "sgd lr=0.001").startswith("they agree over 100 steps")
+
+
+def test_check_counts_a_layers_weights_from_1():
+    def nudges_the_first_weight(params):
+        first, *_ = params
+        first.register_hook(lambda gradient: gradient + torch.eye(1, first.numel()).view_as(first))
+        return torch.optim.SGD(params, lr=0.1)
+
+    scenario = optiviz.build(network(batch_size=99), runs=[nudges_the_first_weight, "sgd lr=0.1"])
+    agree, finding = compare(scenario, 1e-6)
+    assert not agree and finding.startswith("they part at epoch 1, in layer 1, weight 1:")
 
 
 @pytest.mark.parametrize(

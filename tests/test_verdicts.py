@@ -11,14 +11,21 @@ from hypothesis import strategies as st
 
 import optiviz
 from optiviz.analysis.arithmetic import Arithmetic
+from optiviz.analysis.rates import stability_along
+from optiviz.analysis.verdicts.judge import judge
+from optiviz.analysis.verdicts.wording import headline, timed_sentence
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
+from optiviz.jobs.experiment import Experiment
 from optiviz.optimizers import catalogue
 from optiviz.optimizers.behaviour import behaviour_of, momentum_setting
+from optiviz.optimizers.rule import Rule
 from optiviz.optimizers.stability import linear_form
 from optiviz.problems.data.generators import split_rows
 from optiviz.problems.surface.named import SURFACES
-from optiviz.record.verdict import Kind
+from optiviz.record.outcome import OUT_OF_STEPS, Outcome
+from optiviz.record.trace import Trace
+from optiviz.record.verdict import Kind, Verdict
 from tests.support import ROOT, cli, cli_json, network, one, run
 from tests.test_maps import assert_cells_equal_runs
 
@@ -131,6 +138,65 @@ def test_kinds(options, spec, kind):
     assert one(spec, **options).summary["verdict"]["kind"] == kind
 
 
+def test_the_lower_ground_that_is_named_is_the_lowest():
+    verdict = one("sgd lr=0.001", surface="rastrigin").summary["verdict"]
+    assert verdict["lower_ground"] == pytest.approx([0, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize(("beta", "shrinks"), [(0.97, True), (1, False)])
+def test_a_heavy_balls_swings_shrink_only_with_friction(beta, shrinks):
+    verdict = one(f"momentum lr=0.3 beta={beta}", formula="x^2", start=[1], steps=100).summary["verdict"]
+    assert verdict == {"kind": "oscillating", "swings_shrink": shrinks}
+
+
+@pytest.mark.parametrize(
+    ("loss", "val_loss", "kind"),
+    [
+        ([4, 2, 1, 0.5], [4, 2, 3, 3], Kind.OVERFITTING),
+        ([4, 2, 3, 3], [4, 2, 3, 3], Kind.BUDGET_SPENT),
+        ([4, 2, 1, 0.5], [4, 2, 2.1, 2.2], Kind.BUDGET_SPENT),
+        ([4, 2, 1, 0.5], [4, 2, 9, 2.1], Kind.BUDGET_SPENT),
+        ([4, 2, 5, 6], [4, 2, 5, 6], Kind.WORSE_THAN_START),
+    ],
+)
+def test_overfitting_is_training_better_and_validating_worse(loss, val_loss, kind):
+    trace = Trace()
+    trace.extend(np.transpose([loss, val_loss]), ["loss", "val_loss"])
+    trace.outcome = Outcome(OUT_OF_STEPS, 3)
+    assert judge(plan_for(optiviz.build(network(epochs=3)), 0), trace).kind is kind
+
+
+@pytest.mark.parametrize(
+    ("verdict", "status", "unit", "expected"),
+    [
+        (
+            Verdict(Kind.FLAT_GROUND, ("x", "y"), lower_ground=[0, 0], tolerance=1e-8),
+            "converged",
+            "step",
+            "stuck at 16: on flat ground, with lower ground at (0, 0); gradient norm fell below 1e-8",
+        ),
+        (
+            Verdict(Kind.SADDLE, curvature=-2, tolerance=1e-8),
+            "converged",
+            "step",
+            "stuck at 16: at a saddle, curvature -2; gradient norm fell below 1e-8",
+        ),
+        (Verdict(Kind.MINIMUM, tolerance=1e-8), "converged", "step", "converged at 16: gradient norm fell below 1e-8"),
+        (
+            Verdict(Kind.LOCAL_MINIMUM, steps=16),
+            "out_of_steps",
+            "step",
+            "out of steps: stuck in a local minimum; used all 16 steps",
+        ),
+        (Verdict(Kind.BUDGET_SPENT, epochs=16), "out_of_steps", "epoch", "out of epochs: used all 16 epochs"),
+        (Verdict(Kind.FAILED, message="bad step"), "failed", "epoch", "failed at 16: bad step"),
+    ],
+)
+def test_a_timed_sentence_says_each_thing_once(verdict, status, unit, expected):
+    assert timed_sentence(verdict, status, unit, 16) == expected
+    assert expected.startswith(headline(verdict, status, unit))
+
+
 def test_limits_that_a_scenario_sets_are_taken_as_they_are():
     content = {"surface": {"formula": "1e-9(x-3)^2", "start": [0]}, "stop": {"gradient_below": 1e-8}}
     assert one("adam", content).summary["steps"] == 0
@@ -212,6 +278,13 @@ def test_a_class_that_takes_a_heavy_balls_steps_gets_its_verdict(lr, beta):
 
     own, built_in = (result.summary for result in run(surface="bowl", runs=[mine, f"momentum lr={lr} beta={beta}"]))
     assert own["verdict"]["kind"] in ("unstable", "crawling") and built_in["reason"].startswith(own["reason"])
+
+
+def test_a_class_that_takes_other_steps_is_not_judged_as_a_heavy_ball():
+    def damped(params):
+        return torch.optim.SGD(params, lr=0.5, momentum=0.5, dampening=0.1)
+
+    assert one(damped, surface="bowl").summary["verdict"]["kind"] == "blew_up"
 
 
 def test_momentum_is_tuned_under_any_name():
@@ -297,6 +370,28 @@ def test_stability_limits_equal_their_closed_forms(beta, lr, dampening):
     assert limit("nesterov", beta=beta) == pytest.approx(2 * (1 + beta) / (1 + 2 * beta), rel=1e-9)
     damped = limit("sgd", momentum=beta + 0.001, dampening=dampening)
     assert damped == pytest.approx(2 * (1.001 + beta) / (1 - dampening), rel=1e-9)
+
+
+@pytest.mark.parametrize("step", ["min(g, 5)", "max(g, -5)", "g*where(t > 1500, 2, 1)"])
+def test_a_rule_that_is_clipped_on_one_side_or_changes_late_has_no_limit(step):
+    rule = Rule(settings={}, state={}, equations=f"w = w - lr*{step}")
+    assert linear_form(rule, rule.settings) is None
+
+
+@pytest.mark.parametrize(("option", "added"), [("", 0), ("l2=1", 1), ("weight_decay=1", 1), ("l2=1 weight_decay=2", 3)])
+def test_decay_adds_curvature_to_the_predicted_rate(option, added):
+    summary = one(f"sgd lr=0.02 {option}", surface="bowl", steps=150).summary
+    slowest = 1 - 0.02 * (2 + added)
+    assert summary["predicted_rate"] == pytest.approx(slowest)
+    assert summary["observed_rate"] == pytest.approx(slowest)
+
+
+def test_the_limit_at_a_step_is_that_of_the_update_that_follows():
+    spec = "sgd lr=0.08 schedule=step schedule.every=2 schedule.factor=0.5"
+    experiment = Experiment(optiviz.build(surface="bowl", steps=6, runs=[spec])).finish()
+    found = stability_along(experiment.plans[0].run, experiment.traces[0], np.arange(6))
+    assert found.steepest == pytest.approx(2 / np.array([0.08, 0.08, 0.04, 0.04, 0.02, 0.02]))
+    assert found.limit == pytest.approx([2] * 6)
 
 
 def test_only_linear_rules_have_a_limit_and_momentum_is_found_by_what_it_does():

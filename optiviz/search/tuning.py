@@ -54,6 +54,30 @@ def _usual_trials(scenario: Scenario, is_light: bool) -> int:
     return _TRIALS_ON_NUMPY if is_light else _TRIALS_ON_TORCH
 
 
+def best_trial(plan: Plan, endings: Endings, trials: int, seeds: int) -> int | None:
+    """Among the first `trials`. None if every one diverged, failed or made things worse."""
+
+    def by_trial(cells: Array) -> Array:
+        return cells.reshape(-1, seeds)[:trials]
+
+    codes = by_trial(endings.code)
+    losses = by_trial(endings.val_loss if plan.data and plan.data.validation else endings.loss)
+    is_broken = np.isin(codes, (DIVERGED, FAILED)) | np.isnan(losses)
+    loss = np.where(is_broken, np.inf, losses).mean(axis=1)
+    if plan.data:
+        return int(loss.argmin()) if np.isfinite(loss).any() else None
+    converged = (codes == CONVERGED).all(axis=1)
+    fall = float(plan.surface.loss(*plan.start)) - loss.min()
+    began_at_a_minimum = fall == 0 and converged.any()
+    if not (fall > 0 or began_at_a_minimum):
+        return None
+    # Coming to rest quickly on a plateau, or in a poor minimum, is no win.
+    is_low = loss <= loss.min() + _LEVEL * fall
+    steps = np.where(converged & is_low, by_trial(endings.steps).mean(axis=1), np.inf)
+    by_steps_then_loss = np.lexsort((loss, steps))
+    return int(by_steps_then_loss[0])
+
+
 class Tuning(PooledJob):
     def __init__(self, scenario: Scenario, trials: int | None = None, interactive: bool = False) -> None:
         super().__init__(scenario, silent=interactive)
@@ -115,7 +139,7 @@ class Tuning(PooledJob):
                 box = box * _SHRINK
             points = np.vstack([points, fresh])
             yield from self._run_trials(plan, space.settings_at(points), trials, endings)
-            best = self._best(plan, endings, len(points))
+            best = best_trial(plan, endings, len(points), self.seeds)
         found = {} if best is None else space.settings_at(points[[best]])
         self.found.append({name: value.item() for name, value in found.items()})
 
@@ -125,29 +149,6 @@ class Tuning(PooledJob):
         seeds = np.tile(np.arange(self.seeds), trials.stop)
         cells = np.arange(trials.start * self.seeds, trials.stop * self.seeds)
         yield from run_cells(plan, values, cells, endings, self.workers, seeds)
-
-    def _best(self, plan: Plan, endings: Endings, trials: int) -> int | None:
-        """Among the first `trials`. None if every one diverged, failed or made things worse."""
-
-        def by_trial(cells: Array) -> Array:
-            return cells.reshape(-1, self.seeds)[:trials]
-
-        codes = by_trial(endings.code)
-        losses = by_trial(endings.val_loss if plan.data and plan.data.validation else endings.loss)
-        is_broken = np.isin(codes, (DIVERGED, FAILED)) | np.isnan(losses)
-        loss = np.where(is_broken, np.inf, losses).mean(axis=1)
-        if plan.data:
-            return int(loss.argmin()) if np.isfinite(loss).any() else None
-        converged = (codes == CONVERGED).all(axis=1)
-        fall = float(plan.surface.loss(*plan.start)) - loss.min()
-        began_at_a_minimum = fall == 0 and converged.any()
-        if not (fall > 0 or began_at_a_minimum):
-            return None
-        # Coming to rest quickly on a plateau, or in a poor minimum, is no win.
-        is_low = loss <= loss.min() + _LEVEL * fall
-        steps = np.where(converged & is_low, by_trial(endings.steps).mean(axis=1), np.inf)
-        by_steps_then_loss = np.lexsort((loss, steps))
-        return int(by_steps_then_loss[0])
 
     def winners(self) -> Scenario:
         def use_settings_found(raw: Raw) -> None:
