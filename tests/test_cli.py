@@ -15,7 +15,9 @@ from optiviz.scenario.library import lesson_names
 from tests.support import COMMAND, ROOT, cli, cli_json, process, write
 from tests.terminal import survivors
 
-LONG_SWEEP = ["sweep", "batch-size", "--run", "one example", "--x", "lr=0.01:0.02:200", "--epochs", "2000"]
+SWEEP = ["sweep", "batch-size", "--run", "one example"]
+LONG_SWEEP = [*SWEEP, "--x", "lr=0.01:0.02:200", "--epochs", "2000"]
+SECONDS_TO_START_A_WORKER = 0.7  # of CPU
 
 
 def test_list():
@@ -87,10 +89,12 @@ def test_a_closed_pipe_and_a_full_disk_end_quietly():
 
 def busy_workers(parent):
     deadline = time.monotonic() + 60
-    while not (workers := [child for child in parent.children() if child.cpu_times().user > 0.7]):
+    while True:
+        workers = [child for child in parent.children() if child.cpu_times().user > SECONDS_TO_START_A_WORKER]
+        if workers:
+            return workers
         assert time.monotonic() < deadline and parent.poll() is None
         time.sleep(0.05)
-    return workers
 
 
 @pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
@@ -104,7 +108,7 @@ def test_signals_leave_no_process_behind(ending, status):
 
 
 def test_a_killed_worker_changes_no_result():
-    words = [*LONG_SWEEP[:5], "lr=0.01:0.02:4", "--epochs", "600", "--json"]
+    words = [*SWEEP, "--x", "lr=0.01:0.02:4", "--epochs", "600", "--json"]
     with psutil.Popen([*COMMAND, *words], stdout=subprocess.PIPE, text=True) as parent:
         busy_workers(parent)[0].kill()
         assert parent.communicate(timeout=100)[0] == process(*words).stdout

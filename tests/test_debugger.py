@@ -32,7 +32,7 @@ def test_rewinding_is_bit_exact_twice_in_a_row(content, spec, engine):
     scenario = optiviz.build(content, runs=[spec], engine=engine)
     runner = Runner(plan_for(scenario, 0), byte_budget=10**8)
     recorded(runner)
-    saved = runner.checkpoints[0][0]
+    saved = runner.checkpoints[0].step
     for step in [saved + 3, saved + 1, saved + 3, saved, scenario.budget, saved + 2, 0]:
         np.testing.assert_array_equal(runner.at(step).weights(), weights_at(scenario, step))
 
@@ -44,7 +44,8 @@ def test_branches_from_checkpoints_equal_runs_from_the_start(content, spec, engi
     scenario = optiviz.build(
         content, runs=[spec, f"{spec} @{at} lr=0.02", f"{spec} @{at} beta1=0.5 amsgrad=true"], engine=engine
     )
-    runners, plans = RunnerCache(), [plan_for(scenario, index) for index in range(3)]
+    runners = RunnerCache()
+    plans = [plan_for(scenario, index) for index in range(3)]
     original = recorded(runners.runner(plans[0]))
     unchanged, changed = (recorded(runners.runner(plan), at + 1) for plan in plans[1:])
     assert runners.runner(plans[1]).checkpoints[0] is runners.runner(plans[0]).checkpoints[0]
@@ -73,7 +74,8 @@ def test_an_edit_keeps_the_records_that_it_leaves_true():
 def test_the_arithmetic_shown_is_the_arithmetic_that_ran(name, engine):
     scenario = optiviz.build(surface="rosenbrock", runs=[f"{name} lr=0.001 l2=0.1"], engine=engine, steps=9)
     for step in (1, 7):
-        worked = re.findall(r"^  [xy]: (.*) = (\S+)$", text := optiviz.explain(scenario, step), re.M)
+        text = optiviz.explain(scenario, step)
+        worked = re.findall(r"^  [xy]: (.*) = (\S+)$", text, re.M)
         for filled, shown in worked:
             assert evaluate(parse(filled, ()), {}) == pytest.approx(float(shown), rel=1e-6, abs=1e-9), text
         assert [float(shown) for _, shown in worked[-4:]].count(pytest.approx(weights_at(scenario, step)[1])) >= 1
@@ -114,7 +116,8 @@ def test_convergence_is_tested_before_an_update_and_only_then():
 
 def test_breakpoints():
     experiment = Experiment(optiviz.build("momentum")).finish()
-    traces, names = experiment.traces, experiment.scenario.names
+    traces = experiment.traces
+    names = experiment.scenario.names
 
     def find(kind, cursor, limit, threshold=None):
         return Breakpoint((kind,), threshold).find(traces, names, cursor, limit)

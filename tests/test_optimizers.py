@@ -38,7 +38,8 @@ TWINS = {
         {"eta_minus": [0.5, 0.2], "eta_plus": [1.2, 2.0], "step_min": [1e-6, 1e-3], "step_max": [50, 0.02]},
     ),
 }
-FORMULA, START = "(1 - x)^2 + 3(y - x^2)^2", [-1.2, 1.0]
+FORMULA = "(1 - x)^2 + 3(y - x^2)^2"
+START = [-1.2, 1.0]
 
 
 def loss_of(w):
@@ -46,12 +47,11 @@ def loss_of(w):
 
 
 def in_torch_spelling(name, settings):
-    options = dict(settings) | {"nesterov": {"nesterov": True}, "amsgrad": {"amsgrad": True}}.get(name, {})
-    for pair, keys in {
-        "betas": BETAS,
-        "etas": ("eta_minus", "eta_plus"),
-        "step_sizes": ("step_min", "step_max"),
-    }.items():
+    options = dict(settings)
+    if name in ("nesterov", "amsgrad"):  # to torch, these are switches
+        options[name] = True
+    pairs = {"betas": BETAS, "etas": ("eta_minus", "eta_plus"), "step_sizes": ("step_min", "step_max")}
+    for pair, keys in pairs.items():
         if set(keys) <= options.keys():
             options[pair] = tuple(float(options.pop(key)) for key in keys)
     return {"momentum" if key == "beta" else key: value for key, value in options.items()}
@@ -59,7 +59,8 @@ def in_torch_spelling(name, settings):
 
 def torch_path(make, steps, treat=lambda w: None):
     w = torch.tensor(START, dtype=torch.float64, requires_grad=True)
-    torch_optimizer, path = make([w]), [START]
+    torch_optimizer = make([w])
+    path = [START]
     for _ in range(steps):
         torch_optimizer.zero_grad()
         loss_of(w).backward()
@@ -114,11 +115,14 @@ def test_every_rule_is_tested_and_cited():
 @pytest.mark.parametrize("engine", ["numpy", "torch"])
 @pytest.mark.parametrize("name", ["lion", "signsgd"])
 def test_sign_rules_match_their_definitions(name, engine):
-    w, m, path = np.array(START), 0, [START]
+    w = np.array(START)
+    m = 0
+    path = [START]
     for _ in range(50):
         g = torch.func.grad(loss_of)(torch.tensor(w)).numpy()
         direction = np.sign(0.9 * m + 0.1 * g if name == "lion" else g) + 0.1 * w
-        w, m = w - 0.03 * direction, 0.99 * m + 0.01 * g
+        w = w - 0.03 * direction
+        m = 0.99 * m + 0.01 * g
         path.append(w)
     np.testing.assert_allclose(our_path(name, 50, engine, lr=0.03, weight_decay=0.1), path, rtol=1e-12)
 
@@ -145,7 +149,8 @@ def test_sign_rules_match_their_definitions(name, engine):
 )
 def test_schedules_match_torch(schedule, make):
     sgd = torch.optim.SGD([torch.zeros(1)], lr=0.01)
-    scheduler, expected = make(sgd), []
+    scheduler = make(sgd)
+    expected = []
     for _ in range(40):
         expected.append(sgd.param_groups[0]["lr"])
         sgd.step()
@@ -178,7 +183,8 @@ def test_mistakes_that_other_tools_have_shipped(spec, formula, expected, engine)
 def test_decay_under_gradients_of_very_different_sizes(name, expected):
     rule = catalogue.built_in(name)
     settings = rule.settings | {"lr": 0.01, "weight_decay": 0.1}
-    update, w = array_update(rule, rule.switches(settings), "float64"), np.ones(3)
+    update = array_update(rule, rule.switches(settings), "float64")
+    w = np.ones(3)
     state = rule.initial_state(settings, w)
     for t in range(1, 1001):
         w, *state = update(float(t), *settings.values(), w, np.array([0.01, 1, 100]) * (-1) ** (t + 1), *state)

@@ -130,7 +130,8 @@ def test_muon_says_what_updates_the_rest():
 
 def test_lbfgs_matches_its_own_loop_and_counts_evaluations():
     w = torch.tensor([-1.2, 1.0], dtype=torch.float64, requires_grad=True)
-    lbfgs, calls = torch.optim.LBFGS([w], max_iter=1, max_eval=25, line_search_fn="strong_wolfe"), []
+    lbfgs = torch.optim.LBFGS([w], max_iter=1, max_eval=25, line_search_fn="strong_wolfe")
+    calls = []
 
     def closure():
         lbfgs.zero_grad()
@@ -154,7 +155,8 @@ def test_a_closure_called_after_a_move_gives_a_fresh_gradient():
 @pytest.mark.parametrize("own", [Forgetful, Uncopyable])
 def test_users_optimizers_and_models_rewind_exactly(own):
     scenario = optiviz.build(network(epochs=12, batch_size=18), runs=[own], model=with_batch_norm)
-    runner, state = Runner(plan_for(scenario, 0), byte_budget=10**8), torch.get_rng_state()
+    runner = Runner(plan_for(scenario, 0), byte_budget=10**8)
+    state = torch.get_rng_state()
     runner._seconds_apart = 0
     chunk = runner.record(0, np.inf)
     assert chunk.outcomes[0].status == "out_of_steps"  # 37 rows in batches of 18 leave one, which BatchNorm refuses
@@ -167,7 +169,8 @@ def test_users_optimizers_and_models_rewind_exactly(own):
 
 def test_a_module_is_copied_and_not_trained_in_place():
     model = nn.Sequential(nn.Flatten(), nn.Linear(4, 1))
-    inputs, before = np.random.default_rng(0).normal(size=(60, 2, 2)), model[1].weight.clone()
+    inputs = np.random.default_rng(0).normal(size=(60, 2, 2))
+    before = model[1].weight.clone()
     result = one("sgd lr=0.1", data=(inputs, inputs.sum(axis=(1, 2))), model=model, epochs=30, seeds=2)
     assert result.summary["val_loss"] < 1e-3 and torch.equal(before, model[1].weight)
     first, second = (history["loss"] for history in result.seeds)

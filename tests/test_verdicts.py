@@ -426,7 +426,8 @@ def test_equivalent_optimizers_are_tuned_alike(source):
 
 def test_tuning_never_sees_the_validation_rows():
     rng = np.random.default_rng(0)
-    inputs, targets = rng.normal(size=(80, 3)), rng.normal(size=80)
+    inputs = rng.normal(size=(80, 3))
+    targets = rng.normal(size=80)
     _, held = split_rows(targets, 0.25, False, 0)
     other_targets = targets.copy()
     other_targets[held] = rng.normal(3, 1, len(held))

@@ -20,7 +20,8 @@ Advice = dict[str, Any]
 
 _RATE_TOO_HIGH = (Kind.UNSTABLE, Kind.BLEW_UP, Kind.LEFT_DOMAIN)
 _SOUND = (Kind.MINIMUM, Kind.LOCAL_MINIMUM, Kind.DESCENDING, Kind.CRAWLING, Kind.HELD_BY_DECAY, Kind.NOISY)
-_FINE_TRIALS = 6  # at 1, 2 and 5 in each decade; the later ones are a decade apart
+_ROUND_DIGITS = (5, 2, 1)
+_FINE_TRIALS = 6  # at each round digit of a decade; the later ones are a decade apart
 _MOST_TRIALS = 18
 _CLEARLY_BELOW = 0.99  # of a rate that failed, which rounding must not bring back
 _LATELY = 10  # the last tenth of a run, so that one lucky step does not count
@@ -52,7 +53,7 @@ def _round_rates_below(ceiling: float) -> tuple[float, ...]:
     top = math.floor(math.log10(ceiling))
     rates: list[float] = []
     for decade in range(top, top - _MOST_TRIALS, -1):
-        digits = (5, 2, 1) if len(rates) < _FINE_TRIALS else (1,)
+        digits = _ROUND_DIGITS if len(rates) < _FINE_TRIALS else (1,)
         round_rates = [float(f"{digit}e{decade}") for digit in digits]
         rates += [rate for rate in round_rates if rate < _CLEARLY_BELOW * ceiling]
     return tuple(rates[:_MOST_TRIALS])
