@@ -10,6 +10,9 @@ from optiviz.problems.surface.function import with_penalty
 from optiviz.problems.surface.newton import newton_step
 from optiviz.record.trace import Trace
 
+ROUNDING_DIGITS = 8  # a difference of no more last digits than this may be rounding
+_STEPS_IN_A_BLOCK = 8192  # beyond this a formula's intermediate arrays leave the processor's cache
+
 
 class Descent:
     """Heights are compared only with heights and lengths with lengths, so no scale, constant or origin matters."""
@@ -23,8 +26,16 @@ class Descent:
         self.start = np.array(plan.start)
         self.end = self.path[:, -1]
 
-    def heights(self, steps: slice) -> Array:
-        return self.surface.loss(*self.path[:, steps])
+    def heights_from(self, step: int) -> Array:
+        path = self.path[:, step:]
+        heights = np.empty(self.trace.length - step)
+        for first in range(0, len(heights), _STEPS_IN_A_BLOCK):
+            block = slice(first, first + _STEPS_IN_A_BLOCK)
+            heights[block] = self.surface.loss(*path[:, block])
+        return heights
+
+    def last_heights(self, count: int) -> Array:
+        return self.surface.loss(*self.path[:, -count:])
 
     @cached_property
     def first_height(self) -> float:
@@ -37,7 +48,20 @@ class Descent:
     @cached_property
     def height_rounding(self) -> float:
         """A difference from the last height that is no larger than this may be rounding."""
-        return 8 * float(np.spacing(abs(self.last_height)))
+        return ROUNDING_DIGITS * float(np.spacing(abs(self.last_height)))
+
+    @cached_property
+    def height_change(self) -> float:
+        return abs(self.first_height - self.last_height)
+
+    @cached_property
+    def last_gradient(self) -> Array:
+        return self.surface.gradient(*self.end)
+
+    @cached_property
+    def last_curvatures(self) -> Array:
+        """From the lowest to the highest."""
+        return self.surface.curvatures(*self.end)
 
     @cached_property
     def displacement(self) -> float:
