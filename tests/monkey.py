@@ -12,8 +12,8 @@ from textual.geometry import Size
 
 import optiviz
 from optiviz.tui.actions import ACTIONS
-from optiviz.tui.app import OptivizApp
-from optiviz.tui.dialogs import Dialog, Prompt
+from optiviz.tui.widgets.dialogs import Dialog, Prompt
+from tests.pilot import app_for, key_event
 from tests.support import network
 
 KEYS = [key for action in ACTIONS for key in action.keys]
@@ -53,13 +53,13 @@ def act(app, rng):
         # No slash is typed into a dialog, so every file that is written stays in the scratch folder.
         in_dialog = ["enter"] * 4 + ["escape"] * 2 + ["down"] * 4 + ["up", "ctrl+s", "e", "[", "backspace"]
         key = rng.choice(in_dialog if isinstance(screen, Dialog) else [key for key in KEYS if key != "/"])
-        app.post_message(events.Key(key, key if len(key) == 1 else None))
+        app.post_message(key_event(key))
 
 
 async def rampage(actions, seed):
     """Returns how many actions each kind of screen got. A crash raises, and so does a hang."""
     rng, visited = random.Random(seed), Counter()
-    app = OptivizApp(STARTS[seed % len(STARTS)](), markers=rng.choice(["braille", "blocks", "ascii"]))
+    app = app_for(STARTS[seed % len(STARTS)](), markers=rng.choice(["braille", "blocks", "ascii"]))
     try:
         async with app.run_test(size=(80, 24)) as pilot:
             app.exit = lambda *_, **__: None

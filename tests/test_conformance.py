@@ -402,7 +402,7 @@ class SparseAndDenseAdam:
 def test_sparse_embeddings_on_integer_inputs(spec, build, make):
     scenario = on_tokens(spec, build)
     assert_same_as(on_network(scenario, build, make), scenario, 1e-6)
-    assert probes.predictions(RunnerCache(), plan_for(scenario, 0), 2, 8, 8).field.shape == (8, 8)
+    assert probes.predictions(RunnerCache(), plan_for(scenario, 0), 2, 8, 8).classes.shape == (8, 8)
 
 
 def test_an_embedding_of_fractions_is_refused():
@@ -428,7 +428,7 @@ def test_sharpness_is_the_top_eigenvalue_by_differences(build):
         [(gradient(weights + 1e-6 * unit) - gradient(weights)) / 1e-6 for unit in torch.eye(len(weights))]
     )
     experiment.isolate = False
-    found = experiment.wait_for(surveys.sharpness, plan, 0)[1]
+    found = experiment.wait_for(surveys.network_curvature, plan, 0).values
     assert found == pytest.approx([torch.linalg.eigvalsh(hessian)[-1].item()], rel=2e-3)
 
 

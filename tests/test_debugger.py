@@ -15,6 +15,7 @@ from optiviz.formula.compiler import evaluate
 from optiviz.formula.parser import parse
 from optiviz.jobs.experiment import Experiment
 from optiviz.optimizers import catalogue
+from optiviz.sources.simulation import Simulation
 from tests.support import cli, network, one, weights_at
 
 NOISY = "adam lr=0.02 noise=0.1 schedule=cosine"
@@ -117,10 +118,9 @@ def test_convergence_is_tested_before_an_update_and_only_then():
 def test_breakpoints():
     experiment = Experiment(optiviz.build("momentum")).finish()
     traces = experiment.traces
-    names = experiment.scenario.names
 
     def find(kind, cursor, limit, threshold=None):
-        return Breakpoint((kind,), threshold).find(traces, names, cursor, limit)
+        return Breakpoint((kind,), threshold).find(Simulation(experiment).runs, cursor, limit)
 
     assert find("end", 0, 386) == (37, "tuned ends: converged")
     assert (find("end", 37, 386)[0], find("end", 386, 0)[0], find("end", 37, 0)) == (202, 202, None)

@@ -44,10 +44,10 @@ def test_the_mouse_works_in_a_terminal_that_reports_no_pixels():
 @pytest.mark.parametrize(
     ("broken", "failure", "keys"),
     [
-        ("optiviz.tui.board:Board.draw", "KeyError", "c"),
+        ("optiviz.tui.panels.board:Board.draw", "KeyError", "c"),
         ("optiviz.player.session:Session.seek", "KeyError", "\x1b[F"),
         ("optiviz.player.session:Session.seek", "SystemExit", "\x1b[F"),
-        ("optiviz.tui.dialogs:Dialog.tried", "KeyError", "g1\r"),
+        ("optiviz.tui.widgets.dialogs:Dialog.tried", "KeyError", "g1\r"),
         ("textual._xterm_parser:XTermParser._sequence_to_key_events", "KeyError", "c"),
     ],
 )

@@ -7,6 +7,7 @@ from sklearn.neural_network import MLPClassifier
 
 import optiviz
 from optiviz.analysis import probes, surveys
+from optiviz.analysis.landscape import landscape
 from optiviz.engine.network.setup import dataset_for, mlp_for
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
@@ -48,7 +49,7 @@ def test_gradient_and_sharpness_match_autograd_and_finite_differences(activation
     differences = [(loss(w + 1e-6 * unit) - loss(w - 1e-6 * unit)) / 2e-6 for unit in torch.eye(len(w), dtype=w.dtype)]
     np.testing.assert_allclose(update.gradient, differences, atol=1e-8)
     top = torch.linalg.eigvalsh(torch.autograd.functional.hessian(loss, w))[-1].item()
-    assert experiment.wait_for(surveys.sharpness, plan, 3)[1][-1] == pytest.approx(top, rel=1e-5)
+    assert experiment.wait_for(surveys.network_curvature, plan, 3).values[-1] == pytest.approx(top, rel=1e-5)
 
 
 @pytest.mark.parametrize(("activation", "data"), PROBLEMS)
@@ -154,7 +155,7 @@ def test_a_network_that_blows_up_has_diverged():
 
 def test_the_landscape_is_the_true_loss_on_the_principal_plane():
     experiment = Experiment(optiviz.build(network(epochs=8), runs=["sgd lr=0.3", "adam lr=0.05"]))
-    found = experiment.wait_for(surveys.landscape, tuple(experiment.plans), (8, 8))
+    found = experiment.wait_for(landscape, tuple(experiment.plans), (8, 8))
     points = np.array([weights_at(experiment.scenario, step, run) for run in (0, 1) for step in found.steps[run]])
     _, singular, axes = np.linalg.svd(points - points.mean(axis=0))
     assert found.explained == pytest.approx(singular[:2] ** 2 / (singular**2).sum())

@@ -13,8 +13,8 @@ from optiviz import InputError
 from optiviz.engine.network.data import prepared_data
 from optiviz.limits import LIMITS
 from optiviz.problems.data.table_file import read_table
+from tests.pilot import opened
 from tests.support import cli_json, write
-from tests.test_tui import opened
 
 ROWS = [(1.5 + n, 1000.25 * n, ("Zürich", "Köln")[n % 2], "yes" if n % 3 else "no") for n in range(12)]
 HEADER = "größe,price,city,sold\n"
@@ -602,7 +602,7 @@ async def test_the_tui_lists_the_columns_with_their_first_values(file, line):
     async with opened("momentum") as user:
         await user.press("D", "enter")
         await user.answer(file)
-        assert user.app.screen.shown[-1] == line
+        assert list(user.app.screen.shown)[-1] == line
         await user.answer(target)
         data = user.session.scenario.table.data
         assert data.file == file

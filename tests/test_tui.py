@@ -1,72 +1,25 @@
 """The TUI through Textual's Pilot."""
 
-import asyncio
 import re
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from textual.command import CommandPalette
+from textual.widgets import OptionList
 
 import optiviz
 from optiviz.charts.cells import BRAILLE
 from optiviz.scenario.library import lesson_names
 from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS
 from optiviz.text import number
-from optiviz.tui.actions import ACTIONS, actions_for
-from optiviz.tui.app import OptivizApp
-from optiviz.tui.dialogs import Choose, Prompt, Reader
-from optiviz.tui.panels.registry import PANELS
+from optiviz.tui.actions import ACTIONS
+from optiviz.tui.panels.registry import PANELS, panels_for
+from optiviz.tui.widgets.dialogs import Choose, Prompt, Reader
 from tests.monkey import rampage
+from tests.pilot import opened
 from tests.support import network, write
-
-
-class User:
-    def __init__(self, app, pilot):
-        self.app, self.pilot = app, pilot
-
-    @property
-    def session(self):
-        return self.app.player.session
-
-    @property
-    def text(self):
-        return str(self.app.stage.canvas.cells)
-
-    async def press(self, *keys):
-        await self.pilot.press(*keys)
-        await self.pilot.pause()
-
-    async def answer(self, text):
-        self.app.screen.input.value = text
-        await self.pilot.pause()
-        await self.press("enter")
-
-    async def until(self, wanted):
-        holds = wanted if callable(wanted) else lambda: wanted in self.text
-        for _ in range(3000):
-            if holds():
-                return
-            await asyncio.sleep(0.02)
-        pytest.fail(f"never saw {wanted!r} in:\n{self.text}")
-
-    async def settle(self):
-        await self.until(lambda: not self.session.experiment.is_busy and not self.session.is_incomplete)
-        await self.pilot.pause(0.03)
-
-
-@asynccontextmanager
-async def opened(source, size=(80, 24), markers="braille", **options):
-    app = OptivizApp(source and optiviz.build(source, **options), paused=True, markers=markers)
-    try:
-        async with app.run_test(size=size) as pilot:
-            user = User(app, pilot)
-            if source:
-                await user.settle()
-            yield user
-    finally:
-        app.close_jobs()
 
 
 async def test_stepping_notes_and_verdicts():
@@ -87,16 +40,18 @@ async def test_going_back_gives_the_same_picture():
     async with opened("momentum") as user:
         await user.press("g")
         await user.answer("12")
-        before = user.app.player.canvas.cells.data
+        before = user.cells.data
         await user.press("end", "g")
         await user.answer("12")
-        np.testing.assert_array_equal(user.app.player.canvas.cells.data, before)
+        np.testing.assert_array_equal(user.cells.data, before)
 
 
 async def test_picker_searches_previews_opens_and_comes_back():
     async with opened(None) as user:
         await user.press(*"rosen")
-        assert "Rosenbrock's curved valley" in user.text and "learning-rate" not in user.text and "◎" in user.text
+        await user.settle()
+        assert "Rosenbrock's curved valley" in user.screen_text and "◎" in user.text
+        assert "learning-rate" not in user.screen_text
         await user.press("enter")
         await user.until(" / 3000")
         await user.press("escape")
@@ -105,11 +60,11 @@ async def test_picker_searches_previews_opens_and_comes_back():
 
 async def test_nudging_leaves_a_ghost_and_can_be_undone():
     async with opened("momentum") as user:
-        old = user.session.traces[0]
+        old = user.session.histories[0]
         await user.press("]")
         await user.settle()
         assert "lr=0.055" in user.text and "converged at 182" in user.text and "edited" in user.text
-        assert user.session.ghost.trace is old
+        assert user.session.ghost.history is old
         await user.press("u")
         assert "lr=0.05 " in user.text and "edited" not in user.text
         await user.press("U", "down", ".", "[")
@@ -134,7 +89,7 @@ async def test_a_branch_is_saved_and_nothing_is_overwritten_or_lost_without_aski
         await user.press("down", "right", "right", "b")
         await user.answer("beta=0.3")
         await user.settle()
-        original, branch = user.session.traces[1], user.session.traces[3]
+        original, branch = user.session.histories[1], user.session.histories[3]
         assert original["x"][2] == branch["x"][2] and original["x"][3] != branch["x"][3]
         await user.press("q")
         assert isinstance(user.app.screen, Choose)
@@ -189,14 +144,14 @@ async def test_a_rule_copied_in_the_editor_runs_as_its_original():
         await user.press("E", "enter", "ctrl+s")
         await user.settle()
         assert user.session.scenario.names == ["adamw", "my_adamw"]
-        np.testing.assert_array_equal(*(trace["x"] for trace in user.session.traces))
+        np.testing.assert_array_equal(*(trace["x"] for trace in user.session.histories))
 
 
 async def test_a_copied_rule_keeps_the_batch_size_of_its_run():
     async with opened("minibatch-momentum", runs=["sgd lr=0.05 batch_size=40"], epochs=2) as user:
         await user.press("E", "enter", "ctrl+s")
         await user.settle()
-        np.testing.assert_array_equal(*(trace["loss"] for trace in user.session.traces))
+        np.testing.assert_array_equal(*(trace["loss"] for trace in user.session.histories))
 
 
 async def test_a_cell_of_the_settings_map_becomes_a_run():
@@ -208,7 +163,7 @@ async def test_a_cell_of_the_settings_map_becomes_a_run():
         steps = screen.grids[0].endings.steps[screen.cell]
         await user.press("enter")
         await user.settle()
-        assert user.session.traces[3].last == steps
+        assert user.session.histories[3].last == steps
 
 
 async def test_the_basin_map_names_each_runs_minimum_and_moves_the_start():
@@ -218,7 +173,7 @@ async def test_the_basin_map_names_each_runs_minimum_and_moves_the_start():
         await user.until("(-2.8, 3.1)")
         await user.press("enter")
         await user.settle()
-        assert user.session.traces[0].path()[:, -1] == pytest.approx([-2.805118, 3.131312], abs=1e-5)
+        assert user.session.histories[0].path()[:, -1] == pytest.approx([-2.805118, 3.131312], abs=1e-5)
 
 
 async def test_a_fair_race_states_its_terms():
@@ -227,7 +182,7 @@ async def test_a_fair_race_states_its_terms():
         await user.until(lambda: isinstance(user.app.screen, Reader))
         assert "600 trials for each run" in user.app.screen.page.plain
         await user.press("escape")
-        assert user.session.traces[0].last <= 110
+        assert user.session.histories[0].last <= 110
 
 
 async def test_seeds_stream_in_and_a_network_can_be_reshaped():
@@ -239,14 +194,14 @@ async def test_seeds_stream_in_and_a_network_can_be_reshaped():
         await user.answer("hidden=(4,4) batch_size=30 epochs=3")
         await user.until("step 3 / 3")
         await user.settle()
-        assert "layer 3" in user.session.traces[0].layers("weight_norm") and user.session.traces[0].updates == 12
+        assert "layer 3" in user.session.histories[0].layers("weight_norm") and user.session.histories[0].updates == 12
 
 
 async def test_reloading_picks_up_a_mended_file():
     source = "import torch\nclass Mine(torch.optim.SGD):\n    def step(self):\n        {}\n"
     write("mine.py", source.format("raise KeyError('oops')"))
     async with opened("momentum", runs=["mine.py:Mine lr=0.05", "adam"], steps=300) as user:
-        assert "KeyError: 'oops'" in user.text and user.session.traces[1].last == 300
+        assert "KeyError: 'oops'" in user.text and user.session.histories[1].last == 300
         write("mine.py", source.format("super().step()"))
         await user.press("r", "end")
         await user.until("converged at 202")
@@ -276,16 +231,17 @@ async def test_every_panel_draws_with_no_failure(source, names):
             user.session.view.panels = [name]
             await user.press("0", "end")
             await user.settle()
-            assert not any(answer.failure for answer in user.session.experiment.questions.answers.values())
+            assert "Error" not in user.text
             body = "\n".join(user.text.splitlines()[1:16])
             assert "computing" not in body and ("●" in body or "■" in body), user.text
+        assert set(panels_for(user.session.source)) == set(names)
     assert {*SURFACE_PANELS, *NETWORK_PANELS} == set(PANELS)
 
 
 @pytest.mark.parametrize("name", sorted(set(lesson_names()) - {"adamw-weight-decay"}))
 async def test_nothing_is_cut_off_at_80_by_24(name):
     async with opened(name) as user:
-        for key in ["home", "end", *["down"] * (len(user.session.traces) - 1)]:
+        for key in ["home", "end", *["down"] * (len(user.session.histories) - 1)]:
             await user.press(key)
             await user.settle()
             assert "…" not in user.text, user.text
@@ -294,13 +250,14 @@ async def test_nothing_is_cut_off_at_80_by_24(name):
 
 async def test_help_palette_and_keys_come_from_one_table():
     async with opened("momentum") as user:
-        actions = actions_for(user.app.player)
+        actions = user.app.KEY_TABLE.available(user.player)
         keys = [key for action in actions for key in action.keys]
         assert len(keys) == len(set(keys)) and len(actions) < len(ACTIONS)
         await user.press("ctrl+p")
-        assert len(user.app.screen.options) == len(actions)
-        await user.answer("last step")
-        assert "step 386 / 386" in user.text
+        assert isinstance(user.app.screen, CommandPalette)
+        await user.until(lambda: user.app.screen.query_one(OptionList).option_count == len(actions))
+        await user.press(*"last step", "enter")
+        await user.until("step 386 / 386")
         await user.press("?")
         assert "Faster" in user.app.export_screenshot()
 
@@ -319,7 +276,7 @@ async def test_a_monkey_cannot_break_it(seed):
 async def test_a_stuck_run_is_not_shown_in_green():
     async with opened("local-minima") as user:
         await user.press("end")
-        cells, palette = user.app.player.canvas.cells, user.app.palette
+        cells, palette = user.cells, user.app.palette
         colours = {
             line.split()[-3]: cells.fg[row, len(line.rstrip()) - 1]
             for row, line in enumerate(user.text.splitlines())
@@ -331,9 +288,9 @@ async def test_a_stuck_run_is_not_shown_in_green():
 async def test_seeds_that_diverge_and_seeds_still_to_come_are_counted():
     async with opened({"data": {"name": "diabetes"}}, seeds=12, epochs=10, runs=["sgd lr=0.25", "sgd"]) as user:
         assert user.text.count("3 of 12 diverged") == 2 and "median of 12 seeds" in user.text
-        for trace in user.session.experiment.seed_traces[1][5:]:
+        for trace in user.session.source.experiment.seed_traces[1][5:]:
             trace.outcome = None
-        user.session.experiment.version += 1
+        user.session.source.experiment.version += 1
         await user.press("down")
         await user.until("5 of 12 seeds in")
         assert re.search(r"in \d of 5", user.text) and "median of" not in user.text
@@ -341,8 +298,8 @@ async def test_seeds_that_diverge_and_seeds_still_to_come_are_counted():
 
 async def test_sharpness_counts_the_decay():
     async with opened({"surface": {"formula": "x^2"}}, runs=["sgd lr=0.9 weight_decay=1"]) as user:
-        limit, sharpness = user.app.player.board.panel("sharpness").curves(0)
-        assert sharpness.values == pytest.approx(3) and limit.values == pytest.approx(2 / 0.9)
+        found = user.session.source.replay.sharpness(0).value
+        assert found.curvature.values == pytest.approx(3) and found.limit.values == pytest.approx(2 / 0.9)
 
 
 class NoSecondLook(torch.nn.Linear):
@@ -364,11 +321,11 @@ async def test_the_landscape_has_a_scale_and_each_runs_true_loss():
         await user.press("end")
         await user.settle()
         # Three points lie in one plane, so here its loss is the true one.
-        for trace in user.session.traces:
+        for trace in user.session.histories:
             loss = number(trace["loss"][-1], 3)
             assert f"true {loss}, plane {loss}" in user.text
         lowest, *_, highest = map(float, re.search(r"^ plane (.*)", user.text, re.M)[1].split())
-        assert lowest <= min(trace["loss"][-1] for trace in user.session.traces) + 0.01 < highest
+        assert lowest <= min(trace["loss"][-1] for trace in user.session.histories) + 0.01 < highest
 
 
 async def test_a_lopsided_target_shows_its_majority():

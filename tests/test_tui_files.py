@@ -6,11 +6,11 @@ import pytest
 from textual import events
 
 import optiviz
-from optiviz.tui import recovery
-from optiviz.tui.dialogs import Question, TextEditor, joined_lines
+from optiviz.player import recovery
+from optiviz.tui.widgets.dialogs import Question, TextEditor, joined_lines
+from tests.pilot import key_event, opened
 from tests.support import write
 from tests.test_saving import INLINE, MINE
-from tests.test_tui import opened
 
 RULE = """\
 # above my rule
@@ -124,14 +124,14 @@ async def test_quitting_asks_about_text_that_was_not_applied(keys, quitting):
 @pytest.mark.parametrize("keys", [["q"], ["ctrl+c"], ["escape"], ["O"], ["D"], ["R"], ["X", "enter"]])
 async def test_an_export_is_not_cancelled_unasked(keys, monkeypatch):
     async with opened("momentum") as user:
-        monkeypatch.setattr(user.app.player, "_continue_errand", lambda _: None)
+        monkeypatch.setattr(user.player.background, "work", lambda _: None)
         await user.press("X")
         await user.answer("a.csv")
-        errand = user.app.player.errand
+        task = user.player.background.task
         await user.press(*keys)
         assert user.app.screen.heading == "Still exporting a.csv"
         await user.press("escape")
-        assert user.app.player.errand is errand and not errand.job.done
+        assert user.player.background.task is task and not task.job.done
 
 
 @pytest.mark.parametrize("first", [[], ["A"]])
@@ -140,7 +140,7 @@ async def test_quitting_can_wait_for_an_export(first):
         await user.press("X")
         await user.answer("a.csv")
         for key in [*first, "q", "enter"]:
-            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+            user.app.post_message(key_event(key))
         await user.until(lambda: user.app.return_code == 0)
     assert len(Path("a.csv").read_text().splitlines()) == 1 + 3 * 6
 

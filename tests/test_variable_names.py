@@ -1,10 +1,11 @@
 """A formula's own names for its variables are shown, and can be swept."""
 
 import pytest
+from textual.geometry import Size
 
 import optiviz
 from optiviz.charts.palette import choose_palette
-from optiviz.player.session import Session
+from optiviz.player.editor import edit_scenario
 from optiviz.tui.panels.paths import PathsPanel
 from tests.support import cli, cli_json, one, write
 
@@ -65,9 +66,9 @@ def test_a_printed_map_names_the_variables():
 
 @pytest.mark.parametrize(("formula", "across", "up"), [("(2w+b-3)^2", " w → ", " ↑ b "), ("θ^2", " θ → ", "")])
 def test_the_paths_panel_names_its_axes(formula, across, up):
-    session = Session(optiviz.build(formula=formula))
+    session = edit_scenario(optiviz.build(formula=formula))
     panel = PathsPanel(session, choose_palette("dark", "truecolor"))
-    bottom_edge = panel.draw(41, 15, session.visible).line(13)
+    bottom_edge = panel.draw(Size(41, 15), session.visible).line(13)
     assert bottom_edge.endswith(f"{across}┘")
     assert f"└{up}" in bottom_edge
 

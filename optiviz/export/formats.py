@@ -13,6 +13,7 @@ from optiviz.jobs.experiment import Experiment
 from optiviz.jobs.job import PooledJob, Steps
 from optiviz.scenario.saving.save import save
 from optiviz.scenario.scenario import Scenario
+from optiviz.sources.simulation import Simulation
 
 FORMATS = (*PICTURES, ".csv", ".toml", ".py")
 
@@ -53,7 +54,11 @@ def export(
     from optiviz.export.pictures import animation, picture
 
     until = experiment.last if step is None else step
-    write_atomically(path, animation(experiment, until) if suffix == ".gif" else picture(experiment, until, suffix[1:]))
+    source = Simulation(experiment)
+    if suffix == ".gif":
+        write_atomically(path, animation(source, until))
+    else:
+        write_atomically(path, picture(source, until, kind=suffix.removeprefix(".")))
     return ""
 
 

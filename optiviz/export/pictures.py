@@ -10,9 +10,11 @@ import numpy as np
 from PIL import Image
 
 from optiviz.export.slide import STYLE, Slide
-from optiviz.jobs.experiment import Experiment
+from optiviz.record.source import Source
 
 FRAMES = 150
+_FRAME_MILLISECONDS = 60
+_LAST_FRAME_MILLISECONDS = 2500
 
 
 @contextmanager
@@ -22,21 +24,22 @@ def _drawing() -> Iterator[None]:
         yield
 
 
-def picture(experiment: Experiment, step: int, kind: str) -> bytes:
+def picture(source: Source, step: int, kind: str) -> bytes:
     out = io.BytesIO()
     with _drawing():
-        slide = Slide(experiment, step, dpi=150)
+        slide = Slide(source, step, dpi=150)
         slide.go_to(step)
         slide.figure.savefig(out, format=kind)
     return out.getvalue()
 
 
-def animation(experiment: Experiment, last: int) -> bytes:
+def animation(source: Source, last: int) -> bytes:
     """Begins slowly, where runs change fastest. The backdrop is drawn once."""
     count = min(FRAMES, last + 1)
-    steps = np.arange(count) + np.rint(np.linspace(0, 1, count) ** 2 * (last + 1 - count)).astype(int)
+    skipped = np.linspace(0, 1, count) ** 2 * (last + 1 - count)
+    steps = np.arange(count) + np.rint(skipped).astype(int)
     with _drawing():
-        slide = Slide(experiment, last, dpi=70)
+        slide = Slide(source, last, dpi=70)
         backdrop = slide.canvas.copy_from_bbox(slide.figure.bbox)
 
         def frame(step: int) -> Image.Image:
@@ -49,7 +52,6 @@ def animation(experiment: Experiment, last: int) -> bytes:
         colours = frame(last).quantize(255, Image.Quantize.MEDIANCUT)
         first, *others = (frame(step).quantize(palette=colours, dither=Image.Dither.NONE) for step in steps.tolist())
     out = io.BytesIO()
-    first.save(
-        out, "GIF", save_all=True, append_images=others, duration=[*[60] * len(others), 2500], loop=0, optimize=False
-    )
+    durations = [_FRAME_MILLISECONDS] * len(others) + [_LAST_FRAME_MILLISECONDS]
+    first.save(out, "GIF", save_all=True, append_images=others, duration=durations, loop=0, optimize=False)
     return out.getvalue()

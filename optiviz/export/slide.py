@@ -1,7 +1,7 @@
-"""An experiment as a figure fit for a slide, which can be moved to any step."""
+"""A source as a figure fit for a slide, which can be moved to any step."""
 
-from dataclasses import dataclass
 from textwrap import shorten
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,19 +12,21 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from optiviz.analysis.results import settings_of
-from optiviz.analysis.seeds import band, breakages, breakages_text, reported
-from optiviz.analysis.verdicts.judge import judge
+from optiviz.analysis.seeds import breakages, breakages_text
 from optiviz.analysis.verdicts.wording import headline
 from optiviz.arrays import Array
+from optiviz.charts.curves import Curve
 from optiviz.charts.field import contour_levels
 from optiviz.charts.palette import LIGHT
 from optiviz.charts.ranges import loss_range, run_range
+from optiviz.charts.run_curves import curve_over, extremes, lowered, lowered_name
 from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.trail import thinned
-from optiviz.jobs.experiment import Experiment
-from optiviz.problems.surface.minima import is_lowest, marked_minima
-from optiviz.record.outcome import OUT_OF_STEPS
+from optiviz.record.history import History
+from optiviz.record.outcome import OUT_OF_STEPS, spoken
+from optiviz.record.seeds import reported
+from optiviz.record.source import Capability, Source
+from optiviz.record.terrain import Terrain
 from optiviz.scenario.runs import settings_text
 from optiviz.text import number
 
@@ -38,39 +40,110 @@ STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+_INCHES = (12.8, 7.2)
 _MARKERS = "os^Dv*P"
 _POINTS = 4000
+_SAMPLES = 240  # of a surface, along each variable
+_FURTHEST = 1e100  # matplotlib overflows on points that lie further out
+_LEGEND_WIDTH = 1450  # in characters times points of font size
+_LEGEND_SAMPLE_WIDTH = 6  # in characters
+_MOST_RUNS_IN_A_LARGE_FONT = 10
 
 
-def _hex(colour: int) -> str:
-    return f"#{colour:06x}"
-
-
-@dataclass
-class _Line:
+class _Line(NamedTuple):
     artist: Line2D
     steps: Array
     x: Array
     y: Array
 
 
+def _hex(colour: int) -> str:
+    return f"#{colour:06x}"
+
+
+def _look(index: int) -> dict[str, Any]:
+    return {"color": _hex(LIGHT.run(index)), "marker": _MARKERS[index % len(_MARKERS)], "lw": 1.8, "ms": 9}
+
+
+def _set_vertical(axes: Axes, scale: Scale, label: str) -> None:
+    axes.set_yscale("log" if scale.is_log else "linear")
+    axes.set(ylim=(scale.low, scale.high), ylabel=label)
+    ticks = scale.ticks(7)
+    axes.set_yticks([scale.value(share) for share, _ in ticks], [text for _, text in ticks])
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _on_the_page(positions: Array, losses: Array) -> tuple[Array, Array]:
+    """A function of one variable has its loss up."""
+    x, y = positions if len(positions) == 2 else (*positions, losses)
+    return x, y
+
+
+def _draw_terrain(axes: Axes, terrain: Terrain) -> None:
+    grid = np.meshgrid(*(np.linspace(*span, _SAMPLES) for span in terrain.view))
+    loss = terrain.loss(*grid)
+    if len(terrain.view) == 2:
+        levels = np.concatenate([[-1e300], contour_levels(loss).clip(-1e299, 1e299), [1e300]])
+        shades = LinearSegmentedColormap.from_list("ground", [_hex(LIGHT.low_ground), _hex(LIGHT.high_ground)])
+        norm = BoundaryNorm(levels, shades.N)
+        axes.contourf(*grid, np.ma.masked_invalid(loss), np.unique(levels), cmap=shades, norm=norm)
+        axes.set(ylim=terrain.view[1], ylabel=terrain.names[1])
+    else:
+        axes.plot(*grid, loss, color=_hex(LIGHT.frame), lw=2.5)
+        _set_vertical(axes, fitted([loss], margin=0.07), "loss")
+    axes.set(xlim=terrain.view[0], xlabel=terrain.names[0])
+    formula = terrain.formula if "=" in terrain.formula else f"f = {terrain.formula}"
+    axes.set_title(shorten(formula, 56), loc="left")
+    landmarks = {"x": terrain.minima[terrain.is_lowest].T, "o": np.array([terrain.start]).T}
+    for symbol, positions in landmarks.items():
+        x, y = _on_the_page(positions, terrain.loss(*positions))
+        axes.plot(x, y, symbol, color=_hex(LIGHT.text), mfc="none", ms=11, mew=1.8)
+
+
+def _ending(source: Source, index: int) -> str:
+    run = source.runs[index]
+    outcome = run.history.outcome
+    if broken := breakages_text(breakages(run.seeds), len(run.seeds)):
+        return f" ({broken})"
+    if outcome is None or outcome.code == OUT_OF_STEPS:
+        return ""
+    verdict = source.verdict(index)
+    status = headline(verdict, outcome.status) if verdict else spoken(outcome.status)
+    return f" ({status} at {run.history.last})"
+
+
+def _legend_label(source: Source, index: int) -> str:
+    run = source.runs[index]
+    described = f"{run.optimizer} {settings_text(run.settings)}".strip()
+    if set(run.name.split()) <= set(described.split()):
+        label = described
+    else:
+        label = f"{run.name}: {described}" if described else run.name
+    # A leading space, since matplotlib leaves out labels that begin with an underscore.
+    return f" {shorten(label, 100)}{_ending(source, index)}"
+
+
 class Slide:
-    def __init__(self, experiment: Experiment, until: int, dpi: int) -> None:
-        self.until = until or experiment.last
-        self.experiment, scenario = experiment, experiment.scenario
-        self.figure = Figure((12.8, 7.2), dpi, layout="constrained")
+    def __init__(self, source: Source, until: int, dpi: int) -> None:
+        self.source = source
+        self.until = until or source.last
+        self.figure = Figure(_INCHES, dpi, layout="constrained")
         self.canvas = FigureCanvasAgg(self.figure)
         self._lines: list[_Line] = []
-        self.figure.suptitle(shorten(scenario.title, 90) + " ", fontsize=19, fontweight="bold")
-        left, right = self.figure.subplots(1, 2)
-        if scenario.is_network:
-            self._curves(left, ("loss", "val_loss"), "loss")
-            self._curves(right, ("weight_norm",), "weight norm")
+        self.figure.suptitle(shorten(source.title, 90) + " ", fontsize=19, fontweight="bold")
+        if Capability.SURFACE in source.capabilities:
+            left, right = self.figure.subplots(1, 2)
+            self._draw_paths(left)
+            self._draw_losses(right)
+        elif any("weight_norm" in run.history for run in source.runs):
+            left, right = self.figure.subplots(1, 2)
+            self._draw_losses(left)
+            self._draw_norms(right)
         else:
-            self._paths(left)
-            self._curves(right, ("loss",), "loss")
+            right = self.figure.subplots()
+            self._draw_losses(right)
         self._counter = right.set_title(" ", loc="right")
-        self._legend()
+        self._draw_legend()
         self.canvas.draw()
         self.figure.set_layout_engine("none")
 
@@ -83,99 +156,63 @@ class Slide:
             end = int(line.steps.searchsorted(step, "right"))
             line.artist.set_data(line.x[:end], line.y[:end])
             line.artist.set_markevery([end - 1] if end else [])
-        self._counter.set_text(f"{self.experiment.scenario.unit} {step} / {self.experiment.last}")
+        self._counter.set_text(f"{self.source.unit} {step} / {self.source.last}")
 
-    def _look(self, index: int) -> dict[str, str]:
-        return {"color": _hex(LIGHT.run(index)), "marker": _MARKERS[index % len(_MARKERS)]}
+    def _add_line(self, axes: Axes, index: int, steps: Array, x: Array, y: Array, is_dashed: bool = False) -> None:
+        (artist,) = axes.plot([], [], ls="--" if is_dashed else "-", mec="white", **_look(index))
+        self._lines.append(_Line(artist, steps, x.clip(-_FURTHEST, _FURTHEST), y.clip(-_FURTHEST, _FURTHEST)))
 
-    def _add(self, axes: Axes, index: int, steps: Array, x: Array, y: Array, is_dashed: bool = False) -> None:
-        (artist,) = axes.plot([], [], ls="--" if is_dashed else "-", lw=1.8, ms=9, mec="white", **self._look(index))  # type: ignore[arg-type]
-        self._lines.append(_Line(artist, steps, x.clip(-1e100, 1e100), y.clip(-1e100, 1e100)))
+    def _curves(self, figure: str, is_dashed: bool = False) -> list[tuple[Curve, History]]:
+        curves = []
+        for index, run in enumerate(self.source.runs):
+            if figure in run.history:
+                curve = curve_over(reported(run.seeds), figure, _POINTS)
+                curve.style = index
+                curve.dashed = is_dashed
+                curves.append((curve, run.history))
+        return curves
 
-    def _vertical(self, axes: Axes, scale: Scale, label: str) -> None:
-        axes.set_yscale("log" if scale.is_log else "linear")
-        axes.set(ylim=(scale.low, scale.high), ylabel=label)
-        ticks = scale.ticks(7)
-        axes.set_yticks([scale.value(share) for share, _ in ticks], [text for _, text in ticks])
-        axes.yaxis.set_minor_formatter(NullFormatter())
+    def _draw_losses(self, axes: Axes) -> None:
+        curves = self._curves("loss") + self._curves("val_loss", is_dashed=True)
+        scale, offset = loss_range(*extremes(curves), self.source.presentation.log_loss)
+        self._draw_curves(axes, [lowered(curve, offset) for curve, _ in curves], scale, lowered_name("loss", offset))
 
-    def _curves(self, axes: Axes, columns: tuple[str, ...], label: str) -> None:
-        experiment, scenario, drawn = self.experiment, self.experiment.scenario, []
-        for index, traces in enumerate(experiment.seed_traces):
-            for column in (column for column in columns if column in traces[0]):
-                seeds = reported(traces)
-                steps = thinned(max(seeds, key=lambda trace: trace.length)[column], _POINTS)
-                drawn.append((index, column, steps, band(seeds, column, steps)))
-        values = [edge for *_, spread in drawn for edge in spread]
-        traces = [experiment.traces[index] for index, *_, spread in drawn for _ in spread]
-        scale, offset = (
-            loss_range(values, traces, scenario.log_loss)
-            if label == "loss"
-            else (run_range(values, traces, False), 0.0)
-        )
-        for index, column, steps, spread in drawn:
-            low, median, high = (spread - offset).clip(scale.low if scale.is_log else -1e100, 1e100)
-            self._add(axes, index, steps, steps, median, column == "val_loss")
-            if scenario.table.seeds > 1:
-                axes.fill_between(steps, low, high, color=self._look(index)["color"], alpha=0.13, lw=0)
-        notes = ["dashed: validation"] * any(column == "val_loss" for _, column, *_ in drawn)
-        notes += [f"median and range of {scenario.table.seeds} seeds"] * (scenario.table.seeds > 1)
-        self._vertical(
-            axes, scale, label + f" − ({number(offset)})" * bool(offset) + f" ({'; '.join(notes)})" * bool(notes)
-        )
-        axes.set(xlim=(0, 1.02 * max(1, self.until)), xlabel=scenario.unit)
+    def _draw_norms(self, axes: Axes) -> None:
+        curves = self._curves("weight_norm")
+        scale = run_range(*extremes(curves), is_log=False)
+        self._draw_curves(axes, [curve for curve, _ in curves], scale, "weight norm")
+
+    def _draw_curves(self, axes: Axes, curves: list[Curve], scale: Scale, name: str) -> None:
+        floor = scale.low if scale.is_log else -_FURTHEST
+        for curve in curves:
+            assert curve.style is not None and curve.steps is not None
+            self._add_line(axes, curve.style, curve.steps, curve.steps, curve.values.clip(floor), curve.dashed)
+            if curve.band:
+                low, high = np.clip(curve.band, floor, _FURTHEST)
+                axes.fill_between(curve.steps, low, high, color=_look(curve.style)["color"], alpha=0.13, lw=0)
+        notes = []
+        if any(curve.dashed for curve in curves):
+            notes.append("dashed: validation")
+        if (seeds := len(self.source.runs[0].seeds)) > 1:
+            notes.append(f"median and range of {seeds} seeds")
+        _set_vertical(axes, scale, f"{name} ({'; '.join(notes)})" if notes else name)
+        axes.set(xlim=(0, 1.02 * max(1, self.until)), xlabel=self.source.unit)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 8)))
         axes.grid(alpha=0.25)
 
-    def _paths(self, axes: Axes) -> None:
-        scenario = self.experiment.scenario
-        surface, view = scenario.surface, scenario.view
-        grid = np.meshgrid(*(np.linspace(*span, 240) for span in view))
-        loss = surface.loss(*grid)
-        if len(view) == 2:
-            levels = np.concatenate([[-1e300], contour_levels(loss).clip(-1e299, 1e299), [1e300]])
-            shades = LinearSegmentedColormap.from_list("ground", [_hex(LIGHT.low_ground), _hex(LIGHT.high_ground)])
-            axes.contourf(
-                *grid, np.ma.masked_invalid(loss), np.unique(levels), cmap=shades, norm=BoundaryNorm(levels, 256)
-            )
-            axes.set(ylim=view[1], ylabel=surface.names[1])
-        else:
-            axes.plot(grid[0], loss, color=_hex(LIGHT.frame), lw=2.5)
-            self._vertical(axes, fitted([loss], margin=0.07), "loss")
-        axes.set(xlim=view[0], xlabel=surface.names[0])
-        axes.set_title(
-            shorten(scenario.formula if "=" in scenario.formula else f"f = {scenario.formula}", 56), loc="left"
-        )
-        minima = marked_minima(surface, view)
-        lowest = minima[is_lowest(surface, minima, scenario.start)]
-        for points, symbol in ((lowest.T, "x"), (np.array([scenario.start]).T, "o")):
-            axes.plot(*[*points, surface.loss(*points)][:2], symbol, color=_hex(LIGHT.text), mfc="none", ms=11, mew=1.8)
-        for index, trace in enumerate(self.experiment.traces):
-            if trace.length:
-                x, y = [*trace.path(), trace["loss"]][:2]
-                steps = np.unique(
-                    np.concatenate([np.arange(min(trace.length, _POINTS)), thinned(x, _POINTS), thinned(y, _POINTS)])
-                )
-                self._add(axes, index, steps, x[steps], y[steps])
+    def _draw_paths(self, axes: Axes) -> None:
+        _draw_terrain(axes, self.source.terrain)
+        for index, run in enumerate(self.source.runs):
+            if run.history.has_begun:
+                x, y = _on_the_page(run.history.path(), run.history.series("loss").values)
+                first_steps = np.arange(min(len(x), _POINTS))
+                steps = np.unique(np.concatenate([first_steps, thinned(x, _POINTS), thinned(y, _POINTS)]))
+                self._add_line(axes, index, steps, x[steps], y[steps])
 
-    def _ending(self, index: int) -> str:
-        trace, *_ = traces = self.experiment.seed_traces[index]
-        if broken := breakages_text(breakages(traces), len(traces)):
-            return f" ({broken})"
-        if trace.outcome is None or trace.outcome.code == OUT_OF_STEPS:
-            return ""
-        return f" ({headline(judge(self.experiment.plans[index], trace), trace.outcome.status)} at {trace.last})"
-
-    def _legend(self) -> None:
-        scenario, handles = self.experiment.scenario, []
-        for index, (name, run) in enumerate(zip(scenario.names, scenario.runs)):
-            described = f"{run.label} {settings_text(settings_of(run))}"
-            label = described if set(name.split()) <= set(described.split()) else f"{name}: {described}"
-            ending = self._ending(index)
-            # A leading space, since matplotlib leaves out labels that begin with an underscore.
-            handles.append(Line2D([], [], lw=1.8, ms=9, label=f" {shorten(label, 100)}{ending}", **self._look(index)))  # type: ignore[arg-type]
-        size = 13 if len(handles) <= 10 else 7
-        columns = max(1, 1450 // size // (6 + max(len(str(handle.get_label())) for handle in handles)))
-        self.figure.legend(
-            handles=handles, loc="outside lower center", ncols=min(columns, len(handles)), frameon=False, fontsize=size
-        )
+    def _draw_legend(self) -> None:
+        labels = [_legend_label(self.source, index) for index in range(len(self.source.runs))]
+        handles = [Line2D([], [], label=label, **_look(index)) for index, label in enumerate(labels)]
+        size = 13 if len(labels) <= _MOST_RUNS_IN_A_LARGE_FONT else 7
+        fitting = _LEGEND_WIDTH // size // (_LEGEND_SAMPLE_WIDTH + max(map(len, labels)))
+        columns = min(max(1, fitting), len(labels))
+        self.figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, fontsize=size)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Generic, NamedTuple, TypeVar
 
-T = TypeVar("T")
+T = TypeVar("T", covariant=True)
 
 
 class Answer(NamedTuple, Generic[T]):

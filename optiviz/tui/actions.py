@@ -6,7 +6,18 @@ from functools import partial
 from optiviz.player.view import Arrows
 from optiviz.record.source import Capability
 from optiviz.tui.commands import (
-    data, details, files, leaving, looking, maps, moving, own_code, problems, runs, settings, trials,
+    data,
+    details,
+    files,
+    leaving,
+    looking,
+    maps,
+    moving,
+    own_code,
+    problems,
+    runs,
+    settings,
+    trials,
 )
 from optiviz.tui.commands.surface_view import arrow_key, give_arrows_to, reset_view, toggle_relief, zoom
 from optiviz.tui.screens.basin_map import BasinMap
@@ -72,7 +83,8 @@ ACTIONS = [
         Action("down", "Focus the next run", partial(arrow_key, across=0, up=-1), Hint("↑↓", "run", rank=2)),
         Action("up", "Focus the previous run", partial(arrow_key, across=0, up=1)),
         Action(
-            "]", "Nudge the marked setting up", partial(settings.nudge, direction=1), Hint("[]", "tune", rank=3), EDITING
+            "]", "Nudge the marked setting up", partial(settings.nudge, direction=1),
+            Hint("[]", "tune", rank=3), EDITING,
         ),
         Action("[", "Nudge the marked setting down", partial(settings.nudge, direction=-1), needs=EDITING),
         Action("}", "Nudge it up a lot", partial(settings.nudge, direction=1, is_coarse=True), needs=EDITING),

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import ClassVar
 
 from textual import events
+from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
@@ -18,10 +19,11 @@ from optiviz.tui.commands.lessons import new_picker
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Dialog, Question
 from optiviz.tui.widgets.keys import KeyTable
-from optiviz.tui.widgets.stage import Stage
+from optiviz.tui.widgets.stage import Stage, top_stage
 from optiviz.tui.widgets.terminal import TerminalApp
 from optiviz.tui.widgets.typeahead import finish_earlier_keys, run_binding_now
 
+_QUIT_KEYS = ("ctrl+c", "ctrl+q")  # on any screen, even where text is being typed
 _OBJECTS_BETWEEN_COLLECTIONS = 5000  # few enough that a collection fits in a frame
 
 
@@ -30,7 +32,10 @@ class OptivizApp(TerminalApp):
     ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False  # an action opens it, so that the help lists its key
     KEY_TABLE = KeyTable(ACTIONS)
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c,ctrl+q", "quit", priority=True), *KEY_TABLE.bindings()]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(key, "quit", priority=True) for key in _QUIT_KEYS),
+        *KEY_TABLE.bindings(),
+    ]
 
     def __init__(self, session: Session | None = None, markers: str = "braille", theme: str = "dark") -> None:
         """With no session, it opens the picker."""
@@ -49,30 +54,35 @@ class OptivizApp(TerminalApp):
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     async def on_event(self, event: events.Event) -> None:
-        is_typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
-        if is_typed and self.screen_stack:
-            await finish_earlier_keys(self)
         if isinstance(event, events.InputEvent | events.Paste) and not self.screen_stack:  # the app is closing
             return
-        if is_typed and isinstance(event, events.Paste) and isinstance(self.screen, Dialog):
-            event.text = self.screen.pasted(event.text)
-        if is_typed and isinstance(event, events.Key):
-            if isinstance(self.screen, Stage):
-                self.screen.before_key(event)
-            if self.focused and await run_binding_now(self, event.key):
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            await finish_earlier_keys(self)
+            if not self.screen_stack or await self._take_typed(event):
                 return
         await super().on_event(event)
+
+    async def _take_typed(self, event: events.Key | events.Paste) -> bool:
+        """Returns whether it has been dealt with."""
+        if isinstance(event, events.Paste):
+            if isinstance(self.screen, Dialog):
+                event.text = self.screen.pasted(event.text)
+            return False
+        if isinstance(self.screen, Stage):
+            self.screen.before_key(event)
+        return self.focused is not None and event.key not in _QUIT_KEYS and await run_binding_now(self, event.key)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action != "perform":
             return True
         (index,) = parameters
         assert isinstance(index, int)
-        return bool(self.screen_stack) and ACTIONS[index].applies_to(self.screen)
+        return ACTIONS[index].applies_to(top_stage(self))
 
     def action_perform(self, index: int) -> None:
         stage = self.screen
-        assert isinstance(stage, Stage)
+        if not isinstance(stage, Stage):
+            raise SkipAction  # the key is for the dialog on top
         stage.attempt(ACTIONS[index].run, stage)
 
     async def action_quit(self) -> None:

@@ -13,9 +13,9 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Self
 
+from optiviz.player.recovery import RecoveryFile
 from optiviz.text import printable
 from optiviz.tui.app import OptivizApp
-from optiviz.player.recovery import RecoveryFile
 
 _SECONDS_BETWEEN_LOOKS = 1.0  # the most work that SIGKILL or a fault in native code can lose
 _ENDING_SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT")

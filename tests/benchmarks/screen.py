@@ -9,10 +9,10 @@ import time
 import psutil
 
 import optiviz
-from optiviz.tui.app import OptivizApp
 from tests.benchmarks.commands import write_table
 from tests.benchmarks.engines import ENDLESS
 from tests.benchmarks.timing import spell
+from tests.pilot import app_for
 from tests.support import COMMAND
 from tests.terminal import Terminal
 
@@ -181,10 +181,11 @@ def start():
 
 def an_hour():
     async def play():
-        app = OptivizApp(optiviz.build(scene(100_000)), paused=True)
+        app = app_for(scene(100_000))
         async with app.run_test(size=USUAL):
-            player, sizes = app.player, []
-            player.session.experiment.finish()
+            player = app.screen
+            sizes = []
+            player.session.source.experiment.finish()
             for frame in range(216_001):
                 player.session.seek(frame * 7 % 100_000)
                 player.frame()

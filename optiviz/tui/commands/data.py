@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 
@@ -15,8 +14,7 @@ from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.scenario import Scenario
 from optiviz.text import one_line
-from optiviz.tui.widgets.dialogs import Command, Choose, Options, Prompt
-from optiviz.tui.screens.player import Player
+from optiviz.tui.widgets.dialogs import Choose, Command, Options, Prompt
 from optiviz.tui.widgets.stage import Stage
 
 _EXAMPLES = 4

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from optiviz.errors import InputError
 from optiviz.export.destinations import check_destination
@@ -13,9 +12,9 @@ from optiviz.player.edits import Edits
 from optiviz.scenario.loading import load
 from optiviz.scenario.saving.save import save, scenario_bytes
 from optiviz.scenario.scenario import Scenario
-from optiviz.tui.widgets.dialogs import Command, Choose, Options, Prompt, Reader
 from optiviz.tui.screens.background import Task
 from optiviz.tui.screens.player import Player
+from optiviz.tui.widgets.dialogs import Choose, Command, Options, Prompt, Reader
 from optiviz.tui.widgets.stage import Stage
 
 
@@ -42,7 +41,11 @@ def _ask_path(player: Player, title: str, initial: Path, hint: str, write: Calla
             "Choose another name": partial(_ask_path, player, title, path, hint, write),
             "Replace it": partial(write, path, True),
         }
-        warning = "It has been changed since you opened or saved it." if _has_changed_on_disk(player.editor.edits, path) else ""
+        warning = (
+            "It has been changed since you opened or saved it."
+            if _has_changed_on_disk(player.editor.edits, path)
+            else ""
+        )
         return lambda: player.app.push_screen(Choose(f"{path} exists", options, warning, searches=False))
 
     player.app.push_screen(Prompt(title, str(initial), check, hint))

@@ -1,20 +1,17 @@
 """Bringing in rules and code of one's own."""
 
-from collections.abc import Callable, Container
+from collections.abc import Container
 from functools import partial
 from itertools import chain, count
-from typing import TYPE_CHECKING
 
 from optiviz.errors import InputError
 from optiviz.optimizers import catalogue
-from optiviz.player.edits import Version
 from optiviz.scenario.code import Code
 from optiviz.scenario.loading import parse_toml
 from optiviz.scenario.raw import Raw, TypedTable
 from optiviz.scenario.saving.save import rule_text, to_toml
-from optiviz.tui.widgets.dialogs import Command, Choose, TextEditor
 from optiviz.tui.screens.player import Player
-from optiviz.tui.widgets.stage import Stage
+from optiviz.tui.widgets.dialogs import Choose, Command, TextEditor
 
 
 def _unused_name(original: str, taken: Container[str]) -> str:

@@ -54,7 +54,7 @@ class NormsPanel(Panel):
         histories = []
         for seed in (seed for index in runs for seed in self.session.runs[index].seeds):
             for values in (seed.series(figure).values for figure in largest if figure in seed):
-                first_and_highest.append(values[[0, values.argmax()]])
+                first_and_highest.append(np.array([values[0], values.max()]))
                 histories.append(seed)
         return run_range(first_and_highest, histories, is_log=False).high
 

@@ -1,6 +1,5 @@
 """Descent paths: over a contour map, along a curve in one dimension, or on a surface in three."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +86,13 @@ class PathsPanel(Panel):
 
     def _trail(self, scene: Scene, history: History) -> Trail:
         inside = scene.inside(scene.base)
-        return self.cache.get(history.identity, (scene, history.last), lambda: Trail(inside.width, inside.height).add(*_shares(scene, history, slice(None)), np.arange(history.last + 1)))
+        return self.cache.get(
+            history.identity,
+            (scene, history.last),
+            lambda: Trail(inside.width, inside.height).add(
+                *_shares(scene, history, slice(None)), np.arange(history.last + 1)
+            ),
+        )
 
     def _draw_paths(self, scene: Scene, inside: Cells, runs: list[int], strength: float) -> None:
         session = self.session
@@ -97,9 +102,15 @@ class PathsPanel(Panel):
             inside.dots(self._trail(scene, ghost.history).bits(), palette.muted)
         if session.shows_future:
             for index in runs:
-                inside.dots(self._trail(scene, session.histories[index]).bits(), palette.faded(self.colour_of(index), _FUTURE_STRENGTH))
+                inside.dots(
+                    self._trail(scene, session.histories[index]).bits(),
+                    palette.faded(self.colour_of(index), _FUTURE_STRENGTH),
+                )
         for index in runs:
-            inside.dots(self._trail(scene, session.histories[index]).bits(session.cursor), palette.faded(self.colour_of(index), strength))
+            inside.dots(
+                self._trail(scene, session.histories[index]).bits(session.cursor),
+                palette.faded(self.colour_of(index), strength),
+            )
 
     def _landmarks(self, scene: Scene) -> list[_Landmark]:
         terrain = self.session.source.terrain

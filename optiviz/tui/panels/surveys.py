@@ -63,7 +63,7 @@ class SurveyPanel(CurvePanel):
 
 class SharpnessPanel(SurveyPanel):
     title = "Sharpness"
-    about = "the top Hessian eigenvalue plus any decay, against the limit 2/lr"
+    about = "the top Hessian eigenvalue plus any decay, against 2/lr"
 
     def ask(self, index: int) -> Answer[Sharpness] | None:
         return self.session.source.replay.sharpness(index)

@@ -51,7 +51,9 @@ class BasinMap(MapScreen):
         counts = _CELLS_FOR_SLOW_RUNS, _CELLS_FOR_SLOW_RUNS
         if all(map(session.source.is_quick, runs)):
             pane, *_ = _pane_regions(len(runs), size.width, size.height - _EDGE_ROWS)
-            counts = max(_FEWEST_CELLS, pane.width - _FRAME.width), max(_FEWEST_CELLS, 2 * (pane.height - _FRAME.height))
+            columns = pane.width - _FRAME.width
+            half_rows = 2 * (pane.height - _FRAME.height)
+            counts = max(_FEWEST_CELLS, columns), max(_FEWEST_CELLS, half_rows)
         names = start_axes(self.scenario)
         x, *others = (usual_axis(self.scenario, 0, name, count) for name, count in zip(names, counts))
         self.survey(runs, x, next(iter(others), None), dict(zip(names, self.terrain.start)))

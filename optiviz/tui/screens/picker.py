@@ -117,7 +117,7 @@ class Picker(Stage):
         self._filter()
 
     def before_key(self, event: events.Key) -> None:
-        if event.is_printable and event.character not in _KEYS_THAT_DO_NOT_START_A_SEARCH:
+        if event.is_printable and event.character and event.character not in _KEYS_THAT_DO_NOT_START_A_SEARCH:
             self.begin_search()
 
     def on_input_changed(self) -> None:

@@ -91,7 +91,9 @@ class SettingsMap(MapScreen):
 
         def ask_for_a_range() -> None:
             hint = "NAME=from:to:count[:log]"
-            self.app.push_screen(Prompt("Range", "lr=1e-3:0.3:60:log", lambda text: partial(use, Axis.parse(text)), hint))
+            self.app.push_screen(
+                Prompt("Range", "lr=1e-3:0.3:60:log", lambda text: partial(use, Axis.parse(text)), hint)
+            )
 
         options: Options = {}
         if is_y:

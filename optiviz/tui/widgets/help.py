@@ -8,9 +8,10 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
+from textual.containers import Vertical
 from textual.content import Content
 
-from optiviz.tui.widgets.dialogs import Command, Reader
+from optiviz.tui.widgets.dialogs import Choose, Command, Reader
 from optiviz.tui.widgets.keys import Action
 from optiviz.tui.widgets.stage import Stage
 
@@ -68,5 +69,12 @@ class _Actions(Provider):
                 yield Hit(score, _with_keys(matcher.highlight(action.text), action), command, action.text)
 
 
+class _Palette(CommandPalette):
+    def on_mount(self) -> None:
+        box = self.query_one(Vertical)
+        box.border_title = "Commands"
+        box.border_subtitle = Choose.KEYS
+
+
 def show_palette(stage: Stage) -> None:
-    stage.app.push_screen(CommandPalette([_Actions], placeholder="type to search the commands"))
+    stage.app.push_screen(_Palette([_Actions], placeholder="type to search"))

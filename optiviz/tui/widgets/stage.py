@@ -154,7 +154,9 @@ class Stage(Screen[None], inherit_bindings=False):
             self.attempt(target.respond, *(event.screen_offset - target.region.offset))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        target = next((each for each in reversed(self.targets) if event.screen_offset in each.region), None)
+        target = next(
+            (each for each in reversed(self.targets) if each.region.contains_point(event.screen_offset)), None
+        )
         self._dragged = target if target and target.drags else None
         if target:
             self._point_at(target, event)
