@@ -16,8 +16,12 @@ def _select(fg: int, bg: int, system: ColorSystem) -> str:
     return style_of(fg, bg).copy().render("x", color_system=system).partition("x")[0]
 
 
-def difference(before: Cells, after: Cells, system: ColorSystem) -> str:
-    """Only the cells that changed, so that a frame stays small over a slow link."""
+def difference(before: Cells, after: Cells, system: ColorSystem, origin: tuple[int, int] = (0, 0)) -> str:
+    """Only the cells that changed, so that a frame stays small over a slow link.
+
+    `origin` is the column and row of the screen at which the picture begins.
+    """
+    left, top = origin
     changed = (before.data != after.data).any(axis=0)
     changed[changed.any(axis=1) & ((before.glyph == SECOND_HALF) | (after.glyph == SECOND_HALF)).any(axis=1)] = True
     rows, columns = changed.nonzero()
@@ -31,7 +35,7 @@ def difference(before: Cells, after: Cells, system: ColorSystem) -> str:
     details = (values[starts].tolist() for values in (jumps, rows, columns, fgs, bgs))
     for start, end, jump, row, column, fg, bg in zip(starts.tolist(), [*starts[1:].tolist(), len(text)], *details):
         if jump:
-            out.append(f"\x1b[{row + 1};{column + 1}H")
+            out.append(f"\x1b[{top + row + 1};{left + column + 1}H")
         if (fg ^ ink) & _ATTRIBUTES or (bg ^ paper) & _ATTRIBUTES:
             out.append("\x1b[0m" + _select(fg, bg, system))
         elif fg != ink or bg != paper:
