@@ -13,7 +13,6 @@ from optiviz.optimizers import catalogue
 from optiviz.problems.surface.named import SURFACES
 from optiviz.search.axis import Axis
 from optiviz.search.sweep import Grid, Sweep
-from optiviz.search.theory import best_in_theory, stability_limit
 from optiviz.search.tuning import Tuning
 from tests.support import cli, cli_json, network
 
@@ -91,9 +90,10 @@ def test_bad_axes_are_refused(x, cause):
 def test_theory_matches_the_map():
     grid = Grid(optiviz.build("momentum"), 2, Axis.parse("lr=0.05:0.25:60"), Axis.parse("beta=0:0.8:100"))
     Sweep([grid]).finish()
-    share, status = grid.x.values / stability_limit(grid)["lr"][:, None], grid.tables()["status"]
+    share = grid.x.values / grid.outcomes().stability_limit["lr"][:, None]
+    status = grid.tables()["status"]
     assert set(status[share < 0.99]) == {"converged"} and set(status[share > 1.01]) == {"diverged"}
-    assert best_in_theory(grid) == pytest.approx({"lr": 0.1154430785, "beta": 0.2698738636}, abs=1e-10)
+    assert grid.outcomes().best_in_theory == pytest.approx({"lr": 0.1154430785, "beta": 0.2698738636}, abs=1e-10)
 
 
 def test_tuning_on_the_bowl_comes_near_the_best_known():

@@ -1,17 +1,26 @@
-"""Horizontal bars that move in eighths of a cell, with their values."""
+"""Panels of bars: where each bar goes, its colour and its value. plotext draws the bars themselves."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from optiviz.charts.cells import Cells
+from optiviz.charts.cells import FULL_BLOCK, SPACE, Cells
 from optiviz.charts.palette import REVERSE, Palette, marker
+from optiviz.charts.plotter import BLOCKS, DOTS, Marker, horizontal_bar, vertical_bar
 from optiviz.text import number
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
-_VALUE_WIDTH = 8
+_BELOW_THE_VALUE = Marker("▒")  # the two parts of the range over seeds
+_ABOVE_THE_VALUE = Marker("░")
+_MARKER_WIDTH = 2  # a run's marker and a space
+_VALUE_WIDTH = 9  # with the space before it
+_RANGE_WIDTH = 16
+_LEAST_WIDTH_FOR_A_VALUE_BESIDE = 16
+_LEAST_WIDTH_FOR_A_RANGE = 40
+_LEAST_GROUP_WIDTH = 7
+_MOST_ROWS_FOR_A_BAR = 5
+_LEAST_ROWS_FOR_A_GAP = 3  # a bar with this many leaves its last row empty
+_MOST_ROWS_BETWEEN_GROUPS = 2
+_STRENGTH_BEHIND_TEXT = 0.45
 
 
 class Bar(NamedTuple):
@@ -21,78 +30,143 @@ class Bar(NamedTuple):
     label: str = ""
 
 
-def _share(value: float, top: float) -> float:
-    return 0 if math.isnan(value) else min(max(value / top, 0), 1)
+Groups = Mapping[str, Sequence[Bar]]
 
 
-def _small_bar(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:
-    """With no room beside the value, the bar lies behind it; its last cell fades in."""
-    cells.write(0, 0, number(bar.value, 3), palette.text)
-    filled = (cells.width * _share(bar.value, top) - np.arange(cells.width)).clip(0, 1)
-    if palette.has_colour:
-        cells.bg[:] = palette.faded(palette.run(bar.style), 0.45 * filled)
-    else:
-        cells.fg[:, filled > 0.5] |= REVERSE
-
-
-def _bar(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:
-    if cells.width < 16:
-        _small_bar(cells, bar, top, palette)
+def draw_bars(inside: Cells, groups: Groups, top: float, palette: Palette) -> None:
+    """Groups go one below the other if there is room, and otherwise side by side. A bar of `top` fills its room."""
+    if not any(groups.values()):
         return
-    text, room, colour = number(bar.value), cells.width - _VALUE_WIDTH - 1, palette.run(bar.style)
-    if bar.extent and cells.width >= 40:
-        text, room = f"{text} ({number(bar.extent[0], 3)} to {number(bar.extent[1], 3)})", room - 16
-    whole, eighths = divmod(round(8 * room * _share(bar.value, top)), 8)
-    end = cells.write(0, 0, ("█" * whole + _EIGHTHS[eighths]).rstrip() or "▏", colour)
-    if bar.value > top:
-        cells.write(room - 1, 0, "→", colour)
-    if bar.extent:
-        low, high = (int(room * _share(value, top)) for value in bar.extent)
-        cells.write(low, 0, "▒" * (whole - low), colour)
-        end = cells.write(end, 0, "░" * (high - end), colour)
-    cells.write(end + 1, 0, text, palette.text)
-
-
-def draw_bars(inside: Cells, groups: Mapping[str, Sequence[Bar]], top: float, palette: Palette) -> None:
-    """Groups go one below the other if there is room, and otherwise side by side."""
-    if count := max(map(len, groups.values()), default=0):
-        stacks = len(groups) == 1 or inside.height >= len(groups) * count
-        (_stacked if stacks else _side_by_side)(inside, groups, count, top if 0 < top < math.inf else 1.0, palette)
-
-
-def _stacked(inside: Cells, groups: Mapping[str, Sequence[Bar]], count: int, top: float, palette: Palette) -> None:
-    pitch = max(1, min(5, (inside.height - len(groups) + 1) // (len(groups) * count)))  # rows for each bar
-    gap = min(2, (inside.height - len(groups) * count * pitch) // (len(groups) - 1)) if len(groups) > 1 else 0
-    first = max(0, (inside.height - len(groups) * (count * pitch + gap) + gap + (pitch > 2)) // 2)
-    indent = min(inside.width // 3, max(len(name) + 1 for name in groups) if len(groups) > 1 else 0)
-    label_width = min(inside.width // 3, max(len(bar.label) for bars in groups.values() for bar in bars))
-    left = indent + 2 + label_width + bool(label_width)
-    for index, (name, bars) in enumerate(groups.items()):
-        inside.write(0, start := first + index * (count * pitch + gap), name, palette.muted, indent - 1)
-        for place, bar in enumerate(bars):
-            row = start + place * pitch
-            inside.write(indent, row, f"{marker(bar.style)} {bar.label}", palette.run(bar.style), 2 + label_width)
-            rows = inside.part(left, row, inside.width - left, pitch - (pitch > 2))
-            _bar(rows.part(0, 0, rows.width, 1), bar, top, palette)
-            is_block = rows.glyph[:1] >> 5 == ord("█") >> 5
-            rows.data[:, 1:] = np.where(is_block, rows.data[:, :1], rows.data[:, 1:]) if rows.height else 0
-
-
-def _side_by_side(inside: Cells, groups: Mapping[str, Sequence[Bar]], _: int, top: float, palette: Palette) -> None:
-    left = 2 + max(len(bar.label) + bool(bar.label) for bars in groups.values() for bar in bars)
-    shown = list(groups.items())[: max(1, (inside.width - left) // 7)]
-    width = (inside.width - left) // len(shown)
-    for index, (name, bars) in enumerate(shown):
-        column = inside.part(left + index * width, 0, width - 1, inside.height)
-        column.write(0, 0, name if len(name) < width - 1 else name.replace("layer ", "L"), palette.muted)
-        for row, bar in enumerate(bars, 1):
-            inside.write(0, row, f"{marker(bar.style)} {bar.label}", palette.run(bar.style))
-            _bar(column.part(0, row, column.width, 1), bar, top, palette)
+    if not 0 < top < math.inf:
+        top = 1.0
+    if len(groups) == 1 or inside.height >= len(groups) * _group_size(groups):
+        _draw_stacked(inside, groups, top, palette)
+    else:
+        _draw_side_by_side(inside, groups, top, palette)
 
 
 def draw_columns(inside: Cells, heights: Sequence[float], colour: int) -> None:
     """Upright bars, one to a column, with heights from 0 to 1. None that is above 0 vanishes."""
-    eighths = [math.ceil(8 * inside.height * height) for height in heights]
-    for row in range(inside.height):
-        floor = 8 * (inside.height - 1 - row)
-        inside.write(0, row, "".join(" ▁▂▃▄▅▆▇█"[min(max(level - floor, 0), 8)] for level in eighths), colour)
+    if not inside.height:
+        return
+    for column, height in enumerate(heights[: inside.width]):
+        if height > 0:
+            length = math.ceil(DOTS.down * inside.height * min(height, 1))
+            inside.glyph[:, column] = vertical_bar(length, inside.height, DOTS)
+    inside.fg[:] = colour
+
+
+def _group_size(groups: Groups) -> int:
+    return max(map(len, groups.values()))
+
+
+def _longest_label(groups: Groups) -> int:
+    return max(len(bar.label) for bars in groups.values() for bar in bars)
+
+
+def _legend_width(label_width: int) -> int:
+    return _MARKER_WIDTH + label_width + 1 if label_width else _MARKER_WIDTH
+
+
+def _write_legend(cells: Cells, bar: Bar, palette: Palette) -> None:
+    cells.write(0, 0, f"{marker(bar.style)} {bar.label}", palette.run(bar.style))
+
+
+def _draw_stacked(inside: Cells, groups: Groups, top: float, palette: Palette) -> None:
+    size = _group_size(groups)
+    gaps = len(groups) - 1
+    pitch = max(1, min(_MOST_ROWS_FOR_A_BAR, (inside.height - gaps) // (len(groups) * size)))
+    thickness = pitch - 1 if pitch >= _LEAST_ROWS_FOR_A_GAP else pitch
+    spare_rows = inside.height - len(groups) * size * pitch
+    gap = min(_MOST_ROWS_BETWEEN_GROUPS, spare_rows // gaps) if gaps else 0
+    first_row = max(0, (spare_rows - gaps * gap + pitch - thickness) // 2)
+
+    widest_text = inside.width // 3
+    indent = min(widest_text, max(map(len, groups)) + 1) if gaps else 0
+    label_width = min(widest_text, _longest_label(groups))
+    left = indent + _legend_width(label_width)
+    for index, (name, bars) in enumerate(groups.items()):
+        group_row = first_row + index * (size * pitch + gap)
+        inside.write(0, group_row, name, palette.muted, indent - 1)
+        for place, bar in enumerate(bars):
+            row = group_row + place * pitch
+            _write_legend(inside.part(indent, row, _MARKER_WIDTH + label_width, 1), bar, palette)
+            _draw_bar(inside.part(left, row, inside.width - left, thickness), bar, top, palette)
+
+
+def _draw_side_by_side(inside: Cells, groups: Groups, top: float, palette: Palette) -> None:
+    left = _legend_width(_longest_label(groups))
+    room = inside.width - left
+    shown = list(groups.items())[: max(1, room // _LEAST_GROUP_WIDTH)]
+    pitch = room // len(shown)
+    width = pitch - 1
+    for index, (name, bars) in enumerate(shown):
+        column = inside.part(left + index * pitch, 0, width, inside.height)
+        column.write(0, 0, name if len(name) < width else name.replace("layer ", "L"), palette.muted)
+        for row, bar in enumerate(bars, 1):
+            _write_legend(inside.part(0, row, inside.width, 1), bar, palette)
+            _draw_bar(column.part(0, row, column.width, 1), bar, top, palette)
+
+
+def _draw_bar(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:
+    if not cells.data.size:
+        return
+    if cells.width < _LEAST_WIDTH_FOR_A_VALUE_BESIDE:
+        _draw_behind_value(cells, bar, top, palette)
+    else:
+        _draw_beside_value(cells, bar, top, palette)
+
+
+def _draw_beside_value(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:
+    colour = palette.run(bar.style)
+    text = number(bar.value)
+    room = cells.width - _VALUE_WIDTH
+    if bar.extent and cells.width >= _LEAST_WIDTH_FOR_A_RANGE:
+        low, high = bar.extent
+        text += f" ({number(low, 3)} to {number(high, 3)})"
+        room -= _RANGE_WIDTH
+
+    length = _length(bar.value, top, room)
+    end = _place(cells, 0, length, BLOCKS, colour)
+    if bar.extent:
+        first, last = (int(room * _share(value, top)) for value in bar.extent)
+        _place(cells, first, length // BLOCKS.across - first, _BELOW_THE_VALUE, colour)
+        end = _place(cells, end, last - end, _ABOVE_THE_VALUE, colour)
+    if bar.value > top:
+        for row in range(cells.height):
+            cells.write(room - 1, row, "→", colour)
+    cells.write(end + 1, 0, text, palette.text)
+
+
+def _draw_behind_value(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:
+    """Where the value covers the bar, the bar's colour goes behind the digits."""
+    colour = palette.run(bar.style)
+    _place(cells, 0, _length(bar.value, top, cells.width), BLOCKS, palette.faded(colour, _STRENGTH_BEHIND_TEXT))
+    covered = cells.glyph[0].copy()
+    digits = cells.part(0, 0, cells.write(0, 0, number(bar.value, 3), palette.text), 1)
+    covered = covered[: digits.width]
+    if palette.has_colour:
+        digits.bg[:, covered != SPACE] = palette.faded(colour, _STRENGTH_BEHIND_TEXT / 2)
+        digits.bg[:, covered == FULL_BLOCK] = palette.faded(colour, _STRENGTH_BEHIND_TEXT)
+    else:
+        digits.fg[:, covered == FULL_BLOCK] |= REVERSE
+
+
+def _share(value: float, top: float) -> float:
+    return 0 if math.isnan(value) else min(max(value / top, 0), 1)
+
+
+def _length(value: float, top: float, room: int) -> int:
+    """In half cells. No value above 0 vanishes."""
+    return max(1, round(BLOCKS.across * room * _share(value, top))) if value > 0 else 0
+
+
+def _place(cells: Cells, left: int, length: int, look: Marker, colour: int) -> int:
+    """Puts a bar on all the rows, and returns the column after it."""
+    if length <= 0:
+        return left
+    glyphs = horizontal_bar(length, cells.height, look)
+    right = left + glyphs.shape[1]
+    cells.glyph[:, left:right] = glyphs
+    cells.fg[:, left:right] = colour
+    return right

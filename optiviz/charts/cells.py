@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -13,28 +13,43 @@ from rich.style import Style
 from rich.text import Text
 
 from optiviz.arrays import Array
-from optiviz.charts.palette import BOLD, DEFAULT, REVERSE, Palette
+from optiviz.charts.braille import BRAILLE, is_braille, stand_ins
+from optiviz.charts.palette import BOLD, DEFAULT, REVERSE, Palette, channels
 from optiviz.text import printable
 
-SPACE, BRAILLE, UPPER_HALF = ord(" "), 0x2800, ord("▀")
+SPACE = ord(" ")
+UPPER_HALF = ord("▀")
+FULL_BLOCK = ord("█")
 SECOND_HALF = 0  # the cell that a wide character spills into
 _CONSOLE = Console(quiet=True)  # Rich needs one to wrap text
 
 
 @lru_cache(maxsize=4096)
 def _code_points(text: str) -> Array:
+    """One for each cell that the text takes up."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", printable(text).replace("\n", " "))
     codes = []
-    for char in (
-        text
-        if text.isascii() and text.isprintable()
-        else unicodedata.normalize("NFC", printable(text).replace("\n", " "))
-    ):
-        codes += [ord(char), SECOND_HALF][: get_character_cell_size(char)]
+    for char in text:
+        size = get_character_cell_size(char)
+        if size > 0:
+            codes.append(ord(char))
+        if size > 1:
+            codes.append(SECOND_HALF)
     return np.array(codes, np.uint32)
 
 
+def as_text(glyphs: Array) -> str:
+    """One character for each cell, so a wide one is followed by a NUL."""
+    return glyphs.astype("<u4").tobytes().decode("utf-32-le")
+
+
 def shortened(text: str, width: int) -> str:
-    return text if cell_len(text) <= width else set_cell_size(text, max(0, width - 1)).rstrip() + "…" * (width > 0)
+    if cell_len(text) <= width:
+        return text
+    if width <= 0:
+        return ""
+    return set_cell_size(text, width - 1).rstrip() + "…"
 
 
 @lru_cache(maxsize=1024)
@@ -43,32 +58,34 @@ def wrapped(text: str, width: int) -> tuple[str, ...]:
     return tuple(part.plain.rstrip() for parts in lines for part in parts)
 
 
+def _rich_colour(colour: int) -> Color | None:
+    return None if colour & DEFAULT else Color.from_rgb(*channels(colour))
+
+
 @lru_cache(maxsize=8192)
 def style_of(fg: int, bg: int) -> Style:
-    ink, paper = (None if c & DEFAULT else Color.from_rgb(c >> 16 & 255, c >> 8 & 255, c & 255) for c in (fg, bg))
-    return Style(color=ink, bgcolor=paper, bold=bool(fg & BOLD) or None, reverse=bool(fg & REVERSE) or None)
-
-
-@cache
-def _stand_ins(markers: str) -> Array:
-    """For each pattern of braille dots, the glyph that stands in for it."""
-    dots = np.arange(256)
-    corners = sum(((dots & mask) > 0) << place for place, mask in enumerate((0x03, 0x18, 0x44, 0xA0)))
-    glyphs = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█" if markers == "blocks" else " ''\".|/*.\\|*_***"
-    return np.array([ord(glyph) for glyph in glyphs], np.uint32)[corners]
+    return Style(
+        color=_rich_colour(fg),
+        bgcolor=_rich_colour(bg),
+        bold=True if fg & BOLD else None,
+        reverse=True if fg & REVERSE else None,
+    )
 
 
 class Cells:
     def __init__(self, data: Array) -> None:
+        """`data` has three planes: the code points, their colours, and the colours behind them."""
         self.data = data
         self.glyph, self.fg, self.bg = data
-        self.height, self.width = data.shape[1:]
+        self.height, self.width = self.glyph.shape
 
     @classmethod
     def blank(cls, width: int, height: int, palette: Palette) -> "Cells":
-        data = np.empty((3, max(0, height), max(0, width)), np.uint32)
-        data[0], data[1], data[2] = SPACE, palette.text, palette.background
-        return cls(data)
+        cells = cls(np.empty((3, max(0, height), max(0, width)), np.uint32))
+        cells.glyph[:] = SPACE
+        cells.fg[:] = palette.text
+        cells.bg[:] = palette.background
+        return cells
 
     def copy(self) -> "Cells":
         return Cells(self.data.copy())
@@ -101,26 +118,34 @@ class Cells:
 
     def paint(self, colours: Array) -> None:
         """Fills with an image that has two rows for each row of cells."""
-        upper, self.bg[:] = colours[::2], colours[1::2]
-        self.glyph[:], self.fg[:] = np.where(upper == self.bg, SPACE, UPPER_HALF), upper
+        self.fg[:] = colours[::2]
+        self.bg[:] = colours[1::2]
+        self.glyph[:] = np.where(self.fg == self.bg, SPACE, UPPER_HALF)
 
-    def dots(self, bits: Array, colour: int) -> None:
-        lit = bits > 0
-        self.glyph[lit], self.fg[lit] = bits[lit].astype(np.uint32) + BRAILLE, colour
+    def dots(self, patterns: Array, colour: int) -> None:
+        """Lays a picture in braille over the cells. A cell has one colour, so it shows only the topmost picture."""
+        is_lit = patterns > 0
+        self.glyph[is_lit] = patterns[is_lit].astype(np.uint32) + BRAILLE
+        self.fg[is_lit] = colour
 
     def replace_braille(self, markers: str) -> None:
         if markers != "braille":
-            is_braille = (self.glyph & ~np.uint32(0xFF)) == BRAILLE
-            self.glyph[is_braille] = _stand_ins(markers)[self.glyph[is_braille] & 0xFF]
+            found = is_braille(self.glyph)
+            self.glyph[found] = stand_ins(markers)[self.glyph[found] - BRAILLE]
 
     def line(self, row: int) -> str:
-        return self.glyph[row].astype("<u4").tobytes().decode("utf-32-le")
+        return as_text(self.glyph[row])
 
     def stretches(self, row: int) -> Iterator[tuple[str, int, int]]:
         """The row as (text, fg, bg), one for each stretch of the same colours."""
-        line, colours = self.line(row), self.data[1:, row]
-        starts = [0, *(np.flatnonzero((colours[:, 1:] != colours[:, :-1]).any(axis=0)) + 1).tolist()][: self.width]
-        for (start, end), fg, bg in zip(pairwise([*starts, self.width]), *colours[:, starts].tolist()):
+        if not self.width:
+            return
+        line = self.line(row)
+        fgs = self.fg[row]
+        bgs = self.bg[row]
+        changes = np.flatnonzero((fgs[1:] != fgs[:-1]) | (bgs[1:] != bgs[:-1])) + 1
+        starts = [0, *changes.tolist()]
+        for (start, end), fg, bg in zip(pairwise([*starts, self.width]), fgs[starts].tolist(), bgs[starts].tolist()):
             yield line[start:end].replace("\0", ""), fg, bg
 
     def __str__(self) -> str:

@@ -6,36 +6,54 @@ import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.charts.scales import Scale, fitted
+from optiviz.record.history import History
 from optiviz.record.outcome import DIVERGED
-from optiviz.record.trace import Trace
+
+_CLIMB_ON_A_LOG_AXIS = 1000  # times the starting loss: a log axis has room to show a run blowing up
+_CLIMB_ON_A_LINEAR_AXIS = 9
+_FALL_FROM_BELOW_ZERO = 2  # times the starting value, for a run that diverges downwards
 
 
-def _tamed(values: Sequence[Array], traces: Sequence[Trace], headroom: float = 1) -> list[Array]:
+def _has_diverged(history: History) -> bool:
+    return history.outcome is not None and history.outcome.code == DIVERGED
+
+
+def _near_the_start(values: Array, headroom: float) -> Array:
+    if not len(values):
+        return values
+    start = float(values[0])
+    highest = max(start, headroom * start)
+    lowest = min(0, _FALL_FROM_BELOW_ZERO * start)
+    return values[(values >= lowest) & (values <= highest)]
+
+
+def _values_that_count(values: Sequence[Array], histories: Sequence[History], headroom: float = 1) -> list[Array]:
     """A diverged run counts only up to `headroom` times where it began, unless all diverged."""
-    diverged = [trace.outcome is not None and trace.outcome.code == DIVERGED for trace in traces]
-    if all(diverged):
+    if all(map(_has_diverged, histories)):
         return list(values)
     return [
-        part[(part <= max(part[0], headroom * float(part[0]))) & (part >= min(0, 2 * part[0]))]
-        if has and len(part)
-        else part
-        for part, has in zip(values, diverged)
+        _near_the_start(part, headroom) if _has_diverged(history) else part for part, history in zip(values, histories)
     ]
 
 
-def run_range(values: Sequence[Array], traces: Sequence[Trace], is_log: bool) -> Scale:
-    return fitted(_tamed(values, traces), is_log)
+def run_range(values: Sequence[Array], histories: Sequence[History], is_log: bool) -> Scale:
+    return fitted(_values_that_count(values, histories), is_log)
 
 
-def loss_range(values: Sequence[Array], traces: Sequence[Trace], is_log: bool | None) -> tuple[Scale, float]:
+def loss_range(values: Sequence[Array], histories: Sequence[History], is_log: bool | None) -> tuple[Scale, float]:
     """The scale, and what to subtract first: on a log axis, negative losses are measured from the lowest."""
-    lowest = min((float(part[np.isfinite(part)].min(initial=0)) for part in _tamed(values, traces)), default=0.0)
-    is_log = lowest >= 0 if is_log is None else is_log
-    values = _tamed(values, traces, 1000 if is_log else 1)  # a log axis has room to show the climb
+    floor = 0.0
+    for part in _values_that_count(values, histories):
+        floor = min(floor, float(part[np.isfinite(part)].min(initial=0)))
+    if is_log is None:
+        is_log = floor >= 0
+
+    values = _values_that_count(values, histories, _CLIMB_ON_A_LOG_AXIS if is_log else 1)
     start = max((float(part[0]) for part in values if len(part)), default=0.0)
+    climb = _CLIMB_ON_A_LOG_AXIS if is_log else _CLIMB_ON_A_LINEAR_AXIS
+    ceiling = start + (start - floor) * climb
+    offset = floor if is_log else 0.0
     with np.errstate(all="ignore"):
-        ceiling = start + (start - lowest) * (1000 if is_log else 9)
         if any(len(part) and part[-1] < ceiling for part in values):
             values = [part[part <= ceiling] for part in values]
-        offset = lowest if is_log else 0.0
         return fitted([part - offset for part in values], is_log), offset

@@ -1,79 +1,169 @@
-"""A line in braille dots that remembers the step at which each dot was first lit.
+"""A line that can be shown up to any of its points, at a cost that does not depend on its length.
 
-Drawing it at any cursor is then one comparison, however long the history is.
+plotext draws the line once, in blocks of a few segments, and each dot remembers the block that first lit it. The line
+up to a point is then the blocks before it, which is one comparison, and the few segments after them, drawn afresh.
 """
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from optiviz.arrays import Array
+from optiviz.charts.braille import DOTS_ACROSS, DOTS_DOWN
+from optiviz.charts.plotter import Patch, draw_lines, seconds_to_draw
+from optiviz.charts.segments import NO_SEGMENTS, Segments, clipped, in_dots, joined
+from optiviz.charts.thinning import RepeatFilter
 
+Shares = Callable[[slice], tuple[Array, Array]]  # for some of a line's points, their shares across and up the picture
+
+SECONDS_IN_A_FRAME = 0.008  # that one panel may spend on lines; playback needs far less, and a jump may need more
+_SECONDS_FOR_A_BUILD = 0.001  # short enough to stop near a deadline, and long beside a build's fixed cost
+_POINTS_IN_A_SLICE = 4096
+_SEGMENTS_IN_A_BLOCK = 16
+_PICTURES_KEPT = 3  # the line at the cursor and the whole line, with one to spare
 _NEVER = np.iinfo(np.int32).max
-_BIT_OF_DOT = np.array([[0, 3], [1, 4], [2, 5], [6, 7]])
-_FAR = 1e9
 
 
-def _brought_near(x: Array, y: Array) -> tuple[Array, Array]:
-    """Far points move in along their direction, so that clipping loses no precision."""
-    x, y = np.clip(x, -1e300, 1e300), np.clip(y, -1e300, 1e300)
-    shrink = _FAR / np.maximum(np.maximum(np.abs(x), np.abs(y)), _FAR)
-    return x * shrink, y * shrink
+class Piece(NamedTuple):
+    """Segments for plotext to draw: a whole block, or the beginning of one."""
 
-
-def clipped(x: Array, y: Array) -> tuple[Array, Array]:
-    """The parts of the segments inside the unit square, as rows x0, y0, x1, y1, and which segments they are."""
-    with np.errstate(all="ignore"):
-        if ((x >= 0) & (x <= 1) & (y >= 0) & (y <= 1)).all():
-            return np.array([x[:-1], y[:-1], x[1:], y[1:]]), np.arange(len(x) - 1)
-        points = np.array(_brought_near(x, y))
-        start, change = points[:, :-1], np.diff(points)
-        at_low, at_high = -start / change, (1 - start) / change
-        is_level, is_inside = change == 0, (start >= 0) & (start <= 1)
-        enter = np.where(is_level, np.where(is_inside, 0, np.inf), np.minimum(at_low, at_high)).max(axis=0).clip(min=0)
-        leave = np.where(is_level, 1, np.maximum(at_low, at_high)).min(axis=0).clip(max=1)
-        (kept,) = (enter <= leave).nonzero()
-        ends = [start[:, kept] + share[kept] * change[:, kept] for share in (enter, leave)]
-        return np.vstack(ends).clip(0, 1), kept
+    trail: "Trail"
+    block: int
+    segments: Segments
 
 
 class Trail:
     def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
-        self._first_lit = np.full((height, width, 8), _NEVER, np.int32)
+        self.width = width
+        self.height = height
+        self.points_read = 0
+        self.segments = NO_SEGMENTS
+        self._repeats = RepeatFilter(width, height)
+        self._blocks_drawn = 0
+        self._first_block = np.full((height, width, DOTS_ACROSS * DOTS_DOWN), _NEVER, np.int32)
+        self._pictures: dict[int, Array] = {}  # by the number of segments in them; the least recently used first
 
-    def add(self, x: Array, y: Array, steps: Array | int = 0, dashed: bool = False) -> "Trail":
-        """Joins points given as shares of the axes. A segment appears with the step at its end; NaN leaves a gap."""
-        if len(x) < 2 or not self._first_lit.size:
-            return self
-        ends, kept = clipped(np.asarray(x, float), np.asarray(y, float))
-        across, down = 2 * self.width, 4 * self.height
-        ends[1::2] = 1 - ends[1::2]
-        sizes = np.array([[across], [down]] * 2)
-        dots = np.minimum((ends * sizes).astype(np.int64), sizes - 1)
-        # A long run draws the same few segments again and again.
-        _, distinct = np.unique(np.ravel_multi_index(tuple(dots), sizes.ravel()), return_index=True)
-        x0, y0, x1, y1 = dots[:, distinct]
-        spans = np.maximum(np.abs(x1 - x0), np.abs(y1 - y0))
-        owner = np.repeat(np.arange(len(spans)), spans + 1)
-        share = (np.arange(len(owner)) - (np.cumsum(spans + 1) - spans - 1)[owner]) / np.maximum(spans, 1)[owner]
-        column, row = (np.rint(a[owner] + (b - a)[owner] * share).astype(np.int64) for a, b in ((x0, x1), (y0, y1)))
-        when = np.broadcast_to(steps, len(x))[1:][kept[distinct]].astype(np.int32)[owner]
-        if dashed:
-            is_steep = (np.abs(y1 - y0) > 2 * np.abs(x1 - x0))[owner]
-            when[np.where(is_steep, row, column) % 3 > 0] = _NEVER
-        place = ((row >> 2) * self.width + (column >> 1)) * 8 + _BIT_OF_DOT[row & 3, column & 1]
-        np.minimum.at(self._first_lit.reshape(-1), place, when)
-        return self
+    def read_slice(self, shares: Shares, length: int) -> None:
+        """Takes in the next points of a line that has `length` of them so far."""
+        first = max(0, self.points_read - 1)
+        self.points_read = min(self.points_read + _POINTS_IN_A_SLICE, length)
+        seen = clipped(*shares(slice(first, self.points_read)))
+        kept = self._repeats.kept(in_dots(seen, self.width, self.height))
+        if len(kept):
+            self.segments = joined([self.segments, Segments(kept.start, kept.end, first + kept.point)])
 
-    def bits(self, cursor: int = _NEVER - 1) -> Array:
-        return np.packbits((self._first_lit <= cursor).reshape(-1), bitorder="little").reshape(self.height, self.width)
+    def segments_within(self, points: int) -> int:
+        """How many segments lead to the first `points` points."""
+        return int(self.segments.point.searchsorted(points))
+
+    def has_drawn(self, count: int) -> bool:
+        return count in self._pictures or count == self._count_in_blocks(count)
+
+    def undrawn_pieces(self, count: int) -> Iterator[Piece]:
+        """What the picture of the first `count` segments lacks, in the order in which it must be added."""
+        if self.has_drawn(count):
+            return
+        first_block = min(self._blocks_drawn, count // _SEGMENTS_IN_A_BLOCK)
+        for block in range(first_block, math.ceil(count / _SEGMENTS_IN_A_BLOCK)):
+            start = block * _SEGMENTS_IN_A_BLOCK
+            yield Piece(self, block, self.segments[start : min(start + _SEGMENTS_IN_A_BLOCK, count)])
+
+    def add(self, piece: Piece, patch: Patch) -> None:
+        if len(piece.segments) == _SEGMENTS_IN_A_BLOCK:
+            first_block = self._first_block[patch.place]
+            is_lit = np.unpackbits(patch.patterns[:, :, None], axis=2).view(bool)
+            first_block[is_lit & (first_block == _NEVER)] = piece.block
+            self._blocks_drawn = max(self._blocks_drawn, piece.block + 1)
+        else:
+            picture = self._picture_of_blocks(piece.block)
+            picture[patch.place] |= patch.patterns
+            self._keep(piece.block * _SEGMENTS_IN_A_BLOCK + len(piece.segments), picture)
+
+    def picture(self, count: int) -> Array:
+        """The braille patterns of the first `count` segments, or of as many of them as have been drawn."""
+        in_blocks = self._count_in_blocks(count)
+        best = max([in_blocks, *(kept for kept in self._pictures if kept <= count)])
+        picture = self._pictures.get(best)
+        if picture is None:
+            picture = self._picture_of_blocks(in_blocks // _SEGMENTS_IN_A_BLOCK)
+        self._keep(best, picture)
+        return picture
+
+    def _count_in_blocks(self, count: int) -> int:
+        """How many of the first `count` segments are in whole blocks that have been drawn."""
+        return min(count // _SEGMENTS_IN_A_BLOCK, self._blocks_drawn) * _SEGMENTS_IN_A_BLOCK
+
+    def _picture_of_blocks(self, blocks: int) -> Array:
+        return np.packbits(self._first_block < blocks).reshape(self.height, self.width)
+
+    def _keep(self, count: int, picture: Array) -> None:
+        self._pictures.pop(count, None)
+        self._pictures[count] = picture
+        if len(self._pictures) > _PICTURES_KEPT:
+            del self._pictures[next(iter(self._pictures))]
 
 
-def thinned(values: Array, most: int) -> Array:
-    """The indices of at most about `most` points that keep every peak and trough that a screen could show."""
-    size = -(-2 * len(values) // max(2, most))
-    if size <= 2:
-        return np.arange(len(values))
-    whole = len(values) // size * size
-    buckets, starts, rest = values[:whole].reshape(-1, size), np.arange(0, whole, size), values[whole - 1 :]
-    last_few = [0, whole - 1 + rest.argmin(), whole - 1 + rest.argmax(), len(values) - 1]
-    return np.sort(np.concatenate([starts + buckets.argmin(axis=1), starts + buckets.argmax(axis=1), last_few]))
+class Stretch(NamedTuple):
+    """The first points of a line, which is what one layer of a chart shows."""
+
+    trail: Trail
+    shares: Shares
+    length: int  # of the whole line so far
+    points: int
+
+    @property
+    def is_read(self) -> bool:
+        return self.trail.points_read >= self.points
+
+    @property
+    def segment_count(self) -> int:
+        return self.trail.segments_within(self.points)
+
+    def picture(self) -> Array:
+        return self.trail.picture(self.segment_count)
+
+
+def draw_stretches(stretches: Sequence[Stretch], seconds: float) -> bool:
+    """Works on the pictures for about this long, the last one first. Returns whether they are all complete.
+
+    Every call gets something done, however short the time.
+    """
+    deadline = time.perf_counter() + seconds
+    stretches = stretches[::-1]
+    is_read = _read(stretches, deadline)
+    pieces = (piece for stretch in stretches for piece in stretch.trail.undrawn_pieces(stretch.segment_count))
+    for batch in _batches(pieces):
+        for piece, patch in zip(batch, draw_lines([piece.segments for piece in batch])):
+            piece.trail.add(piece, patch)
+        if time.perf_counter() > deadline:
+            break
+    return is_read and all(stretch.trail.has_drawn(stretch.segment_count) for stretch in stretches)
+
+
+def _read(stretches: Sequence[Stretch], deadline: float) -> bool:
+    """The lines take turns, so that they grow together. Returns whether all have been read as far as they are shown."""
+    while not all(stretch.is_read for stretch in stretches):
+        for stretch in stretches:
+            if stretch.is_read:
+                continue
+            stretch.trail.read_slice(stretch.shares, stretch.length)
+            if time.perf_counter() > deadline:
+                return all(stretch.is_read for stretch in stretches)
+    return True
+
+
+def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    batch = []
+    seconds = 0.0
+    for piece in pieces:
+        batch.append(piece)
+        seconds += seconds_to_draw(piece.segments)
+        if seconds >= _SECONDS_FOR_A_BUILD:
+            yield batch
+            batch = []
+            seconds = 0.0
+    if batch:
+        yield batch

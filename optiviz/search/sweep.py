@@ -1,5 +1,7 @@
 """Maps of outcomes over one or two axes."""
 
+from functools import cached_property
+
 import numpy as np
 
 from optiviz.analysis.seeds import breakages_text
@@ -9,10 +11,14 @@ from optiviz.jobs.job import PooledJob, Steps
 from optiviz.jobs.variations import run_cells
 from optiviz.limits import check_limit
 from optiviz.record.endings import Endings
-from optiviz.record.outcome import CONVERGED, DIVERGED, FAILED, OUT_OF_STEPS, RUNNING, STATUSES, spoken
+from optiviz.record.maps import BROKEN, OutcomeMap
+from optiviz.record.outcome import CONVERGED, OUT_OF_STEPS, RUNNING, STATUSES, spoken
 from optiviz.scenario.scenario import Scenario
 from optiviz.search.axis import Axis, as_plan_values, check_axes, with_own_name
+from optiviz.search.theory import best_in_theory, stability_limit
 from optiviz.text import counted, number
+
+_COARSE_STRIDES = (9, 3)  # a map that someone is watching first runs every ninth cell each way, then every third
 
 
 class Grid:
@@ -22,21 +28,29 @@ class Grid:
         """With `repeats`, each cell runs on all the scenario's seeds, to count those that break."""
         self.scenario = scenario
         self.index = index
-        self.x = x = with_own_name(scenario, x)
-        self.y = y = with_own_name(scenario, y) if y else None
         self.plan = plan_for(scenario, index)
-        self.shape = (y.count if y else 1, x.count)
-        count = self.shape[0] * self.shape[1]
-        check_limit("grid cells" if self.plan.is_light else "grid cells on a network or on torch", count)
-        is_repeated = repeats and (self.plan.is_random or "noise" in (x.name, y and y.name))
-        self.seeds = scenario.table.seeds if is_repeated else 1
-        check_limit("grid cells x steps", count * self.seeds * scenario.budget)
-        check_axes(scenario, index, [x, y] if y else [x])
-        self.values = {x.name: np.tile(x.values, self.shape[0])} | ({y.name: y.values.repeat(x.count)} if y else {})
-        self.endings = Endings(count)  # of the first seed
+        self.x = with_own_name(scenario, x)
+        self.y = with_own_name(scenario, y) if y else None
+        self.axes = [self.x, self.y] if self.y else [self.x]
+        rows = y.count if y else 1
+        self.shape = (rows, x.count)
+        self.size = rows * x.count
+        is_random = self.plan.is_random or any(axis.name == "noise" for axis in self.axes)
+        self.seeds = scenario.table.seeds if repeats and is_random else 1
+        self._check()
+
+        self.values = {self.x.name: np.tile(self.x.values, rows)}
+        if self.y:
+            self.values[self.y.name] = self.y.values.repeat(x.count)
+        self.endings = Endings(self.size)  # of the first seed
         self.later_endings = Endings(0)  # of the seed that is being run, after the first
         self.seeds_counted = 0
-        self.broken = {code: np.zeros(count, int) for code in (DIVERGED, FAILED)}  # how many seeds, in each cell
+        self.broken = {code: np.zeros(self.size, int) for code in BROKEN}  # how many seeds, in each cell
+
+    def _check(self) -> None:
+        check_limit("grid cells" if self.plan.is_light else "grid cells on a network or on torch", self.size)
+        check_limit("grid cells x steps", self.size * self.seeds * self.scenario.budget)
+        check_axes(self.scenario, self.index, self.axes)
 
     def count_seed(self, endings: Endings) -> None:
         for code, counts in self.broken.items():
@@ -47,16 +61,8 @@ class Grid:
 
     @property
     def runs_finished(self) -> int:
-        repeats = max(0, self.seeds_counted - 1) * len(self.endings.code)
+        repeats = max(0, self.seeds_counted - 1) * self.size
         return self.endings.finished + repeats + self.later_endings.finished
-
-    @property
-    def worst_code(self) -> Array:
-        """How each cell's first seed ended, unless another diverged or failed."""
-        codes = self.endings.code
-        for code, counts in self.broken.items():
-            codes = np.where(counts > 0, code, codes)
-        return codes
 
     def values_at(self, cell: int) -> dict[str, float]:
         return {name: values[cell].item() for name, values in self.values.items()}
@@ -69,36 +75,58 @@ class Grid:
         none_converged = RUNNING not in self.endings.code and CONVERGED not in self.endings.code
         return ["loss", "steps"] if none_converged else ["steps", "loss"]
 
-    def measured(self, measure: str) -> Array:
-        """NaN for the cells that the measure does not apply to."""
-        code = self.worst_code
-        counts = code == CONVERGED if measure == "steps" else ~np.isin(code, (RUNNING, DIVERGED, FAILED))
-        return np.where(counts, getattr(self.endings, measure), np.nan)
-
     def reading(self, cell: int) -> str:
         endings = self.endings
-        if endings.code[cell] == RUNNING:
+        code = endings.code[cell]
+        if code == RUNNING:
             return "not run yet"
-        broken = {STATUSES[code]: counts[cell] for code, counts in self.broken.items() if counts[cell]}
+        broken = {STATUSES[how]: counts[cell] for how, counts in self.broken.items() if counts[cell]}
         if broken_text := breakages_text(broken, self.seeds_counted):
             return broken_text
         losses = {"loss": endings.loss[cell], "validation loss": endings.val_loss[cell]}
-        ending = f"{spoken(STATUSES[endings.code[cell]])} after {counted(endings.steps[cell], 'step')}"
         figures = [f"{name} {number(value)}" for name, value in losses.items() if np.isfinite(value)]
-        is_usual_end = self.plan.data and endings.code[cell] == OUT_OF_STEPS
-        return ", ".join(figures if is_usual_end else [ending, *figures])
+        if self.plan.data and code == OUT_OF_STEPS:  # which is how a network usually ends
+            return ", ".join(figures)
+        ending = f"{spoken(STATUSES[code])} after {counted(endings.steps[cell], 'step')}"
+        return ", ".join([ending, *figures])
 
     def anchors(self, stride: int) -> Array:
         """For each cell, the one that stands for it in a pass that runs every `stride`-th."""
         rows, columns = (np.minimum(np.arange(size) // stride * stride + stride // 2, size - 1) for size in self.shape)
-        return rows[:, None] * self.shape[1] + columns
+        return rows[:, None] * self.x.count + columns
 
-    def stand_ins(self) -> Array:
-        """For each cell, itself if it has been run, or else the nearest that a coarser pass has."""
+    def outcomes(self) -> OutcomeMap:
+        """What is known so far, for drawing."""
+        return OutcomeMap(
+            x=self.x,
+            y=self.y,
+            budget=self.plan.budget,
+            endings=self.endings,
+            worst_code=self._worst_code(),
+            stand_ins=self._stand_ins(),
+            stability_limit=self._stability_limit,
+            best_in_theory=self._best_in_theory,
+        )
+
+    def _worst_code(self) -> Array:
+        codes = self.endings.code
+        for code, counts in self.broken.items():
+            codes = np.where(counts > 0, code, codes)
+        return codes
+
+    def _stand_ins(self) -> Array:
         known = self.anchors(1)
-        for stride in Sweep.STRIDES[-2::-1]:
+        for stride in reversed(_COARSE_STRIDES):
             known = np.where(self.endings.code[known] == RUNNING, self.anchors(stride), known)
         return known
+
+    @cached_property
+    def _stability_limit(self) -> dict[str, Array] | None:
+        return stability_limit(self.plan, self.axes)
+
+    @cached_property
+    def _best_in_theory(self) -> dict[str, float] | None:
+        return best_in_theory(self.plan, self.axes)
 
     def tables(self) -> dict[str, Array]:
         endings = self.endings
@@ -112,33 +140,35 @@ class Grid:
 
 
 class Sweep(PooledJob):
-    STRIDES = (9, 3, 1)
-
     def __init__(self, grids: list[Grid], interactive: bool = False) -> None:
         """With `interactive`, the maps fill coarse to fine."""
         super().__init__(grids[0].scenario, silent=interactive)
-        self.grids, self.interactive = grids, interactive
+        self.grids = grids
+        self._strides = (*_COARSE_STRIDES, 1) if interactive else (1,)
 
     @property
     def progress(self) -> float:
-        runs = sum(len(grid.endings.code) * grid.seeds for grid in self.grids)
+        runs = sum(grid.size * grid.seeds for grid in self.grids)
         return sum(grid.runs_finished for grid in self.grids) / runs
 
     def steps(self) -> Steps:
-        for stride in self.STRIDES if self.interactive else (1,):
+        for stride in self._strides:
             for grid in self.grids:
-                cells = np.unique(grid.anchors(stride))
-                cells = cells[grid.endings.code[cells] == RUNNING]
-                values = as_plan_values(grid.scenario, grid.values)
-                yield from run_cells(grid.plan, values, cells, grid.endings, self.workers)
+                yield from self._run_first_seed(grid, stride)
         for grid in self.grids:
             grid.count_seed(grid.endings)
             for seed in range(1, grid.seeds):
-                yield from self._repeat(grid, seed)
+                yield from self._run_later_seed(grid, seed)
 
-    def _repeat(self, grid: Grid, seed: int) -> Steps:
-        count = len(grid.endings.code)
-        grid.later_endings = endings = Endings(count)
+    def _run_first_seed(self, grid: Grid, stride: int) -> Steps:
+        cells = np.unique(grid.anchors(stride))
+        waiting = cells[grid.endings.code[cells] == RUNNING]
         values = as_plan_values(grid.scenario, grid.values)
-        yield from run_cells(grid.plan, values, np.arange(count), endings, self.workers, np.full(count, seed))
+        yield from run_cells(grid.plan, values, waiting, grid.endings, self.workers)
+
+    def _run_later_seed(self, grid: Grid, seed: int) -> Steps:
+        endings = Endings(grid.size)
+        grid.later_endings = endings
+        values = as_plan_values(grid.scenario, grid.values)
+        yield from run_cells(grid.plan, values, np.arange(grid.size), endings, self.workers, np.full(grid.size, seed))
         grid.count_seed(endings)

@@ -1,8 +1,8 @@
 """What theory adds to a map of a quadratic bowl."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from optiviz.analysis.rates import linear_rule
 from optiviz.arrays import Array
 from optiviz.engine.plan import Plan
 from optiviz.optimizers.stability import polyak
-from optiviz.search.sweep import Grid
+from optiviz.search.axis import START, Axis
 
 _POINTS = 100  # along the limit's curve
+_TOLERANCE = 1e-6  # of a check that a rule acts as the theory assumes
 
 
 def _bowl_curvatures(plan: Plan) -> Array | None:
+    """From the flattest to the steepest, if the plan runs on a bowl with settings that never change."""
     phase, *later = plan.run.phases
     if plan.data or later or phase.schedule or not plan.surface.is_quadratic:
         return None
@@ -23,15 +25,17 @@ def _bowl_curvatures(plan: Plan) -> Array | None:
     return curvatures if curvatures[0] > 0 else None
 
 
-@lru_cache(maxsize=8)
-def stability_limit(grid: Grid) -> dict[str, Array] | None:
+def _beside_the_rate(axes: Sequence[Axis]) -> list[Axis]:
+    return [axis for axis in axes if axis.name != "lr"]
+
+
+def stability_limit(plan: Plan, axes: Sequence[Axis]) -> dict[str, Array] | None:
     """The largest stable lr, along the map's other axis."""
-    curvatures = _bowl_curvatures(grid.plan)
-    if curvatures is None or "lr" not in grid.values:
+    curvatures = _bowl_curvatures(plan)
+    if curvatures is None or not any(axis.name == "lr" for axis in axes):
         return None
-    others = [axis for axis in (grid.x, grid.y) if axis and axis.name != "lr"]
-    values = {axis.name: replace(axis, count=_POINTS).values for axis in others}
-    run = grid.plan.with_values(values).run
+    values = {axis.name: replace(axis, count=_POINTS).values for axis in _beside_the_rate(axes)}
+    run = plan.with_values(values).run
     phase = run.phases[0]
     form = linear_rule(run, phase, lr=1 / curvatures[-1])
     if form is None:
@@ -42,26 +46,30 @@ def stability_limit(grid: Grid) -> dict[str, Array] | None:
     at_limit = linear_rule(run, phase, lr=np.nan_to_num(lr))
     if at_limit is None:
         return None
-    holds = np.isclose(at_limit.steepest, steepest, rtol=1e-6, atol=0)
-    return values | {"lr": np.where(holds, lr, np.nan)} if holds.any() else None
+    holds = np.isclose(at_limit.steepest, steepest, rtol=_TOLERANCE, atol=0)
+    if not holds.any():
+        return None
+    return values | {"lr": np.where(holds, lr, np.nan)}
 
 
-@lru_cache(maxsize=8)
-def best_in_theory(grid: Grid) -> dict[str, float] | None:
+def best_in_theory(plan: Plan, axes: Sequence[Axis]) -> dict[str, float] | None:
     """Polyak's tuning, on a map of lr by a setting that acts as a heavy ball's beta."""
-    curvatures = _bowl_curvatures(grid.plan)
-    others = grid.values.keys() - {"lr"}
-    if curvatures is None or len(grid.values) != 2 or len(others) != 1:
+    curvatures = _bowl_curvatures(plan)
+    others = _beside_the_rate(axes)
+    if curvatures is None or len(axes) != 2 or len(others) != 1:
         return None
-    (name,) = others
-    phase = grid.plan.run.phases[0]
-    form = linear_rule(grid.plan.run, phase)
-    if form is None or name.startswith("start."):
+    (other,) = others
+    phase = plan.run.phases[0]
+    form = linear_rule(plan.run, phase)
+    if form is None or other.name.startswith(START):
         return None
-    ends = curvatures[[0, -1]] + phase.l2 + form.decay
-    lr, beta = polyak(*ends)
-    best = {"lr": lr, name: beta}
-    run = grid.plan.with_values(best).run
+    extremes = curvatures[[0, -1]] + phase.l2 + form.decay
+    lr, beta = polyak(*extremes)
+    best = {"lr": lr, other.name: beta}
+    run = plan.with_values(best).run
     tuned = linear_rule(run, run.phases[0])
-    is_heavy_ball = tuned and all(np.allclose(tuned.contraction(end), math.sqrt(beta), atol=1e-6) for end in ends)
+    if tuned is None:
+        return None
+    contractions = [tuned.contraction(curvature) for curvature in extremes]
+    is_heavy_ball = np.allclose(contractions, math.sqrt(beta), atol=_TOLERANCE)
     return best if is_heavy_ball else None

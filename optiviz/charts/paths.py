@@ -1,0 +1,84 @@
+"""The paths of several runs over one backdrop, at any cursor."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from optiviz.arrays import Array
+from optiviz.charts.axes import mark_share
+from optiviz.charts.cells import Cells
+from optiviz.charts.palette import Palette
+from optiviz.charts.trail import Shares, Stretch, Trail, draw_stretches
+
+_FUTURE_STRENGTH = 0.6
+_DIMMED_STRENGTH = 0.55
+_POINTS_SEARCHED_FOR_AN_EXIT = 200  # behind a head that is out of view
+
+
+class Path(NamedTuple):
+    key: Hashable  # the same for as long as points are only added
+    shares: Shares
+    length: int
+    colour: int
+    steps: Array | None = None  # of the points, rising; by default 0, 1, 2 and so on
+
+    @classmethod
+    def through(cls, key: Hashable, across: Array, up: Array, colour: int, steps: Array | None = None) -> "Path":
+        """For a path so short that all its shares can be worked out at once."""
+        return cls(key, lambda points: (across[points], up[points]), len(across), colour, steps)
+
+    def points_reached(self, cursor: int) -> int:
+        if self.steps is None:
+            return min(cursor + 1, self.length)
+        return int(self.steps[: self.length].searchsorted(cursor, "right"))
+
+
+class PathChart:
+    """Keeps what it has drawn of the paths that it was last given. Make a new one when the size or the view changes."""
+
+    def __init__(self, palette: Palette) -> None:
+        self.palette = palette
+        self._trails: dict[Hashable, Trail] = {}
+
+    def draw(
+        self,
+        inside: Cells,
+        paths: Sequence[Path],
+        cursor: int,
+        *,
+        ghosts: Sequence[Path] = (),
+        show_future: bool = False,
+        is_dimmed: bool = False,
+        seconds: float = math.inf,
+    ) -> bool:
+        """Later paths go on top, and ghosts are drawn whole beneath them all.
+
+        Returns whether the picture is complete. If `seconds` were too few for that, the next call goes on with it.
+        """
+        if not inside.data.size:
+            return True
+        self._trails = {
+            path.key: self._trails.get(path.key) or Trail(inside.width, inside.height) for path in (*ghosts, *paths)
+        }
+        layers = [(self._stretch(ghost, ghost.length), ghost.colour) for ghost in ghosts]
+        if show_future:
+            for path in paths:
+                layers.append((self._stretch(path, path.length), self.palette.faded(path.colour, _FUTURE_STRENGTH)))
+        for path in paths:
+            colour = self.palette.faded(path.colour, _DIMMED_STRENGTH) if is_dimmed else path.colour
+            layers.append((self._stretch(path, path.points_reached(cursor)), colour))
+
+        is_complete = draw_stretches([stretch for stretch, _ in layers], seconds)
+        for stretch, colour in layers:
+            inside.dots(stretch.picture(), colour)
+        return is_complete
+
+    def _stretch(self, path: Path, points: int) -> Stretch:
+        return Stretch(self._trails[path.key], path.shares, path.length, points)
+
+
+def mark_head(inside: Cells, path: Path, cursor: int, glyph: str) -> None:
+    """Marks the point that the path has reached, or the place where it left the view."""
+    reached = path.points_reached(cursor)
+    recent = slice(max(0, reached - _POINTS_SEARCHED_FOR_AN_EXIT), reached)
+    mark_share(inside, *path.shares(recent), glyph, path.colour)
