@@ -4,8 +4,8 @@ import gc
 import os
 import signal
 import sys
-from types import SimpleNamespace
-from typing import Any, NoReturn
+from types import FrameType
+from typing import NoReturn
 
 import click
 
@@ -13,40 +13,52 @@ from optiviz.cli.commands import optiviz
 from optiviz.errors import InputError
 from optiviz.text import printable
 
+_BAD_INPUT = 2
+_SIGNALLED = 128  # plus the signal's number, as shells report it
+_STDOUT = 1
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 300_000  # collecting during imports costs a sixth of the start-up
 
-def _leave(number: int, _: Any) -> NoReturn:
-    sys.exit(128 + number)
+
+def _exit_on_signal(number: int, _: FrameType | None) -> NoReturn:
+    sys.exit(_SIGNALLED + number)
 
 
-def _fail(message: str, status: int) -> NoReturn:
+def _fail(message: str, status: int = _BAD_INPUT) -> NoReturn:
     click.echo(f"optiviz: {printable(message)}", err=True)
     sys.exit(status)
 
 
-def main() -> None:
+def _set_up_process() -> None:
     # These matrices are too small to gain from threads, and one thread rounds alike everywhere.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    gc.set_threshold(300_000)  # collecting during imports costs a sixth of the start-up
-    # plotext typesets its own manual as it is imported, which is an eighth of the start-up.
-    sys.modules.setdefault("plotext._doc.doc", SimpleNamespace(docs=None))  # type: ignore[arg-type]
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if stream and hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
-            signal.signal(getattr(signal, name), _leave)
+            signal.signal(getattr(signal, name), _exit_on_signal)
+
+
+def _described(error: OSError) -> str:
+    reason = error.strerror or str(error)
+    return f"{reason} {error.filename}" if error.filename else reason
+
+
+def main() -> None:
+    _set_up_process()
     try:
         status = optiviz(prog_name="optiviz", standalone_mode=False)
     except click.ClickException as error:
         error.show()
-        sys.exit(2)
+        sys.exit(_BAD_INPUT)
     except click.Abort:
-        _fail("interrupted", 130)
+        _fail("interrupted", _SIGNALLED + signal.SIGINT)
     except InputError as error:
-        _fail(str(error), 2)
+        _fail(str(error))
     except MemoryError:
-        _fail("ran out of memory; try fewer steps, runs, seeds or rows", 2)
+        _fail("ran out of memory; try fewer steps, runs, seeds or rows")
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the same write again as it exits
-        _fail(" ".join(filter(None, [error.strerror or str(error), error.filename])), 2)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), _STDOUT)  # or Python would try the same write again as it exits
+        _fail(_described(error))
     sys.exit(status)
