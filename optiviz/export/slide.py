@@ -21,7 +21,7 @@ from optiviz.charts.field import contour_levels
 from optiviz.charts.palette import LIGHT
 from optiviz.charts.ranges import loss_range, run_range
 from optiviz.charts.scales import Scale, fitted
-from optiviz.charts.trail import thinned
+from optiviz.charts.thinning import thinned
 from optiviz.jobs.experiment import Experiment
 from optiviz.problems.surface.minima import is_lowest, marked_minima
 from optiviz.record.outcome import OUT_OF_STEPS

@@ -9,6 +9,8 @@ from optiviz.charts.axes import Axes, titled
 from optiviz.charts.basins import basin_key, basin_map, basin_name, basin_of
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
+from optiviz.charts.paths import Path, PathChart
+from optiviz.charts.trail import SECONDS_IN_A_FRAME
 from optiviz.engine.plan import plan_for
 from optiviz.formula.printer import named_point
 from optiviz.player.edits import Version
@@ -29,6 +31,7 @@ class BasinMap(MapScreen):
         super().__init__(player)
         scenario, runs = self.scenario, self.session.visible[:6]
         self.minima = marked_minima(scenario.surface, scenario.view)
+        self._charts = {index: PathChart(player.palette) for index in runs}
         self.reach = 0.01 * max(high - low for low, high in scenario.view)
         pane = panes(len(runs), Region(0, 0, player.size.width, player.size.height - 3 - _KEY_ROWS))[0]
         is_light = all(plan_for(scenario, index).is_light for index in runs)
@@ -53,7 +56,9 @@ class BasinMap(MapScreen):
         self.panes: list[tuple[Region, Axes]] = []
         for grid, region in zip(self.grids, panes(len(self.grids), Region(0, 0, width, max(0, height - _KEY_ROWS)))):
             drawn, style = (
-                basin_map(grid, self.minima, self.reach, *region.size, self.palette),
+                basin_map(
+                    grid.outcomes(), self.minima, self.reach, self.scenario.surface.names, *region.size, self.palette
+                ),
                 self.session.styles[grid.index],
             )
             titled(
@@ -72,10 +77,14 @@ class BasinMap(MapScreen):
         picture = self.picture(cells.width, max(0, cells.height - 3))
         start = named_point(self.scenario.surface.names, self.values.values(), 3)
         x = cells.write(1, row, f"from {start}: ", palette.text)
+        is_complete = True
         for grid, (region, axes) in zip(self.grids, self.panes):
             pane = picture.part(*region)
             if self.preview and self.y and (path := self.preview.session.traces[grid.index].path()[:, :3000]).size:
-                axes.inside(pane).dots(axes.trail(*path).bits(), palette.text)
+                key = self.preview.session.traces[grid.index].identity, axes.x, axes.y, region
+                line = Path.through(key, axes.x.share(path[0]), axes.y.share(path[1]), palette.text)
+                seconds = SECONDS_IN_A_FRAME / len(self.grids)
+                is_complete &= self._charts[grid.index].draw(axes.inside(pane), [line], line.length, seconds=seconds)
             self.draw_cursor(axes, pane)
             self.targets.append(Target(region.translate((0, 1)), partial(self.point_at, axes), drags=True))
             endings, style = grid.endings, self.session.styles[grid.index]
@@ -87,4 +96,4 @@ class BasinMap(MapScreen):
             )
             x = cells.write(cells.write(x, row, marker(style), palette.run(style)), row, f" {ending}   ", palette.text)
         cells.paste(picture, 0, 1)
-        return self.draw_edges(cells, "Basin map")
+        return self.draw_edges(cells, "Basin map") or not is_complete

@@ -107,10 +107,17 @@ class SettingsMap(MapScreen):
         grid = max(self.grids, key=lambda grid: grid.measures[0] == "steps")
         measure = grid.measures[self.measure % len(grid.measures)]
         if self.y:
-            drawn = heat_map(grid, self.scenario.runs[grid.index].label, measure, width, height, self.palette)
+            drawn = heat_map(
+                grid.outcomes(), self.scenario.runs[grid.index].label, measure, width, height, self.palette
+            )
         else:
             drawn = range_curves(
-                self.grids, [self.session.styles[g.index] for g in self.grids], measure, width, height, self.palette
+                [g.outcomes() for g in self.grids],
+                [self.session.styles[g.index] for g in self.grids],
+                measure,
+                width,
+                height,
+                self.palette,
             )
         self.axes: Axes = drawn.axes
         return drawn.cells

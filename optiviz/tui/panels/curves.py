@@ -13,7 +13,8 @@ from optiviz.charts.cells import Cells
 from optiviz.charts.curves import Curve, CurveChart
 from optiviz.charts.ranges import loss_range, run_range
 from optiviz.charts.scales import Scale
-from optiviz.charts.trail import thinned
+from optiviz.charts.thinning import thinned
+from optiviz.charts.trail import SECONDS_IN_A_FRAME
 from optiviz.record.trace import Trace
 from optiviz.text import number
 from optiviz.tui.panels.panel import Panel
@@ -65,7 +66,7 @@ class CurvePanel(Panel):
         has_both = len(self.columns) > 1 and any(self.columns[1] in trace for trace in self.session.traces)
         return "dotted: validation" if has_both else ""
 
-    def _build(self, width: int, height: int, runs: list[int]) -> tuple[CurveChart, str]:
+    def _build(self, width: int, height: int, runs: list[int], previous: CurveChart | None) -> tuple[CurveChart, str]:
         session, view = self.session, self.session.view
         drawn = {index: [(curve, session.traces[index]) for curve in self.curves(index)] for index in session.visible}
         every = [pair for pairs in drawn.values() for pair in pairs]
@@ -92,15 +93,21 @@ class CurvePanel(Panel):
             curves.append(replace(curve, values=curve.values - offset, x=x, band=shifted))
         title = self.title + (f" − ({number(offset)})" if offset else "") + " (log)" * y.is_log
         axes = Axes(width, height, Scale(0, max(1, end), is_whole=True), y, self.palette)
-        return CurveChart(axes, curves), title + " by gradients" * view.by_evaluations
+        return CurveChart(axes, curves, previous), title + " by gradients" * view.by_evaluations
 
     def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
         session, view = self.session, self.session.view
         if not any(session.traces[index].length for index in runs):
             return self.waiting(width, height, has_title=has_title)
-        key = width, height, session.version, session.focus, tuple(session.visible), view.by_evaluations, self.inputs()
-        chart, title = self.cached(tuple(runs), key, lambda: self._build(width, height, runs))
-        return self.heading(chart.draw(session.cursor, session.shows_future), has_title, self.hint(), title)
+        look = width, height, session.focus, tuple(session.visible), view.by_evaluations, view.log_loss
+        latest = self.cached(("latest", tuple(runs)), look, dict[str, CurveChart])
+        key = look, session.version, self.inputs()
+        chart, title = self.cached(tuple(runs), key, lambda: self._build(width, height, runs, latest.get("chart")))
+        latest["chart"] = chart
+        seconds = SECONDS_IN_A_FRAME * len(runs) / len(session.visible)
+        cells = chart.draw(session.cursor, session.shows_future, seconds)
+        session.is_incomplete |= not chart.is_complete
+        return self.heading(cells, has_title, self.hint(), title)
 
 
 class LossPanel(CurvePanel):

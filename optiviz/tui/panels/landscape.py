@@ -1,7 +1,5 @@
 """All runs of a network on one plane, over the loss on that plane."""
 
-from functools import partial
-
 import numpy as np
 
 from optiviz.analysis.surveys import Landscape, landscape
@@ -9,7 +7,9 @@ from optiviz.charts.axes import Axes, message
 from optiviz.charts.cells import Cells
 from optiviz.charts.field import draw_contour_key, draw_contours, resampled
 from optiviz.charts.palette import marker
+from optiviz.charts.paths import Path, PathChart
 from optiviz.charts.scales import Scale
+from optiviz.charts.trail import SECONDS_IN_A_FRAME
 from optiviz.engine.runner_cache import Question
 from optiviz.record.outcome import DIVERGED, FAILED
 from optiviz.text import number
@@ -67,16 +67,17 @@ class LandscapePanel(Panel):
         return axes, cells
 
     def _draw_paths(self, axes: Axes, inside: Cells, found: Landscape, runs: list[int], key: object) -> None:
-        session, heads = self.session, []
+        session, heads, paths = self.session, [], []
         for index in session.focus_last(runs):
             steps, path = found.steps[runs.index(index)], found.paths[runs.index(index)]
             style = session.styles[index]
             every = np.linspace(0, steps[-1], _POINTS_ON_A_PATH)
             x, y = (np.interp(every, steps, coordinate) for coordinate in path)
-            trail = self.cached(index, key, partial(axes.trail, x, y, every))
-            inside.dots(trail.bits(session.cursor), self.palette.run(style))
+            paths.append(Path.through(index, axes.x.share(x), axes.y.share(y), self.palette.run(style), every))
             shown = session.traces[index].shown_at(session.cursor)
             heads.append((*(np.interp(shown, steps, coordinate) for coordinate in path), style))
+        chart = self.cached("paths", key, lambda: PathChart(self.palette))
+        session.is_incomplete |= not chart.draw(inside, paths, session.cursor, seconds=SECONDS_IN_A_FRAME)
         start_x, start_y = found.paths[0][:, 0]
         axes.mark(inside, start_x, start_y, "◎", self.palette.text)
         for x, y, style in heads:

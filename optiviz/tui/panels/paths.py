@@ -1,6 +1,5 @@
 """Descent paths: over a contour map, along a curve in one dimension, or on a surface in three."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -11,18 +10,16 @@ from optiviz.charts.axes import Axes, boxed, mark_share
 from optiviz.charts.cells import Cells
 from optiviz.charts.field import draw_contours
 from optiviz.charts.palette import marker
+from optiviz.charts.paths import Path, PathChart, mark_head
 from optiviz.charts.relief import Relief
 from optiviz.charts.scales import Scale, fitted
-from optiviz.charts.trail import Trail
+from optiviz.charts.trail import SECONDS_IN_A_FRAME
 from optiviz.problems.surface.minima import is_lowest, marked_minima
 from optiviz.record.trace import Trace
 from optiviz.tui.commands.runs import move_start
 from optiviz.tui.panels.inspector import explanation_at_cursor
 from optiviz.tui.panels.panel import Panel
 from optiviz.tui.panels.step_arrows import draw_step_arrows
-
-_SECONDS_FOR_TRAILS = 0.008  # in one frame; a very long path takes a few frames to appear
-_LEAST_POINTS = 2048
 
 
 @dataclass
@@ -33,7 +30,7 @@ class Scene:
     inside: Callable[[Cells], Cells]
     project: Callable[[Array, Array], tuple[Array, Array]]  # from positions and losses to shares
     axes: Axes | None
-    trails: dict[object, tuple[Trail, int]] = field(default_factory=dict)
+    charts: dict[int | None, PathChart] = field(default_factory=dict)  # for each pane
 
 
 class PathsPanel(Panel):
@@ -52,7 +49,7 @@ class PathsPanel(Panel):
         palette = self.palette
         if angles and len(window) == 2:
             base, inside = boxed(width, height, "", palette)
-            relief = Relief(surface, window, *angles, samples=min(280, 40 + 2 * max(width, 2 * height)))
+            relief = Relief(surface.loss, window, *angles, samples=min(280, 40 + 2 * max(width, 2 * height)))
             relief.draw(inside, palette)
             return Scene(
                 base,
@@ -73,7 +70,7 @@ class PathsPanel(Panel):
         else:
             across, up = axes.grid()
             axes.inside(axes.base).bg[up[::2] <= surface.loss(across)] = palette.bar
-            axes.inside(axes.base).dots(axes.trail(x, surface.loss(x)).bits(), palette.muted)
+            axes.line(axes.inside(axes.base), x, surface.loss(x), palette.muted)
         axes.name(axes.base, surface.names)
         return Scene(
             axes.base,
@@ -82,20 +79,11 @@ class PathsPanel(Panel):
             axes,
         )
 
-    def _trail(self, scene: Scene, trace: Trace, deadline: float) -> Trail:
-        inside = scene.inside(scene.base)
-        trail, drawn = scene.trails.get(trace.identity) or (Trail(inside.width, inside.height), 0)
-        size = _LEAST_POINTS
-        while drawn < trace.last:
-            started, part = time.perf_counter(), slice(drawn, min(drawn + size, trace.last) + 1)
-            trail.add(*scene.project(trace.path()[:, part], trace["loss"][part]), np.arange(part.start, part.stop))
-            drawn, now = part.stop - 1, time.perf_counter()
-            size = min(2 * size, 16 * _LEAST_POINTS) if now - started < 0.002 else _LEAST_POINTS
-            if now > deadline:
-                break
-        self.session.is_incomplete |= drawn < trace.last
-        scene.trails[trace.identity] = trail, drawn
-        return trail
+    def _path(self, scene: Scene, trace: Trace, colour: int) -> Path:
+        def shares(steps: slice) -> tuple[Array, Array]:
+            return scene.project(trace.path()[:, steps], trace["loss"][steps])
+
+        return Path(trace.identity, shares, trace.length, colour)
 
     def _follow(self) -> None:
         session, trace = self.session, self.session.traces[self.session.focus]
@@ -107,37 +95,31 @@ class PathsPanel(Panel):
 
     def draw(self, width: int, height: int, runs: list[int], has_title: bool = True) -> Cells:
         self._follow()
-        deadline = time.perf_counter() + _SECONDS_FOR_TRAILS * len(runs) / len(self.session.visible)
         session, palette, scene = self.session, self.palette, self._scene(width, height)
         cells = scene.base.copy()
         inside, ghost = scene.inside(cells), session.ghost
-        alive = {trace.identity for trace in (*session.traces, *([ghost.trace] if ghost else []))}
-        scene.trails = {identity: held for identity, held in scene.trails.items() if identity in alive}
         drawn = [(session.traces[i], session.styles[i]) for i in session.focus_last(runs) if session.traces[i].length]
-        trails = [self._trail(scene, trace, deadline) for trace, _ in drawn]
+        paths = [self._path(scene, trace, palette.run(style)) for trace, style in drawn]
+        ghosts = []
         if ghost and any(style == ghost.style for _, style in drawn):
-            inside.dots(self._trail(scene, ghost.trace, deadline).bits(), palette.muted)
-        for (_, style), trail in zip(drawn, trails) if session.shows_future else ():
-            inside.dots(trail.bits(), palette.faded(palette.run(style), 0.6))
+            ghosts.append(self._path(scene, ghost.trace, palette.muted))
         is_inspecting = "inspector" in session.view.panels and session.focus in runs and scene.axes is not None
-        for (_, style), trail in zip(drawn, trails):
-            inside.dots(
-                trail.bits(session.cursor),
-                palette.faded(palette.run(style), 0.55) if is_inspecting else palette.run(style),
-            )
+        chart = scene.charts.setdefault(None if has_title else runs[0], PathChart(palette))
+        session.is_incomplete |= not chart.draw(
+            inside,
+            paths,
+            session.cursor,
+            ghosts=ghosts,
+            show_future=session.shows_future,
+            is_dimmed=is_inspecting,
+            seconds=SECONDS_IN_A_FRAME * len(runs) / len(session.visible),
+        )
         self._landmarks(scene, inside)
         hint = "◎ start  ✕ minimum" if scene.axes else "p, then arrows: turn"
         if is_inspecting and scene.axes and (explanation := explanation_at_cursor(session)):
             hint = draw_step_arrows(scene.axes, cells, explanation, session.scenario.surface)
-        for trace, style in drawn:
-            end = trace.shown_at(session.cursor) + 1
-            recent = slice(max(0, end - 200), end)
-            mark_share(
-                inside,
-                *scene.project(trace.path()[:, recent], trace["loss"][recent]),
-                marker(style),
-                palette.run(style),
-            )
+        for path, (trace, style) in zip(paths, drawn):
+            mark_head(inside, path, trace.shown_at(session.cursor), marker(style))
         return self.heading(cells, has_title, hint, self.title if scene.axes else f"{self.title} in 3-D")
 
     def _landmarks(self, scene: Scene, inside: Cells) -> None:

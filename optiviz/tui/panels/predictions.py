@@ -60,7 +60,7 @@ class PredictionsPanel(Panel):
             axes = Axes(width, height, Scale(*found.window[0]), Scale(*found.window[1]), palette)
             inside, is_curve = axes.inside(axes.base), found.kind == "curve"
             x, y = (np.linspace(*found.window[0], len(found.field)), found.field) if is_curve else found.window
-            inside.dots(axes.trail(x, y, dashed=not is_curve).bits(), palette.run(style) if is_curve else palette.muted)
+            axes.line(inside, x, y, palette.run(style) if is_curve else palette.muted, dashed=not is_curve)
             glyphs = np.where(found.is_validation, ord("○"), ord("•"))
             axes.scatter(inside, found.x, found.y, glyphs, palette.text if is_curve else palette.run(style))
             bottom, top = found.window[1]

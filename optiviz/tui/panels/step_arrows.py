@@ -31,7 +31,7 @@ def draw_step_arrows(axes: Axes, cells: Cells, explanation: Explanation, surface
                     np.clip(axes.y.share(surface.loss(*origin)), 0, 0.7) + (len(arrows) - row) / max(1, axes.height)
                 )
             ] * 2
-        inside.dots(axes.trail(x, y).bits(), colours[name])
+        axes.line(inside, x, y, colours[name])
         direction = arrow(np.diff(axes.x.share(x))[0] * axes.width, np.diff(axes.y.share(y))[0] * 2 * axes.height)
         axes.mark(inside, x, y, direction + name[0], colours[name], arrow_if_outside=False)
     return " ".join(
