@@ -13,7 +13,7 @@ from optiviz.charts.escapes import difference
 from optiviz.charts.field import draw_contour_key, draw_contours
 from optiviz.charts.palette import BOLD, DARK, LIGHT, PLAIN
 from optiviz.charts.scales import Scale, fitted
-from optiviz.charts.trail import Trail, thinned
+from optiviz.charts.thinning import thinned
 
 pytestmark = pytest.mark.filterwarnings("error")
 awkward = st.sampled_from([np.nan, np.inf, -np.inf, 1e300, -1e300, 1e-300, 0.0, 1.0, 1e5]) | st.floats()
@@ -40,13 +40,6 @@ def test_data_lands_on_the_tick_that_names_it(size):
     assert row.strip().startswith("1┤") and lines[-2].rindex("┬") == row.index("●")
 
 
-def test_a_trail_at_a_cursor_is_the_trail_of_the_steps_so_far():
-    x, y = np.random.default_rng(0).normal(0.5, 0.6, (2, 60))
-    whole = Trail(30, 10).add(x, y, np.arange(60))
-    for cursor in (0, 1, 17, 59):
-        np.testing.assert_array_equal(whole.bits(cursor), Trail(30, 10).add(x[: cursor + 1], y[: cursor + 1]).bits())
-
-
 def test_a_run_that_leaves_gets_an_arrow_where_it_left():
     axes = Axes(40, 12, Scale(0, 10), Scale(0, 1), DARK)
     top_row = str(CurveChart(axes, [Curve(0, np.array([0.5] * 6 + [1e300, np.inf]))]).draw(7)).splitlines()[1]
@@ -60,14 +53,16 @@ def test_thinning_keeps_the_peaks_and_the_ends():
     assert len(kept) <= 504 and {0, 777, 100_001, 100_002} <= set(kept)
 
 
-def test_bars_move_in_eighths():
-    cells = Cells.blank(21, 1, DARK)
-    draw_bars(cells, {"a": [Bar(0, 2.375)]}, 10, DARK)
-    assert str(cells).rstrip() == "● ██▍ 2.375"
+def test_thinning_keeps_a_gap_and_the_peaks_beside_it():
+    values = np.zeros(100_000)
+    values[[5000, 5001, 5002]] = 5, np.nan, -5
+    assert {5000, 5001, 5002} <= set(thinned(values, 500))
 
 
 def test_differences_turn_one_picture_into_the_next():
-    rng, screen, shown = np.random.default_rng(0), pyte.Screen(30, 6), Cells.blank(30, 6, PLAIN)
+    rng = np.random.default_rng(0)
+    screen = pyte.Screen(30, 6)
+    shown = Cells.blank(30, 6, PLAIN)
     stream = pyte.Stream(screen)
     for _ in range(40):
         cells = Cells.blank(30, 6, LIGHT)
@@ -80,6 +75,15 @@ def test_differences_turn_one_picture_into_the_next():
         seen = [(screen.buffer[0][x].fg, screen.buffer[0][x].bold) for x in range(30)]
         assert seen == [(f"{fg & 0xFFFFFF:06x}", bool(fg & BOLD)) for fg in cells.fg[0].tolist()]
     assert difference(shown, shown, ColorSystem.TRUECOLOR) == ""
+
+
+def test_a_difference_lands_at_its_origin():
+    before = Cells.blank(6, 2, DARK)
+    after = before.copy()
+    after.write(1, 1, "loss", DARK.text)
+    screen = pyte.Screen(12, 5)
+    pyte.Stream(screen).feed(difference(before, after, ColorSystem.TRUECOLOR, origin=(4, 2)))
+    assert [line.rstrip() for line in screen.display] == ["", "", "", "     loss", ""]
 
 
 @pytest.mark.parametrize(("width", "labels"), [(30, 2), (70, 4)])

@@ -25,7 +25,8 @@ def assert_cells_equal_runs(scenario, x, y, interactive=False):
         values = grid.values_at(cell)
         start = [values.pop("start.x"), *scenario.start[1:]] if "start.x" in values else None
         opened = optiviz.build(scenario.edited(lambda raw, values=values: raw["run"][0].update(values)), start=start)
-        summary, loss = optiviz.run(opened)[0].summary, tables["loss"].flat[cell]
+        summary = optiviz.run(opened)[0].summary
+        loss = tables["loss"].flat[cell]
         assert (tables["status"].flat[cell], tables["steps"].flat[cell]) == (summary["status"], summary["steps"])
         assert (loss if np.isfinite(loss) else None) == summary["loss"]
 

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import optiviz
-from optiviz.charts.cells import BRAILLE
+from optiviz.charts.braille import BRAILLE
 from optiviz.scenario.library import lesson_names
 from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS
 from optiviz.text import number

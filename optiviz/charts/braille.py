@@ -55,3 +55,14 @@ def dotted(patterns: Array) -> Array:
     columns = _every_third(tuple(_BITS.sum(axis=0).tolist()), width)
     upright = _upright_dots()[patterns]
     return patterns & ((upright & rows) | (~upright & columns))
+
+
+def cut_after(patterns: Array, column: int, rows: Array) -> Array:
+    """The dots to the left of a column of dots, and those in it whose rows are true in `rows`."""
+    cell, side = divmod(column, DOTS_ACROSS)
+    earlier_sides = _BITS[:, :side].sum(dtype=np.uint8)
+    chosen = np.where(rows.reshape(-1, DOTS_DOWN), _BITS[:, side], 0).sum(axis=1, dtype=np.uint8)
+    cut = patterns.copy()
+    cut[:, cell] &= earlier_sides | chosen
+    cut[:, cell + 1 :] = 0
+    return cut

@@ -1,22 +1,23 @@
-"""Curves against the step, built once and then drawn at any cursor."""
+"""Curves against the step, drawn once and then uncovered as far as any cursor."""
 
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.charts.axes import Axes, mark_share
-from optiviz.charts.braille import DOTS_ACROSS, dotted
+from optiviz.charts.braille import DOTS_ACROSS, DOTS_DOWN, cut_after, dotted
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
+from optiviz.charts.segments import Segments
 from optiviz.charts.thinning import thinned
-from optiviz.charts.trail import Stretch, Trail, draw_stretches
+from optiviz.charts.trail import Stretch, Trail, draw_stretches, shares_of
 
 _POINTS_IN_A_CELL = 2 * DOTS_ACROSS  # a peak and a trough for each column of dots
+_SEGMENTS_IN_A_BLOCK = 64  # a curve is only ever drawn whole; blocks let that be spread over frames
 _FUTURE_STRENGTH = 0.45
 _BAND_STRENGTH = 0.2
 _SECONDS_OUT_OF_SIGHT = 0.003  # of a frame, for a chart that the previous one is standing in for
@@ -30,7 +31,7 @@ class Curve:
     style: int | None  # None: a guide or a ghost, which is drawn whole and muted
     values: Array
     steps: Array | None = None  # by default 0, 1, 2 and so on
-    x: Array | None = None  # by default the steps
+    x: Array | None = None  # never falling; by default the steps
     dashed: bool = False
     band: tuple[Array, Array] | None = None
     best: tuple[float, float] | None = None  # a point to flag once the curve has ended
@@ -47,8 +48,9 @@ class _PlacedCurve:
         self.up = axes.y.share(curve.values[kept])
         self.band = self._cells_in_band(axes, kept)
         content = axes.width, axes.height, self.across.tobytes(), self.up.tobytes()
-        self._trail = trails_in_use.get(content) or Trail(axes.width, axes.height)
-        trails_in_use[content] = self._trail
+        trail = trails_in_use.get(content) or Trail(axes.width, axes.height, _SEGMENTS_IN_A_BLOCK)
+        trails_in_use[content] = trail
+        self.whole = Stretch(trail, shares_of(self.across, self.up), length=len(kept), points=len(kept))
 
     def _cells_in_band(self, axes: Axes, kept: Array) -> Array | None:
         if self.curve.band is None or not len(kept):
@@ -66,17 +68,32 @@ class _PlacedCurve:
     def points_reached(self, cursor: int) -> int:
         return int(self.steps.searchsorted(cursor, "right"))
 
-    def shares(self, points: slice) -> tuple[Array, Array]:
-        return self.across[points], self.up[points]
+    def picture(self) -> Array:
+        patterns = self.whole.picture()
+        return dotted(patterns) if self.curve.dashed else patterns
 
-    def layer(self, points: int, colour: int) -> "_Layer":
-        return _Layer(Stretch(self._trail, self.shares, len(self.steps), points), colour, self.curve.dashed)
+    def picture_at(self, cursor: int) -> Array:
+        """A curve moves from left to right, so its past is what lies to the left of its head."""
+        trail = self.whole.trail
+        past = trail.segments[: trail.segments_within(self.points_reached(cursor))]
+        if not len(past):
+            return np.zeros((trail.height, trail.width), np.uint8)
+        if len(past) == len(trail.segments):
+            return self.picture()
+        end_columns, _ = past.end
+        column = int(end_columns[-1])
+        arriving = past[int(end_columns.searchsorted(column)) :]
+        return cut_after(self.picture(), column, _rows_in_last_column(arriving, DOTS_DOWN * trail.height))
 
 
-class _Layer(NamedTuple):
-    stretch: Stretch
-    colour: int
-    is_dotted: bool
+def _rows_in_last_column(segments: Segments, row_count: int) -> Array:
+    """Which rows of dots the segments pass through, in the column of dots where they all end."""
+    across, down = segments.end - segments.start
+    _, last_row = segments.end
+    # A segment from the left enters the column half a dot before its end. An upright one lies wholly in it.
+    first_row = last_row - down / np.maximum(2 * across, 1)
+    rows = np.arange(row_count)[:, None]
+    return ((rows >= np.minimum(first_row, last_row)) & (rows <= np.maximum(first_row, last_row))).any(axis=1)
 
 
 class CurveChart:
@@ -87,8 +104,7 @@ class CurveChart:
         that the curves do not flicker.
         """
         self.axes = axes
-        self.is_complete = False  # whether the latest picture was
-        self._has_been_complete = False
+        self.is_complete = False
         self._curves = [_PlacedCurve(curve, axes) for curve in curves if axes.width]
         self._stand_in: CurveChart | None = None
         if previous and previous.axes.base.data.shape == axes.base.data.shape:
@@ -97,7 +113,7 @@ class CurveChart:
     @property
     def _unfinished_stand_in(self) -> "CurveChart | None":
         """It is finished first. Otherwise, if charts came faster than they are drawn, none would ever be shown."""
-        return self._stand_in if self._stand_in and not self._stand_in._has_been_complete else None
+        return self._stand_in if self._stand_in and not self._stand_in.is_complete else None
 
     def draw(self, cursor: int, show_future: bool = False, seconds: float = math.inf) -> Cells:
         """If `seconds` are too few, `is_complete` is false afterwards, and the next call goes on with the work."""
@@ -107,42 +123,32 @@ class CurveChart:
         if has_deadline and self._stand_in:
             seconds = min(seconds, _SECONDS_OUT_OF_SIGHT)
 
-        layers = self._layers(cursor, show_future)
-        self.is_complete = draw_stretches([layer.stretch for layer in layers], seconds)
+        self.is_complete = self.is_complete or draw_stretches([placed.whole for placed in self._curves], seconds)
         if self.is_complete:
-            self._has_been_complete = True
             self._stand_in = None
         if self._stand_in:
-            return self._stand_in.draw(cursor, show_future, seconds)
-        return self._picture(layers, cursor)
+            return self._stand_in.draw(cursor, show_future)
+        return self._picture(cursor, show_future)
 
-    def _layers(self, cursor: int, show_future: bool) -> list[_Layer]:
-        """From the bottom up."""
+    def _picture(self, cursor: int, show_future: bool) -> Cells:
         palette = self.axes.palette
-        beneath = []
-        reached = []
-        for placed in self._curves:
-            curve = placed.curve
-            if curve.style is None:
-                beneath.append(placed.layer(len(placed.steps), palette.muted if curve.dashed else palette.frame))
-                continue
-            colour = palette.run(curve.style)
-            if show_future:
-                beneath.append(placed.layer(len(placed.steps), palette.faded(colour, _FUTURE_STRENGTH)))
-            reached.append(placed.layer(placed.points_reached(cursor), colour))
-        return beneath + reached
-
-    def _picture(self, layers: list[_Layer], cursor: int) -> Cells:
         cells = self.axes.base.copy()
         inside = self.axes.inside(cells)
-        for layer in layers:
-            patterns = layer.stretch.picture()
-            inside.dots(dotted(patterns) if layer.is_dotted else patterns, layer.colour)
+        runs = []
         for placed in self._curves:
-            reached = placed.points_reached(cursor)
-            if placed.curve.style is not None and reached:
-                self._shade_band(inside, placed, placed.curve.style, reached)
-                self._mark_head(inside, placed, placed.curve.style, reached)
+            style = placed.curve.style
+            if style is None:
+                inside.dots(placed.picture(), palette.muted if placed.curve.dashed else palette.frame)
+                continue
+            if show_future:
+                inside.dots(placed.picture(), palette.faded(palette.run(style), _FUTURE_STRENGTH))
+            if placed.points_reached(cursor):
+                runs.append((placed, style))
+        for placed, style in runs:
+            self._shade_band(inside, placed, style, placed.points_reached(cursor))
+            inside.dots(placed.picture_at(cursor), palette.run(style))
+        for placed, style in runs:
+            self._mark_head(inside, placed, style, placed.points_reached(cursor))
         return cells
 
     def _shade_band(self, inside: Cells, placed: _PlacedCurve, style: int, reached: int) -> None:
@@ -156,4 +162,4 @@ class CurveChart:
         colour = self.axes.palette.run(style)
         if reached == len(placed.steps) and curve.best is not None:
             self.axes.mark(inside, *curve.best, "⚑", colour)
-        mark_share(inside, *placed.shares(slice(reached)), marker(style, curve.dashed), colour)
+        mark_share(inside, placed.across[:reached], placed.up[:reached], marker(style, curve.dashed), colour)

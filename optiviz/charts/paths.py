@@ -10,6 +10,7 @@ from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette
 from optiviz.charts.trail import Shares, Stretch, Trail, draw_stretches
 
+_SEGMENTS_IN_A_BLOCK = 16  # a frame draws up to this many again, for each path
 _FUTURE_STRENGTH = 0.6
 _DIMMED_STRENGTH = 0.55
 _POINTS_SEARCHED_FOR_AN_EXIT = 200  # behind a head that is out of view
@@ -21,11 +22,6 @@ class Path(NamedTuple):
     length: int
     colour: int
     steps: Array | None = None  # of the points, rising; by default 0, 1, 2 and so on
-
-    @classmethod
-    def through(cls, key: Hashable, across: Array, up: Array, colour: int, steps: Array | None = None) -> "Path":
-        """For a path so short that all its shares can be worked out at once."""
-        return cls(key, lambda points: (across[points], up[points]), len(across), colour, steps)
 
     def points_reached(self, cursor: int) -> int:
         if self.steps is None:
@@ -57,9 +53,7 @@ class PathChart:
         """
         if not inside.data.size:
             return True
-        self._trails = {
-            path.key: self._trails.get(path.key) or Trail(inside.width, inside.height) for path in (*ghosts, *paths)
-        }
+        self._trails = {path.key: self._trail(path, inside) for path in (*ghosts, *paths)}
         layers = [(self._stretch(ghost, ghost.length), ghost.colour) for ghost in ghosts]
         if show_future:
             for path in paths:
@@ -72,6 +66,9 @@ class PathChart:
         for stretch, colour in layers:
             inside.dots(stretch.picture(), colour)
         return is_complete
+
+    def _trail(self, path: Path, inside: Cells) -> Trail:
+        return self._trails.get(path.key) or Trail(inside.width, inside.height, _SEGMENTS_IN_A_BLOCK)
 
     def _stretch(self, path: Path, points: int) -> Stretch:
         return Stretch(self._trails[path.key], path.shares, path.length, points)

@@ -22,9 +22,13 @@ Shares = Callable[[slice], tuple[Array, Array]]  # for some of a line's points, 
 SECONDS_IN_A_FRAME = 0.008  # that one panel may spend on lines; playback needs far less, and a jump may need more
 _SECONDS_FOR_A_BUILD = 0.001  # short enough to stop near a deadline, and long beside a build's fixed cost
 _POINTS_IN_A_SLICE = 4096
-_SEGMENTS_IN_A_BLOCK = 16
 _PICTURES_KEPT = 3  # the line at the cursor and the whole line, with one to spare
 _NEVER = np.iinfo(np.int32).max
+
+
+def shares_of(across: Array, up: Array) -> Shares:
+    """For a line so short that all its shares can be worked out at once."""
+    return lambda points: (across[points], up[points])
 
 
 class Piece(NamedTuple):
@@ -36,9 +40,11 @@ class Piece(NamedTuple):
 
 
 class Trail:
-    def __init__(self, width: int, height: int) -> None:
+    def __init__(self, width: int, height: int, block_size: int) -> None:
+        """`block_size` counts segments. Larger blocks make the whole line cheaper, and stopping part-way dearer."""
         self.width = width
         self.height = height
+        self._block_size = block_size
         self.points_read = 0
         self.segments = NO_SEGMENTS
         self._repeats = RepeatFilter(width, height)
@@ -66,13 +72,13 @@ class Trail:
         """What the picture of the first `count` segments lacks, in the order in which it must be added."""
         if self.has_drawn(count):
             return
-        first_block = min(self._blocks_drawn, count // _SEGMENTS_IN_A_BLOCK)
-        for block in range(first_block, math.ceil(count / _SEGMENTS_IN_A_BLOCK)):
-            start = block * _SEGMENTS_IN_A_BLOCK
-            yield Piece(self, block, self.segments[start : min(start + _SEGMENTS_IN_A_BLOCK, count)])
+        first_block = min(self._blocks_drawn, count // self._block_size)
+        for block in range(first_block, math.ceil(count / self._block_size)):
+            start = block * self._block_size
+            yield Piece(self, block, self.segments[start : min(start + self._block_size, count)])
 
     def add(self, piece: Piece, patch: Patch) -> None:
-        if len(piece.segments) == _SEGMENTS_IN_A_BLOCK:
+        if len(piece.segments) == self._block_size:
             first_block = self._first_block[patch.place]
             is_lit = np.unpackbits(patch.patterns[:, :, None], axis=2).view(bool)
             first_block[is_lit & (first_block == _NEVER)] = piece.block
@@ -80,7 +86,7 @@ class Trail:
         else:
             picture = self._picture_of_blocks(piece.block)
             picture[patch.place] |= patch.patterns
-            self._keep(piece.block * _SEGMENTS_IN_A_BLOCK + len(piece.segments), picture)
+            self._keep(piece.block * self._block_size + len(piece.segments), picture)
 
     def picture(self, count: int) -> Array:
         """The braille patterns of the first `count` segments, or of as many of them as have been drawn."""
@@ -88,13 +94,13 @@ class Trail:
         best = max([in_blocks, *(kept for kept in self._pictures if kept <= count)])
         picture = self._pictures.get(best)
         if picture is None:
-            picture = self._picture_of_blocks(in_blocks // _SEGMENTS_IN_A_BLOCK)
+            picture = self._picture_of_blocks(in_blocks // self._block_size)
         self._keep(best, picture)
         return picture
 
     def _count_in_blocks(self, count: int) -> int:
         """How many of the first `count` segments are in whole blocks that have been drawn."""
-        return min(count // _SEGMENTS_IN_A_BLOCK, self._blocks_drawn) * _SEGMENTS_IN_A_BLOCK
+        return min(count // self._block_size, self._blocks_drawn) * self._block_size
 
     def _picture_of_blocks(self, blocks: int) -> Array:
         return np.packbits(self._first_block < blocks).reshape(self.height, self.width)
