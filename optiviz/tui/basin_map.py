@@ -10,7 +10,7 @@ from optiviz.charts.basins import basin_key, basin_map, basin_name, basin_of
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
 from optiviz.charts.paths import Path, PathChart
-from optiviz.charts.trail import SECONDS_IN_A_FRAME
+from optiviz.charts.trail import SECONDS_IN_A_FRAME, shares_of
 from optiviz.engine.plan import plan_for
 from optiviz.formula.printer import named_point
 from optiviz.player.edits import Version
@@ -82,7 +82,7 @@ class BasinMap(MapScreen):
             pane = picture.part(*region)
             if self.preview and self.y and (path := self.preview.session.traces[grid.index].path()[:, :3000]).size:
                 key = self.preview.session.traces[grid.index].identity, axes.x, axes.y, region
-                line = Path.through(key, axes.x.share(path[0]), axes.y.share(path[1]), palette.text)
+                line = Path(key, shares_of(axes.x.share(path[0]), axes.y.share(path[1])), path.shape[1], palette.text)
                 seconds = SECONDS_IN_A_FRAME / len(self.grids)
                 is_complete &= self._charts[grid.index].draw(axes.inside(pane), [line], line.length, seconds=seconds)
             self.draw_cursor(axes, pane)

@@ -9,7 +9,7 @@ from optiviz.charts.field import draw_contour_key, draw_contours, resampled
 from optiviz.charts.palette import marker
 from optiviz.charts.paths import Path, PathChart
 from optiviz.charts.scales import Scale
-from optiviz.charts.trail import SECONDS_IN_A_FRAME
+from optiviz.charts.trail import SECONDS_IN_A_FRAME, shares_of
 from optiviz.engine.runner_cache import Question
 from optiviz.record.outcome import DIVERGED, FAILED
 from optiviz.text import number
@@ -73,7 +73,9 @@ class LandscapePanel(Panel):
             style = session.styles[index]
             every = np.linspace(0, steps[-1], _POINTS_ON_A_PATH)
             x, y = (np.interp(every, steps, coordinate) for coordinate in path)
-            paths.append(Path.through(index, axes.x.share(x), axes.y.share(y), self.palette.run(style), every))
+            paths.append(
+                Path(index, shares_of(axes.x.share(x), axes.y.share(y)), len(x), self.palette.run(style), every)
+            )
             shown = session.traces[index].shown_at(session.cursor)
             heads.append((*(np.interp(shown, steps, coordinate) for coordinate in path), style))
         chart = self.cached("paths", key, lambda: PathChart(self.palette))
