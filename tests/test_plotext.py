@@ -227,6 +227,17 @@ def test_a_wild_path_fills_in_over_frames_and_costs_no_more_than_its_dots():
     assert len(lit_dots(cells)) > 0.99 * dot_count
 
 
+def test_a_tangle_on_a_large_picture_is_thinned_alike_however_it_arrives():
+    points = np.random.default_rng(0).uniform(0.3, 0.7, (2, 30_000))
+    at_once = Cells.blank(240, 60, DARK)
+    PathChart(DARK).draw(at_once, [path_through(points)], 30_000)
+    chart = PathChart(DARK)
+    for length in (1, 700, 2345, 2346, 11_111, 30_000):
+        streamed = Cells.blank(240, 60, DARK)
+        chart.draw(streamed, [path_through(points, length=length)], length)
+    np.testing.assert_array_equal(streamed.data, at_once.data)
+
+
 @pytest.mark.parametrize("far", [1e12, 1e300, np.inf])
 def test_a_line_between_far_points_crosses_where_it_should(far):
     cells = drawn_paths(PathChart(DARK), [path_through(np.array([[0.705, 0.705], [-far, far]]))], 1)
@@ -376,7 +387,13 @@ def test_a_small_bar_runs_behind_its_value():
     assert np.flatnonzero(is_shaded).tolist() == np.flatnonzero(is_reversed).tolist() == [2, 3]
 
 
-def test_a_columns_height_is_its_value_to_a_dot():
+def test_a_tall_columns_height_is_its_value_to_half_a_cell():
+    cells = Cells.blank(5, 4, DARK)
+    draw_columns(cells, [0, 1e-6, 0.5, 0.6, 1], DARK.text)
+    assert str(cells).splitlines() == ["    █", "   ▄█", "  ███", " ▄███"]
+
+
+def test_a_short_columns_height_is_its_value_to_a_dot():
     heights = [0, 1e-6, *np.linspace(0.05, 1, 30)]
     cells = Cells.blank(len(heights), 3, DARK)
     draw_columns(cells, heights, DARK.text)

@@ -14,12 +14,14 @@ _ABOVE_THE_VALUE = Marker("░")
 _MARKER_WIDTH = 2  # a run's marker and a space
 _VALUE_WIDTH = 9  # with the space before it
 _RANGE_WIDTH = 16
+_SHORT_DIGITS = 3
 _LEAST_WIDTH_FOR_A_VALUE_BESIDE = 16
 _LEAST_WIDTH_FOR_A_RANGE = 40
 _LEAST_GROUP_WIDTH = 7
 _MOST_ROWS_FOR_A_BAR = 5
 _LEAST_ROWS_FOR_A_GAP = 3  # a bar with this many leaves its last row empty
 _MOST_ROWS_BETWEEN_GROUPS = 2
+_LEAST_ROWS_FOR_SOLID_COLUMNS = 4  # in fewer, half blocks give too few heights, and braille gives twice as many
 _STRENGTH_BEHIND_TEXT = 0.45
 
 
@@ -49,10 +51,11 @@ def draw_columns(inside: Cells, heights: Sequence[float], colour: int) -> None:
     """Upright bars, one to a column, with heights from 0 to 1. None that is above 0 vanishes."""
     if not inside.height:
         return
+    look = BLOCKS if inside.height >= _LEAST_ROWS_FOR_SOLID_COLUMNS else DOTS
     for column, height in enumerate(heights[: inside.width]):
         if height > 0:
-            length = math.ceil(DOTS.down * inside.height * min(height, 1))
-            inside.glyph[:, column] = vertical_bar(length, inside.height, DOTS)
+            length = math.ceil(look.down * inside.height * min(height, 1))
+            inside.glyph[:, column] = vertical_bar(length, inside.height, look)
     inside.fg[:] = colour
 
 
@@ -123,7 +126,7 @@ def _draw_beside_value(cells: Cells, bar: Bar, top: float, palette: Palette) -> 
     room = cells.width - _VALUE_WIDTH
     if bar.extent and cells.width >= _LEAST_WIDTH_FOR_A_RANGE:
         low, high = bar.extent
-        text += f" ({number(low, 3)} to {number(high, 3)})"
+        text += f" ({number(low, _SHORT_DIGITS)} to {number(high, _SHORT_DIGITS)})"
         room -= _RANGE_WIDTH
 
     length = _length(bar.value, top, room)
@@ -142,9 +145,10 @@ def _draw_behind_value(cells: Cells, bar: Bar, top: float, palette: Palette) -> 
     """Where the value covers the bar, the bar's colour goes behind the digits."""
     colour = palette.run(bar.style)
     _place(cells, 0, _length(bar.value, top, cells.width), BLOCKS, palette.faded(colour, _STRENGTH_BEHIND_TEXT))
-    covered = cells.glyph[0].copy()
-    digits = cells.part(0, 0, cells.write(0, 0, number(bar.value, 3), palette.text), 1)
-    covered = covered[: digits.width]
+    text = number(bar.value, _SHORT_DIGITS)
+    digits = cells.part(0, 0, len(text), 1)
+    covered = digits.glyph[0].copy()
+    digits.write(0, 0, text, palette.text)
     if palette.has_colour:
         digits.bg[:, covered != SPACE] = palette.faded(colour, _STRENGTH_BEHIND_TEXT / 2)
         digits.bg[:, covered == FULL_BLOCK] = palette.faded(colour, _STRENGTH_BEHIND_TEXT)

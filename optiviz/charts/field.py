@@ -10,7 +10,7 @@ from optiviz.text import number
 BANDS = 9
 _BANDS_FOR_A_LINE = 2  # without colour, only some of the edges are dotted in
 _BANDS_FOR_A_LABEL = 3
-_AREA_POWER = 1.8  # the area inside a bowl's ring grows with about this power of its size, once the frame cuts it
+_AREA_POWER = 1.8  # the area inside a ring grows as the square of its size, or a little less where the frame cuts it
 _HUGE = 1e300
 _LEAST_WIDTH_FOR_WIDE_BANDS = 56
 

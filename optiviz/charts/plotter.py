@@ -4,6 +4,7 @@ Its native kernel aborts the process on NaN or on a point far outside the axes, 
 on its canvas, and labels of our own. It draws without colour; the callers colour and combine what comes back.
 """
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -85,7 +86,7 @@ def _from_first_to_last(parts: int, parts_in_a_cell: int) -> tuple[float, float]
 @lru_cache(maxsize=4096)
 def horizontal_bar(length: int, rows: int, marker: Marker) -> Array:
     """The glyphs of a bar from the left. Its length, 1 or more, is in the marker's parts of a cell."""
-    width = -(-length // marker.across)
+    width = math.ceil(length / marker.across)
     left, right = _from_first_to_last(length, marker.across)
     top, bottom = _from_first_to_last(marker.down, marker.down)
     figure = _figure(width, rows)
@@ -108,7 +109,7 @@ def vertical_bar(length: int, rows: int, marker: Marker) -> Array:
 
 def seconds_to_draw(line: Segments) -> float:
     """A rough forecast, for sharing work out between frames."""
-    dots = np.abs(line.end - line.start).max(axis=0).sum()
+    dots = line.lengths.sum()
     columns, rows = np.ptp(line.end, axis=1).tolist()
     cells = columns * rows / (DOTS_ACROSS * DOTS_DOWN)
     return len(line) * _SECONDS_FOR_A_POINT + dots * _SECONDS_FOR_A_DOT + cells * _SECONDS_FOR_A_CELL
@@ -119,7 +120,7 @@ def draw_lines(lines: Sequence[Segments]) -> list[Patch]:
 
     A build has a fixed cost, so the lines share one: each has a strip of the canvas that just holds it.
     """
-    segments = joined(list(lines))
+    segments = joined(lines)
     counts = [len(line) for line in lines]
     firsts = np.cumsum(counts) - counts
     corner = np.minimum.reduceat(np.minimum(segments.start, segments.end), firsts, axis=1) // _DOTS_IN_A_CELL
@@ -159,4 +160,5 @@ def _polyline(start: Array, end: Array) -> tuple[Array, Array]:
 
     (needed,) = np.column_stack([needs_start, needs_end]).ravel().nonzero()
     starts_and_ends = np.stack([start, end], axis=2).reshape(2, -1)
-    return starts_and_ends[:, needed], np.flatnonzero(needed % 2 == 0)
+    is_start = needed % 2 == 0
+    return starts_and_ends[:, needed], np.flatnonzero(is_start)

@@ -1,5 +1,6 @@
 """Turns points into the straight pieces of line that are in view."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,11 @@ class Segments:
     def __len__(self) -> int:
         return len(self.point)
 
+    @property
+    def lengths(self) -> Array:
+        """Along the axis on which each moves most."""
+        return np.abs(self.end - self.start).max(axis=0)
+
     def __getitem__(self, chosen: slice | Array) -> "Segments":
         return Segments(self.start[:, chosen], self.end[:, chosen], self.point[chosen])
 
@@ -27,7 +33,7 @@ class Segments:
 NO_SEGMENTS = Segments(np.empty((2, 0), np.int32), np.empty((2, 0), np.int32), np.empty(0, int))
 
 
-def joined(parts: list[Segments]) -> Segments:
+def joined(parts: Sequence[Segments]) -> Segments:
     return Segments(
         np.concatenate([part.start for part in parts], axis=1),
         np.concatenate([part.end for part in parts], axis=1),

@@ -10,6 +10,8 @@ from optiviz.charts.segments import Segments
 
 # Where a segment is sampled, as shares of its length. More samples drop more of a tangle, and cost more for each step.
 _SAMPLES = np.linspace(0, 1, 16, dtype=np.float32)
+_LONG_SEGMENTS_IN_A_TANGLE = 2000  # all different: by then they have covered the picture about twice
+_MOST_SQUARES = 25_000  # about the dots of a panel in a large window, which plotext can fill in a second
 
 
 def thinned(values: Array, most: int) -> Array:
@@ -44,26 +46,56 @@ class RepeatFilter:
     """
 
     def __init__(self, width: int, height: int) -> None:
-        self._columns = DOTS_ACROSS * width
-        self._is_new = np.ones(self._columns * DOTS_DOWN * height, bool)
+        columns = DOTS_ACROSS * width
+        rows = DOTS_DOWN * height
+        self._dots = _Visits(columns, rows, side=1)
+        self._squares = _Visits(columns, rows, side=math.ceil(math.sqrt(columns * rows / _MOST_SQUARES)))
+        self._long_count = 0
 
     def kept(self, segments: Segments) -> Segments:
         """`segments` are in dots."""
-        # Most steps of a long run stay within one dot, and are not worth sampling.
-        is_worth_sampling = (segments.start != segments.end).any(axis=0)
-        is_worth_sampling[1:] |= (segments.start[:, 1:] != segments.end[:, :-1]).any(axis=0)
-        is_worth_sampling[:1] = True
-        segments = segments[is_worth_sampling.nonzero()[0]]
+        segments = _without_pauses(segments)
+        segments = segments[self._dots.goes_somewhere_new(segments)]
+        return self._without_tangle(segments) if len(segments) else segments
 
+    def _without_tangle(self, segments: Segments) -> Segments:
+        """A tangle over a large picture would take too long to fill in dot by dot, so it is judged by squares."""
+        is_long = segments.lengths >= len(_SAMPLES)
+        long_counts = self._long_count + np.cumsum(is_long)
+        self._long_count = int(long_counts[-1])
+        is_in_tangle = is_long & (long_counts > _LONG_SEGMENTS_IN_A_TANGLE)
+        return segments[self._squares.goes_somewhere_new(segments) | ~is_in_tangle]
+
+
+def _without_pauses(segments: Segments) -> Segments:
+    """Most steps of a long run stay in the dot where the last one ended, and are not worth sampling."""
+    is_kept = (segments.start != segments.end).any(axis=0)
+    is_kept[1:] |= (segments.start[:, 1:] != segments.end[:, :-1]).any(axis=0)
+    is_kept[:1] = True
+    return segments[np.flatnonzero(is_kept)]
+
+
+class _Visits:
+    """Which squares of a picture a line has been seen in. `side` is in dots."""
+
+    def __init__(self, columns: int, rows: int, side: int) -> None:
+        self._side = side
+        self._across = math.ceil(columns / side)
+        self._is_new = np.ones(self._across * math.ceil(rows / side), bool)
+
+    def goes_somewhere_new(self, segments: Segments) -> Array:
+        """For each segment, whether it is the first to be seen in some square."""
         samples = self._samples(segments)
-        (new,) = self._is_new[samples].nonzero()
-        dots, first = np.unique(samples[new], return_index=True)
-        self._is_new[dots] = False
-        return segments[np.unique(new[first] // len(_SAMPLES))]
+        new = np.flatnonzero(self._is_new[samples])
+        squares, firsts = np.unique(samples[new], return_index=True)
+        self._is_new[squares] = False
+        is_first = np.zeros(len(segments), bool)
+        is_first[new[firsts] // len(_SAMPLES)] = True
+        return is_first
 
     def _samples(self, segments: Segments) -> Array:
-        """Flat indices of dots, one segment after another."""
+        """Flat indices of squares, one segment after another."""
         start = segments.start.astype(np.float32)[:, :, None]
         change = (segments.end - segments.start).astype(np.float32)[:, :, None]
-        column, row = np.rint(start + change * _SAMPLES).astype(np.int32)
-        return (row * self._columns + column).ravel()
+        column, row = np.rint(start + change * _SAMPLES).astype(np.int32) // self._side
+        return (row * self._across + column).ravel()

@@ -128,6 +128,10 @@ class Stretch(NamedTuple):
     def segment_count(self) -> int:
         return self.trail.segments_within(self.points)
 
+    @property
+    def is_complete(self) -> bool:
+        return self.is_read and self.trail.has_drawn(self.segment_count)
+
     def picture(self) -> Array:
         return self.trail.picture(self.segment_count)
 
@@ -139,26 +143,25 @@ def draw_stretches(stretches: Sequence[Stretch], seconds: float) -> bool:
     """
     deadline = time.perf_counter() + seconds
     stretches = stretches[::-1]
-    is_read = _read(stretches, deadline)
+    _read(stretches, deadline)
     pieces = (piece for stretch in stretches for piece in stretch.trail.undrawn_pieces(stretch.segment_count))
     for batch in _batches(pieces):
         for piece, patch in zip(batch, draw_lines([piece.segments for piece in batch])):
             piece.trail.add(piece, patch)
         if time.perf_counter() > deadline:
             break
-    return is_read and all(stretch.trail.has_drawn(stretch.segment_count) for stretch in stretches)
+    return all(stretch.is_complete for stretch in stretches)
 
 
-def _read(stretches: Sequence[Stretch], deadline: float) -> bool:
-    """The lines take turns, so that they grow together. Returns whether all have been read as far as they are shown."""
+def _read(stretches: Sequence[Stretch], deadline: float) -> None:
+    """The lines take turns, so that they grow together."""
     while not all(stretch.is_read for stretch in stretches):
         for stretch in stretches:
             if stretch.is_read:
                 continue
             stretch.trail.read_slice(stretch.shares, stretch.length)
             if time.perf_counter() > deadline:
-                return all(stretch.is_read for stretch in stretches)
-    return True
+                return
 
 
 def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
