@@ -41,7 +41,7 @@ def _fit(width: int, height: int, fit: Fit, colour: int, palette: Palette) -> Ce
     inside = axes.inside(axes.base)
     x, y = fit.line
     is_curve = fit.kind is FitKind.CURVE  # then the line is the model's, and otherwise the points are
-    inside.dots(axes.trail(x, y, dashed=not is_curve).bits(), colour if is_curve else palette.muted)
+    axes.line(inside, x, y, colour if is_curve else palette.muted, dashed=not is_curve)
     glyphs = np.where(fit.points.is_validation, ord("○"), ord("•"))
     axes.scatter(inside, fit.points.x, fit.points.y, glyphs, palette.text if is_curve else colour)
     bottom, top = y_range

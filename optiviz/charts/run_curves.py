@@ -7,7 +7,7 @@ import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.charts.curves import Curve
-from optiviz.charts.trail import thinned
+from optiviz.charts.thinning import thinned
 from optiviz.record.history import History
 from optiviz.record.seeds import band
 from optiviz.record.series import Series

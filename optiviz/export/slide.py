@@ -21,7 +21,7 @@ from optiviz.charts.palette import LIGHT
 from optiviz.charts.ranges import loss_range, run_range
 from optiviz.charts.run_curves import curve_over, extremes, lowered, lowered_name
 from optiviz.charts.scales import Scale, fitted
-from optiviz.charts.trail import thinned
+from optiviz.charts.thinning import thinned
 from optiviz.record.history import History
 from optiviz.record.outcome import OUT_OF_STEPS, spoken
 from optiviz.record.seeds import reported

@@ -98,6 +98,11 @@ class Session:
         """The focused run's setting that keys would turn."""
         return None
 
+    def ghost_among(self, runs: Sequence[int]) -> History | None:
+        if self.ghost and any(self.styles[index] == self.ghost.style for index in runs):
+            return self.ghost.history
+        return None
+
     def shows_the_end_of(self, index: int) -> bool:
         return self.shows_future or self.histories[index].has_ended_by(self.cursor)
 

@@ -1,7 +1,7 @@
 """Panels that plot figures against the step."""
 
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -27,9 +27,13 @@ class Vertical(NamedTuple):
     offset: float = 0.0  # to subtract from the values first
 
 
-class _Titled(NamedTuple):
-    chart: CurveChart
-    title: str
+@dataclass
+class _Latest:
+    """The chart of one pane, which is built again as rows stream in."""
+
+    chart: CurveChart | None = None
+    title: str = ""
+    contents: Hashable = None
 
 
 class CurvePanel(Panel):
@@ -44,7 +48,7 @@ class CurvePanel(Panel):
         return []
 
     def inputs(self) -> Hashable:
-        """What the chart depends on, beside the histories and the usual parts of the view."""
+        """What the curves depend on, beside the histories."""
         return None
 
     def hint(self) -> str:
@@ -70,12 +74,11 @@ class CurvePanel(Panel):
                 ends.append(stretch * float(history.series("evaluations").at(history.last)))
         return max(ends, default=0.0)
 
-    def _build(self, size: Size, runs: list[int]) -> _Titled:
+    def _build(self, size: Size, runs: list[int], previous: CurveChart | None) -> tuple[CurveChart, str]:
         session = self.session
         shown = self._curves_of(session.focus_last(runs))
-        ghost = session.ghost
-        if ghost and any(session.styles[index] == ghost.style for index in runs):
-            shown = [*((curve, ghost.history) for curve in self.ghost_curves(ghost.history)), *shown]
+        if ghost := session.ghost_among(runs):
+            shown = [*((curve, ghost) for curve in self.ghost_curves(ghost)), *shown]
         scale, offset = self.vertical()
         title = lowered_name(self.title, offset)
         if scale.is_log:
@@ -88,28 +91,33 @@ class CurvePanel(Panel):
             end = session.last
             curves = [curve for curve, _ in shown]
         axes = Axes(*size, Scale(0, max(1, end), is_whole=True), scale, self.palette)
-        return _Titled(CurveChart(axes, [lowered(curve, offset) for curve in curves]), title)
+        return CurveChart(axes, [lowered(curve, offset) for curve in curves], previous), title
 
-    def _chart(self, size: Size, runs: list[int]) -> _Titled:
+    def _picture(self, size: Size, runs: list[int]) -> tuple[Cells, str]:
+        """With its title."""
         session = self.session
-        inputs = size, session.version, session.focus, session.visible, session.view.by_evaluations, self.inputs()
-        return self.cache.get(tuple(runs), inputs, lambda: self._build(size, runs))
-
-    def _draw_chart(self, chart: CurveChart) -> Cells:
-        return chart.draw(self.session.cursor, self.session.shows_future)
+        look = size, session.focus, session.visible, session.view.by_evaluations, session.view.log_loss
+        latest = self.cache.get(tuple(runs), look, _Latest)
+        contents = session.version, self.inputs()
+        if latest.chart is None or latest.contents != contents:
+            latest.chart, latest.title = self._build(size, runs, latest.chart)
+            latest.contents = contents
+        cells = latest.chart.draw(session.cursor, session.shows_future, self.seconds_for(runs))
+        self.is_incomplete |= not latest.chart.is_complete
+        return cells, latest.title
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
         if not self.begun(runs):
             return self.notice(size, self.why_empty())
-        chart, title = self._chart(size, runs)
-        cells = self._draw_chart(chart)
+        cells, title = self._picture(size, runs)
         titled(cells, title, self.palette, self.hint())
         return cells
 
     def draw_pane(self, size: Size, run: int) -> Cells:
         if not self.begun([run]):
             return message(*size, "", self.why_empty(), self.palette)
-        return self._draw_chart(self._chart(size, [run]).chart)
+        cells, _ = self._picture(size, [run])
+        return cells
 
 
 def _against_evaluations(curve: Curve, history: History) -> Curve:
@@ -161,9 +169,6 @@ class LossPanel(RecordedPanel):
     about = "training and validation loss"
     figure = "loss"
     validation_figure = "val_loss"
-
-    def inputs(self) -> Hashable:
-        return self.session.view.log_loss
 
     def vertical_for(self, values: list[Array], histories: list[History]) -> Vertical:
         return Vertical(*loss_range(values, histories, self.session.view.log_loss))

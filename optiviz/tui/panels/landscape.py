@@ -1,7 +1,6 @@
 """All runs of a network on one plane, over the loss on that plane."""
 
 import math
-from functools import partial
 
 import numpy as np
 from textual.geometry import Size
@@ -11,7 +10,9 @@ from optiviz.charts.axes import Axes, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.field import draw_contour_key, draw_contours, resampled
 from optiviz.charts.palette import marker
+from optiviz.charts.paths import Path, PathChart
 from optiviz.charts.scales import Scale
+from optiviz.charts.trail import shares_of
 from optiviz.record.replay import Landscape
 from optiviz.record.source import Capability
 from optiviz.text import number
@@ -75,10 +76,14 @@ class LandscapePanel(Panel):
             place = runs.index(index)
             return [np.interp(steps, found.steps[place], coordinate) for coordinate in found.paths[place]]
 
+        paths = []
         for index in session.focus_last(runs):
             steps = np.linspace(0, session.histories[index].last, _POINTS_ON_A_PATH)
-            trail = self.cache.get(index, inputs, partial(axes.trail, *position(index, steps), steps))
-            inside.dots(trail.bits(session.cursor), self.colour_of(index))
+            x, y = position(index, steps)
+            shares = shares_of(axes.x.share(x), axes.y.share(y))
+            paths.append(Path(index, shares, len(steps), self.colour_of(index), steps))
+        chart = self.cache.get("paths", inputs, lambda: PathChart(self.palette))
+        self.is_incomplete = not chart.draw(inside, paths, session.cursor, seconds=self.seconds_for(runs))
         start_x, start_y = position(runs[0], 0)
         axes.mark(inside, start_x, start_y, "◎", self.palette.text)
         for index in session.focus_last(runs):

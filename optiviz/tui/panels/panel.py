@@ -8,6 +8,7 @@ from textual.geometry import Region, Size
 from optiviz.charts.axes import message, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette, marker
+from optiviz.charts.trail import SECONDS_IN_A_FRAME
 from optiviz.player.session import Session
 from optiviz.record.answer import Answer
 from optiviz.record.source import Need, Source
@@ -61,6 +62,10 @@ class Panel:
 
     def colour_of(self, index: int) -> int:
         return self.palette.run(self.session.styles[index])
+
+    def seconds_for(self, runs: Sequence[int]) -> float:
+        """The share of a frame that drawing these runs' lines may take."""
+        return SECONDS_IN_A_FRAME * len(runs) / len(self.session.visible)
 
     def begun(self, runs: Sequence[int]) -> list[int]:
         return [index for index in runs if self.session.histories[index].has_begun]

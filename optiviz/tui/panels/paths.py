@@ -9,16 +9,12 @@ from optiviz.arrays import Array
 from optiviz.charts.axes import mark_share, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
-from optiviz.charts.trail import Trail
+from optiviz.charts.paths import Path, PathChart, mark_head
 from optiviz.record.history import History
 from optiviz.record.source import Capability
 from optiviz.tui.panels.panel import Panel
 from optiviz.tui.panels.scene import FlatScene, Scene, scene_for
 from optiviz.tui.panels.step_arrows import draw_step_arrows
-
-_FUTURE_STRENGTH = 0.6
-_STRENGTH_UNDER_ARROWS = 0.55
-_STEPS_BEHIND_A_HEAD = 200  # searched for where a run left the view
 
 
 class _Landmark(NamedTuple):
@@ -26,10 +22,6 @@ class _Landmark(NamedTuple):
     up: Array
     glyph: str
     colour: int
-
-
-def _shares(scene: Scene, history: History, steps: slice) -> tuple[Array, Array]:
-    return scene.shares(history.path()[:, steps], history.series("loss").values[steps])
 
 
 class PathsPanel(Panel):
@@ -59,58 +51,47 @@ class PathsPanel(Panel):
         return cells
 
     def draw_pane(self, size: Size, run: int) -> Cells:
-        cells, _ = self._picture(self._scene(size), [run])
+        cells, _ = self._picture(self._scene(size), [run], pane=run)
         return cells
 
-    def _picture(self, scene: Scene, runs: list[int]) -> tuple[Cells, str]:
+    def _path(self, scene: Scene, history: History, colour: int) -> Path:
+        def shares(steps: slice) -> tuple[Array, Array]:
+            return scene.shares(history.path()[:, steps], history.series("loss").values[steps])
+
+        return Path(history.identity, shares, history.last + 1, colour)
+
+    def _picture(self, scene: Scene, runs: list[int], pane: int | None = None) -> tuple[Cells, str]:
         """With the key to the step's arrows, if it has any."""
         session = self.session
+        terrain = session.source.terrain
         cells = scene.base.copy()
         inside = scene.inside(cells)
-        drawn = self.begun(session.focus_last(runs))
         has_arrows = isinstance(scene, FlatScene) and "inspector" in session.view.panels and session.focus in runs
-        self._draw_paths(scene, inside, drawn, _STRENGTH_UNDER_ARROWS if has_arrows else 1)
-        terrain = session.source.terrain
+        paths = {
+            index: self._path(scene, session.histories[index], self.colour_of(index))
+            for index in self.begun(session.focus_last(runs))
+        }
+        ghost = session.ghost_among(runs)
+        chart = self.cache.get(("chart", pane), scene, lambda: PathChart(self.palette))
+        is_complete = chart.draw(
+            inside,
+            list(paths.values()),
+            session.cursor,
+            ghosts=[self._path(scene, ghost, self.palette.muted)] if ghost else [],
+            show_future=session.shows_future,
+            is_dimmed=has_arrows,
+            seconds=self.seconds_for(runs),
+        )
+        self.is_incomplete |= not is_complete
         for landmark in self.cache.get("landmarks", (scene, terrain.start), lambda: self._landmarks(scene)):
             mark_share(inside, *landmark, arrow_if_outside=False)
         key = ""
         answer = session.explanation() if has_arrows else None
         if answer and answer.value and isinstance(scene, FlatScene):
             key = draw_step_arrows(scene.axes, cells, answer.value, terrain)
-        for index in drawn:
-            history = session.histories[index]
-            end = history.shown_at(session.cursor) + 1
-            across, up = _shares(scene, history, slice(max(0, end - _STEPS_BEHIND_A_HEAD), end))
-            mark_share(inside, across, up, marker(session.styles[index]), self.colour_of(index))
+        for index, path in paths.items():
+            mark_head(inside, path, session.histories[index].shown_at(session.cursor), marker(session.styles[index]))
         return cells, key
-
-    def _trail(self, scene: Scene, history: History) -> Trail:
-        inside = scene.inside(scene.base)
-        return self.cache.get(
-            history.identity,
-            (scene, history.last),
-            lambda: Trail(inside.width, inside.height).add(
-                *_shares(scene, history, slice(None)), np.arange(history.last + 1)
-            ),
-        )
-
-    def _draw_paths(self, scene: Scene, inside: Cells, runs: list[int], strength: float) -> None:
-        session = self.session
-        palette = self.palette
-        ghost = session.ghost
-        if ghost and any(session.styles[index] == ghost.style for index in runs):
-            inside.dots(self._trail(scene, ghost.history).bits(), palette.muted)
-        if session.shows_future:
-            for index in runs:
-                inside.dots(
-                    self._trail(scene, session.histories[index]).bits(),
-                    palette.faded(self.colour_of(index), _FUTURE_STRENGTH),
-                )
-        for index in runs:
-            inside.dots(
-                self._trail(scene, session.histories[index]).bits(session.cursor),
-                palette.faded(self.colour_of(index), strength),
-            )
 
     def _landmarks(self, scene: Scene) -> list[_Landmark]:
         terrain = self.session.source.terrain

@@ -64,7 +64,7 @@ class CurveScene(FlatScene):
         inside = self.inside(self.base)
         across, up = self.axes.grid()
         inside.bg[up[::2] <= terrain.loss(across)] = palette.bar
-        inside.dots(self.axes.trail(x, losses).bits(), palette.muted)
+        self.axes.line(inside, x, losses, palette.muted)
         self.axes.name(self.base, terrain.names)
 
     def shares(self, positions: Array, losses: Array) -> tuple[Array, Array]:
@@ -77,7 +77,7 @@ class ReliefScene(Scene):
         self.base, inside = boxed(*size, "", palette)
         pixels = max(size.width, 2 * size.height)
         samples = min(_MOST_RELIEF_SAMPLES, _LEAST_RELIEF_SAMPLES + 2 * pixels)
-        self._relief = Relief(terrain, window, angles.turn, angles.tilt, samples)
+        self._relief = Relief(terrain.loss, window, angles.turn, angles.tilt, samples)
         self._relief.draw(inside, palette)
 
     def inside(self, cells: Cells) -> Cells:

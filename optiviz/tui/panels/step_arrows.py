@@ -35,7 +35,7 @@ def draw_step_arrows(axes: Axes, cells: Cells, explanation: Explanation, terrain
             floor = np.clip(axes.y.share(terrain.loss(*origin)), 0, _HIGHEST_SHARE)
             rows_up = len(moves) - place
             y = np.full(2, axes.y.value(floor + rows_up / max(1, axes.height)))
-        inside.dots(axes.trail(x, y).bits(), colours[name])
+        axes.line(inside, x, y, colours[name])
         (across,) = np.diff(axes.x.share(x)) * axes.width
         (up,) = np.diff(axes.y.share(y)) * 2 * axes.height  # a cell is twice as tall as it is wide
         axes.mark(inside, x, y, arrow(across, up) + name[0], colours[name], arrow_if_outside=False)

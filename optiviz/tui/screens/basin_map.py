@@ -10,6 +10,8 @@ from optiviz.charts.axes import Axes, titled
 from optiviz.charts.basins import basin_key, basin_map, basin_name, basin_of
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
+from optiviz.charts.paths import Path, PathChart
+from optiviz.charts.trail import SECONDS_IN_A_FRAME, shares_of
 from optiviz.formula.printer import named_point
 from optiviz.player.editor import Editor
 from optiviz.player.edits import Version
@@ -17,6 +19,7 @@ from optiviz.record.outcome import STATUSES, spoken
 from optiviz.scenario.overrides import Overrides
 from optiviz.search.axis import start_axes, usual_axis
 from optiviz.search.sweep import Grid
+from optiviz.slots import Slots
 from optiviz.tui.panels.layout import panes
 from optiviz.tui.screens.map_screen import MapScreen
 from optiviz.tui.widgets.stage import Target
@@ -47,6 +50,8 @@ class BasinMap(MapScreen):
         self.terrain = session.source.terrain
         self.reach = _REACH * max(high - low for low, high in self.terrain.view)
         self._panes: list[_Pane] = []
+        self._charts = Slots()
+        self._paths_are_complete = True
         runs = session.visible[:_MOST_RUNS]
         counts = _CELLS_FOR_SLOW_RUNS, _CELLS_FOR_SLOW_RUNS
         if all(map(session.source.is_quick, runs)):
@@ -71,7 +76,9 @@ class BasinMap(MapScreen):
         cells = Cells.blank(width, height, palette)
         self._panes = []
         for grid, region in zip(self.grids, _pane_regions(len(self.grids), width, height)):
-            drawn = basin_map(grid, self.terrain.minima, self.reach, *region.size, palette)
+            drawn = basin_map(
+                grid.outcomes(), self.terrain.minima, self.reach, self.terrain.names, *region.size, palette
+            )
             style = self.session.styles[grid.index]
             name = f"{marker(style)} {self.session.runs[grid.index].name}"
             titled(drawn.cells, name, palette, colour=palette.run(style))
@@ -96,14 +103,23 @@ class BasinMap(MapScreen):
             x = line.write(x, 0, f" {self._reading(grid)}   ", palette.text)
 
     def _draw_path(self, pane: _Pane, cells: Cells) -> None:
-        if self.preview is None or self.y is None:
+        history = self.preview.histories[pane.grid.index] if self.preview else None
+        if history is None or not history.has_begun or self.y is None:
             return
-        path = self.preview.histories[pane.grid.index].path()[:, :_STEPS_PREVIEWED]
-        if path.size:
-            pane.axes.inside(cells).dots(pane.axes.trail(*path).bits(), self.palette.text)
+        axes = pane.axes
+        x, y = history.path()[:, :_STEPS_PREVIEWED]
+        path = Path(history.identity, shares_of(axes.x.share(x), axes.y.share(y)), len(x), self.palette.text)
+        chart = self._charts.get(pane.grid.index, (pane.region, axes.x, axes.y), lambda: PathChart(self.palette))
+        seconds = SECONDS_IN_A_FRAME / len(self._panes)
+        self._paths_are_complete &= chart.draw(axes.inside(cells), [path], cursor=path.length, seconds=seconds)
+
+    @property
+    def is_incomplete(self) -> bool:
+        return not self._paths_are_complete
 
     def draw(self, cells: Cells) -> None:
         picture = self.picture(cells.width, max(0, cells.height - _EDGE_ROWS))
+        self._paths_are_complete = True
         for pane in self._panes:
             self._draw_path(pane, picture.part(*pane.region))
             self.draw_cursor(pane.axes, picture.part(*pane.region))

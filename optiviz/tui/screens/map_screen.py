@@ -14,7 +14,6 @@ from optiviz.record.source import Activity, Capability
 from optiviz.search.axis import Axis
 from optiviz.search.sweep import Grid, Sweep
 from optiviz.tui.chrome.header import activity_badge, draw_header
-from optiviz.tui.panels.board import Board
 from optiviz.tui.widgets.stage import Stage
 
 _SECONDS_BETWEEN_REDRAWS = 0.03
@@ -43,7 +42,6 @@ class MapScreen(Stage):
         self.column = 0  # of the cursor, in cells of the map
         self.row = 0
         self.preview: Editor | None = None
-        self.preview_board: Board | None = None
         self._previewed: object = None
         self._picture: _Picture | None = None
 
@@ -101,7 +99,6 @@ class MapScreen(Stage):
         version = self.previewed_version()
         if self.preview is None:
             self.preview = edit_scenario(version.scenario)
-            self.preview_board = Board(self.preview)
         if Capability.SURFACE in self.session.source.capabilities:
             self.preview.view.window = self.session.window
         self.preview.display(version)
@@ -117,10 +114,6 @@ class MapScreen(Stage):
             has_work |= self.preview.work(_PREVIEW_SECONDS)
             self.preview.seek(self.preview.last)
         return has_work
-
-    @property
-    def is_incomplete(self) -> bool:
-        return self.preview_board is not None and self.preview_board.is_incomplete
 
     def picture(self, width: int, height: int, *choices: object) -> Cells:
         """The maps, drawn again only when something has changed, and not too often while they fill."""

@@ -14,6 +14,7 @@ from optiviz.player.edits import Version
 from optiviz.search.axis import START, Axis, sweepable, usual_axis
 from optiviz.search.sweep import Grid
 from optiviz.text import number
+from optiviz.tui.panels.board import Board
 from optiviz.tui.panels.registry import PANELS
 from optiviz.tui.screens.map_screen import MapScreen
 from optiviz.tui.widgets.dialogs import Choose, Options, Prompt
@@ -45,6 +46,7 @@ class SettingsMap(MapScreen):
         super().__init__(session)
         self._room = Size(_map_width(size.width), size.height)
         self._measure = 0
+        self._board: Board | None = None
         settings = self.scenario.runs[session.focus].phases[0].settings
         second = next((name for name in ("weight_decay", *MOMENTUM_SETTINGS) if settings.get(name)), None)
         self.use_axes("lr", second)
@@ -125,10 +127,12 @@ class SettingsMap(MapScreen):
         grid = max(self.grids, key=lambda grid: grid.measures[0] == "steps")
         measure = grid.measures[self._measure % len(grid.measures)]
         if self.y:
-            drawn = heat_map(grid, self.session.runs[grid.index].optimizer, measure, width, height, self.palette)
+            name = self.session.runs[grid.index].optimizer
+            drawn = heat_map(grid.outcomes(), name, measure, width, height, self.palette)
         else:
             styles = [self.session.styles[each.index] for each in self.grids]
-            drawn = range_curves(self.grids, styles, measure, width, height, self.palette)
+            outcomes = [each.outcomes() for each in self.grids]
+            drawn = range_curves(outcomes, styles, measure, width, height, self.palette)
         self.axes = drawn.axes
         return drawn.cells
 
@@ -142,6 +146,10 @@ class SettingsMap(MapScreen):
         x = line.write(1, 0, f"{marker(style)} {self.session.runs[grid.index].optimizer} {settings}: ", colour)
         line.write(x, 0, grid.reading(self.cell), self.palette.text)
 
+    @property
+    def is_incomplete(self) -> bool:
+        return self._board is not None and self._board.is_incomplete
+
     def draw(self, cells: Cells) -> None:
         with_readings = self.grids[: max(1, cells.height // _ROWS_FOR_EACH_READING)]
         area = Region(0, 1, _map_width(cells.width), max(0, cells.height - 1 - len(with_readings)))
@@ -149,10 +157,11 @@ class SettingsMap(MapScreen):
         self.draw_cursor(self.axes, picture)
         cells.paste(picture, area.x, area.y)
         self.targets.append(Target(area, partial(self.point_at, self.axes), drags=True))
-        if self.preview_board and cells.width > area.width:
+        if self.preview and cells.width > area.width:
+            self._board = self._board or Board(self.preview)
             names = [name for name in _PREVIEW_PANELS if PANELS[name].suits(self.session.source)]
             beside = cells.part(area.right, area.y, cells.width - area.right, area.height)
-            self.preview_board.draw_column(beside, names, self.palette)
+            self._board.draw_column(beside, names, self.palette)
         for row, grid in enumerate(with_readings, area.bottom):
             self._draw_reading(cells.part(0, row, cells.width, 1), grid)
         self.draw_edges(cells, "Settings map")
