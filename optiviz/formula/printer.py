@@ -1,8 +1,8 @@
 """Prints trees, as maths or as Python."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from enum import IntEnum, auto
-from typing import NamedTuple
 
 from optiviz.formula.functions import FUNCTIONS
 from optiviz.formula.tree import COMPARISONS, Node, walk
@@ -30,7 +30,8 @@ _BINDINGS = {
 }
 
 
-class _Printed(NamedTuple):
+@dataclass(slots=True)
+class _Printed:
     text: str
     binding: _Binding
 
