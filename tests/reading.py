@@ -229,6 +229,11 @@ def bar_values(cells):
     return {name: bar.value for name, bar in bars_of(cells).items()}
 
 
+def bars_by_layer(name, values):
+    """Under the names that `bars_of` gives them."""
+    return {f"layer {layer} {name}": value for layer, value in enumerate(values, 1)}
+
+
 def run_list(session):
     """For each run: the figures by their headings, with percentages as shares, and the verdict."""
     cells = Cells.blank(LARGE.width, 1 + len(session.runs), DARK)
@@ -237,7 +242,7 @@ def run_list(session):
     rows = []
     for line in lines:
         row = {"verdict": line[headings.index("verdict") :].strip()}
-        for heading in re.finditer(r"(val )?(loss|acc)|majority", headings):
+        for heading in re.finditer(r"(val )?(loss|acc)", headings):
             text = line[: heading.end()].split()[-1]
             row[heading[0]] = float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
         rows.append(row)

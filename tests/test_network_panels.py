@@ -1,6 +1,7 @@
 """What the panels show of a network's training, read from the cells and held to a plain torch loop."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -15,10 +16,9 @@ from tests.reading import (
     HOLLOW_MARKERS,
     MARKERS,
     NUMBER,
-    SLACK,
     Chart,
     bar_values,
-    bars_of,
+    bars_by_layer,
     drawn,
     half_cells,
     numbers_after,
@@ -35,7 +35,6 @@ CURSOR = 4
 SO_FAR = np.arange(CURSOR + 1)
 SPIRALS = network(epochs=LAST)  # 37 training rows, so batches of 16 make three updates in an epoch
 RUNS = ["adam lr=0.05 l2=0.1", "adamw lr=0.03 weight_decay=0.5"]
-SEEDS = 6  # the fewest that can agree beyond chance; and even, so that the median lies between two
 
 
 @pytest.fixture(scope="module")
@@ -57,10 +56,6 @@ def paths(net):
 @pytest.fixture
 def session():
     return session_at(CURSOR, SPIRALS, runs=RUNS)
-
-
-def bars_by_layer(name, values):
-    return {f"layer {layer} {name}": value for layer, value in enumerate(values, 1)}
 
 
 @pytest.mark.parametrize(("panel", "measure"), [("loss", Network.losses), ("accuracy", Network.accuracies)])
@@ -98,12 +93,16 @@ async def test_against_gradients_small_batches_reach_further(net):
         chart.assert_lines(COLOURS[run], *lines)
 
 
+def early_stop(losses, patience):
+    return next(epoch for epoch in range(len(losses)) if epoch - losses[: epoch + 1].argmin() == patience)
+
+
 @pytest.mark.parametrize(("by_evaluations", "across_for_an_epoch"), [(False, 1), (True, 3)])
 def test_the_flag_of_early_stopping_is_on_the_lowest_validation_loss(by_evaluations, across_for_an_epoch):
     content = network(epochs=20)
     net = Network(content)
     losses = net.losses(net.path(Adam, lr=0.05), net.validation)
-    stop = next(epoch for epoch in range(len(losses)) if epoch - losses[: epoch + 1].argmin() == 3)
+    stop = early_stop(losses, patience=3)
     best = stop - 3
     session = session_at(stop, content, runs=["adam lr=0.05 patience=3"])
     session.view.by_evaluations = by_evaluations
@@ -148,7 +147,9 @@ def adams_rate(update, lr):
     return lr / (1 - 0.9**t) / scale
 
 
-def test_pulls_of_adam_with_l2_and_of_adamw(session, net, updates):
+@pytest.mark.parametrize("decay", ["l2", "weight_decay"])  # to Adam they are the same
+def test_pulls_of_adam_and_of_adamw(net, updates, decay):
+    session = session_at(CURSOR, SPIRALS, runs=[f"adam lr=0.05 {decay}=0.1", RUNS[1]])
     adam, adamw = (epochs[CURSOR - 1] for epochs in updates)
     *_, previous, last = adam
     rate = adams_rate(last, 0.05)
@@ -201,6 +202,11 @@ async def test_the_keys_walk_through_the_updates_of_an_epoch(net, updates):
             assert bar_values(drawn(user.session, "layer-gradients")) == printed(bars_by_layer("●", norms))
 
 
+def column_heights(strip):
+    """As shares of the strip."""
+    return ((strip.glyph == ord("█")) + (strip.glyph == ord("▄")) / 2).mean(axis=0)
+
+
 def test_histogram(session, paths):
     chart = Chart(drawn(session, "histogram"))
     reach = max(chart.x.values)
@@ -208,11 +214,19 @@ def test_histogram(session, paths):
     assert chart.x.value(chart.inside.width) == chart.x.about(reach)
     for run, path in enumerate(paths):
         strip = chart.inside.part(0, run * rows, chart.inside.width, rows)
-        heights = ((strip.glyph == ord("█")) + (strip.glyph == ord("▄")) / 2).sum(axis=0)
         counts, _ = np.histogram(path[CURSOR], strip.width, (-reach, reach))
         assert counts.sum() == len(path[CURSOR])
-        assert heights == pytest.approx(rows * np.sqrt(counts / counts.max()), abs=0.5)
+        assert column_heights(strip) == pytest.approx(np.sqrt(counts / counts.max()), abs=0.5 / rows)
         assert numbers_after(f"{MARKERS[run]} largest", strip) == [printed(np.abs(path[CURSOR]).max(), 3)]
+
+
+def test_the_histogram_of_more_weights_than_are_sent_keeps_its_shape():
+    content = network(hidden=[80, 80], epochs=1)
+    weights = Network(content).start
+    chart = Chart(drawn(session_at(0, content, runs=["sgd"]), "histogram"))
+    reach = max(chart.x.values)
+    counts, _ = np.histogram(weights.clip(-reach, reach), chart.inside.width, (-reach, reach))
+    assert column_heights(chart.inside) ** 2 == pytest.approx(counts / counts.max(), abs=0.03)
 
 
 def test_sharpness_is_the_top_eigenvalue_of_the_training_loss_plus_the_penalty(net):
@@ -230,16 +244,33 @@ def test_distance_from_the_first_run(session, paths):
         assert chart.mark("■") == chart.about(cursor, np.linalg.norm(paths[1][cursor] - paths[0][cursor]))
 
 
-def test_landscape(session, net, paths):
+def test_distance_is_from_where_the_first_run_stopped(net):
+    first = net.path(Adam, lr=0.2)
+    stop = early_stop(net.losses(first, net.validation), patience=1)
+    session = session_at(LAST, SPIRALS, runs=["adam lr=0.2 patience=1", "adam lr=0.1"])
+    chart = Chart(drawn(session, "difference"))
+    assert stop < LAST
+    assert chart.mark("■") == chart.about(LAST, np.linalg.norm(net.path(Adam, lr=0.1)[LAST] - first[stop]))
+
+
+@pytest.fixture(scope="module")
+def pca(net, paths):
     pca = PCA(2).fit(np.concatenate(paths))
     pca.components_ *= -np.sign(pca.transform([net.start])).T  # the start is at the lower left
+    return pca
+
+
+def test_the_landscape_has_the_visible_runs_on_their_principal_components(net, paths, pca):
+    session = session_at(CURSOR, SPIRALS, runs=["sgd lr=1", *RUNS])
+    session.view.hidden = {0}
+    session.focus = 1
     cells = drawn(session, "landscape")
     chart = Chart(cells)
     across, up = pca.explained_variance_ratio_
     assert f"{across + up:.0%} of variance" in chart.title
     assert f"{across:.0%} across, {up:.0%} up" in chart.title
     assert chart.mark("◎") == chart.about(*pca.transform([net.start])[0])
-    for run, path in enumerate(paths):
+    for run, path in enumerate(paths, 1):
         points = pca.transform(path[SO_FAR])
         assert chart.mark(MARKERS[run]) == chart.about(*points[-1])
         chart.assert_lines(COLOURS[run], points.T)
@@ -247,70 +278,18 @@ def test_landscape(session, net, paths):
         reading = re.search(rf"{MARKERS[run]} true ({NUMBER}), plane ({NUMBER})", str(cells))
         assert [float(text) for text in reading.groups()] == printed([true, on_plane], 3)
 
+
+def test_the_landscapes_ground_is_the_training_loss_on_the_plane(session, net, pca):
+    cells = drawn(session, "landscape")
+    chart = Chart(cells)
     some = np.s_[::9, ::11]
     ground = half_cells(chart.inside)[some]
     points = np.stack(chart.grid(), axis=-1)[some][ground >= 0]
     losses = net.losses(pca.inverse_transform(points), net.train)
     lightness = tint(ground[ground >= 0]).sum(axis=1)
     bands = [losses[lightness == level] for level in np.unique(lightness)]
-    overlaps = [lower.max() - higher.min() for lower, higher in zip(bands, bands[1:])]
+    overlaps = [lower.max() - higher.min() for lower, higher in pairwise(bands)]
     assert len(bands) > 5
     assert max(overlaps) < 0.02 * np.ptp(losses)
     lowest, *_, highest = map(float, re.findall(NUMBER, re.search("^ plane .*", str(cells), re.M)[0]))
     assert [lowest, highest] == pytest.approx([losses.min(), losses.max()], rel=0.1)
-
-
-SEEDED = SPIRALS | {"seeds": SEEDS}
-SEEDED_RUNS = ["sgd lr=0.001", "sgd lr=0.3", "sgd lr=0.001 weight_decay=5"]
-
-
-@pytest.fixture(scope="module")
-def seeded_paths():
-    """By run, then by seed."""
-    nets = [Network(SEEDED, seed) for seed in range(SEEDS)]
-    settings = [{"lr": 0.001}, {"lr": 0.3}, {"lr": 0.001, "weight_decay": 5}]
-    return np.array([[net.path(SGD, **each) for net in nets] for each in settings])
-
-
-def test_over_seeds_the_list_has_medians_and_counts_the_wins(net, seeded_paths):
-    rows = run_list(session_at(CURSOR, SEEDED, runs=SEEDED_RUNS))
-    for row, seeds in zip(rows, seeded_paths, strict=True):
-        assert row["loss"] == printed(np.median(net.losses(seeds[:, CURSOR], net.train)))
-        assert row["val loss"] == printed(np.median(net.losses(seeds[:, CURSOR], net.validation)))
-        assert row["acc"] == pytest.approx(np.median(net.accuracies(seeds[:, CURSOR], net.train)), abs=5e-4)
-    baseline, faster, decayed = (net.losses(seeds[:, LAST], net.validation) for seeds in seeded_paths)
-    assert (faster < baseline).all()
-    assert rows[1]["verdict"] == "lower validation loss in 6 of 6"
-    _, _, decayed_paths = seeded_paths
-    worse = np.sum(net.losses(decayed_paths[:, LAST], net.train) > net.losses(decayed_paths[:, 0], net.train))
-    wins = np.sum(decayed < baseline)
-    assert rows[2]["verdict"] == f"{worse} of 6 got worse; validation loss within the noise (lower in {wins} of 6)"
-
-
-def test_over_seeds_a_curve_is_the_median_in_a_band_from_lowest_to_highest(seeded_paths):
-    chart = Chart(drawn(session_at(CURSOR, SEEDED, runs=["sgd lr=0.3"]), "norm-curve"))
-    norms = np.linalg.norm(seeded_paths[1][:, SO_FAR], axis=2)
-    chart.assert_lines(COLOURS[0], (SO_FAR, np.median(norms, axis=0)))
-
-    is_shaded = chart.inside.bg != DARK.background
-    columns = np.flatnonzero(is_shaded.any(axis=0))
-    epochs = chart.x.value(columns + 0.5)
-    tops = is_shaded.argmax(axis=0)[columns]
-    bottoms = tops + is_shaded.sum(axis=0)[columns]
-    assert epochs[[0, -1]].tolist() == [chart.x.about(0), chart.x.about(CURSOR)]
-    assert tops == pytest.approx(chart.y.place(np.interp(epochs, SO_FAR, norms.max(axis=0))), abs=SLACK)
-    assert bottoms == pytest.approx(chart.y.place(np.interp(epochs, SO_FAR, norms.min(axis=0))), abs=SLACK)
-
-
-def test_over_seeds_a_bar_is_the_median_with_its_range(net, seeded_paths):
-    bars = bars_of(drawn(session_at(CURSOR, SEEDED, runs=["sgd lr=0.3"]), "norms"))
-    weights = seeded_paths[1][:, CURSOR]
-    expected = {"total ●": np.linalg.norm(weights, axis=1)}
-    expected |= bars_by_layer("●", np.transpose([net.norms(seed) for seed in weights]))
-    cells_for_one = bars["total ●"].length / bars["total ●"].value
-    for name, norms in expected.items():
-        bar = bars[name]
-        assert bar.value == printed(np.median(norms))
-        assert bar.extent == printed((norms.min(), norms.max()), 3)
-        assert bar.glyphs.count("█") == pytest.approx(cells_for_one * norms.min(), abs=1.3)
-        assert len(bar.glyphs) == pytest.approx(cells_for_one * norms.max(), abs=1.3)

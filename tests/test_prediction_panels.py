@@ -109,6 +109,27 @@ def test_predicted_against_true():
         chart.assert_lines(DARK.muted, (ends, ends))
 
 
+def test_of_many_rows_the_points_shown_are_still_told_apart():
+    content = network(epochs=1, batch_size=500) | {"data": {"name": "cubic", "samples": 1000}}
+    chart = Chart(drawn(session_at(1, content, runs=["sgd"]), "predictions"))
+    net = Network(content)
+    for glyph, (inputs, targets) in [("•", net.train), ("○", net.validation)]:
+        assert farthest(places_of(glyph, chart.inside), chart.places(inputs.ravel(), targets)) < SLACK
+
+
+def test_predictions_off_the_scale_are_counted():
+    content = network(data="interactions")
+    cells = drawn(session_at(1, content, runs=["adam lr=3"]), "predictions")
+    chart = Chart(cells)
+    net = Network(content)
+    inputs = np.concatenate([net.train[0], net.validation[0]])
+    rows = chart.y.place(net.outputs(net.path(Adam, lr=3)[1], inputs).numpy())
+    above = np.mean(rows < 0)
+    below = np.mean(rows > chart.inside.height)
+    assert above > 0 and below > 0
+    assert f"{above + below:.0%} off scale" in str(cells)
+
+
 def test_the_confusion_matrix_counts_the_validation_rows():
     net, panes = panes_and_weights(three_classes(inputs=3, rows=120), "True (down) against predicted")
     inputs, classes = net.validation

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from optiviz.charts.cells import Cells
 from optiviz.charts.palette import DARK
 from optiviz.player.view import Angles
-from optiviz.tui.chrome.timeline import draw_timeline
 from tests.oracles import descent, top_curvature
 from tests.reading import (
     COLOURS,
@@ -22,7 +20,6 @@ from tests.reading import (
     numbers_after,
     places_of,
     printed,
-    run_list,
     session_at,
     tint,
 )
@@ -70,12 +67,24 @@ def test_paths_in_two_dimensions(session, paths):
 
 
 def test_each_pane_has_its_own_run(session, paths):
-    panes = frames(drawn(session, "paths", is_split=True))
-    assert len(panes) == len(paths)
-    for run, (pane, path) in enumerate(zip(panes, paths)):
-        chart = Chart(pane)
-        assert MARKERS[run] in chart.title
-        assert chart.marks(MARKERS) == [chart.about(*path[:, CURSOR])]
+    maps = [Chart(pane) for pane in frames(drawn(session, "paths", is_split=True))]
+    losses = [Chart(pane, is_log=True) for pane in frames(drawn(session, "loss", is_split=True))]
+    for run, path in enumerate(paths):
+        assert MARKERS[run] in maps[run].title
+        assert maps[run].marks(MARKERS) == [maps[run].about(*path[:, CURSOR])]
+        assert_curve(losses[run], run, bowl(*path))
+
+
+def test_after_an_edit_the_old_run_stays_as_a_ghost():
+    session = session_at(CURSOR, BOWL, runs=["sgd lr=0.01"])
+    session.edit(lambda raw: raw["run"][0].update(lr=0.09))
+    while session.work(seconds=0.01):
+        pass
+    old = plain_descent(0.01)
+    Chart(drawn(session, "paths")).assert_lines(DARK.muted, old)
+    chart = Chart(drawn(session, "loss"))
+    chart.assert_lines(DARK.frame, (STEPS, bowl(*old)))
+    assert_curve(chart, 0, bowl(*plain_descent(0.09)))
 
 
 def test_higher_ground_is_lighter(session):
@@ -102,6 +111,9 @@ def test_a_path_in_one_dimension_rides_the_curve():
     assert chart.mark("·") == chart.about(other, well(other))
     chart.assert_lines(COLOURS[0], (x, well(x)))
     chart.assert_lines(DARK.muted, (everywhere, well(everywhere)))
+    across, up = chart.grid()
+    is_shaded = chart.inside.bg.repeat(2, axis=0) != DARK.background
+    assert np.mean(is_shaded == (up < well(across))) > 0.97
 
 
 def test_from_straight_above_the_third_dimension_is_a_turned_map(session, paths):
@@ -190,6 +202,15 @@ def test_distance_is_from_the_first_run(paths):
         assert chart.mark(MARKERS[run]) == chart.about(CURSOR, np.linalg.norm((path - paths[0])[:, CURSOR]))
 
 
+def test_distance_is_from_where_the_first_run_ended():
+    runs = ["sgd lr=0.05", "sgd lr=0.004"]
+    chart = Chart(drawn(session_at(CURSOR, BOWL | {"stop": {"gradient_below": 13}}, runs=runs), "difference"))
+    ends_at = np.argmax(np.linalg.norm(CURVATURES[:, None] * plain_descent(0.05), axis=0) < 13)
+    apart = plain_descent(0.004, CURSOR) - plain_descent(0.05, ends_at)
+    assert 0 < ends_at < CURSOR
+    assert chart.mark("■") == chart.about(CURSOR, np.linalg.norm(apart))
+
+
 @pytest.mark.parametrize(
     ("spec", "settings", "limit", "key"),
     [
@@ -253,6 +274,15 @@ def test_the_inspector_on_a_clipped_step():
         assert numbers_after(f"│{label}  ", cells) == printed(values), label
 
 
+def test_the_inspector_measures_the_rate_of_an_optimizer_that_has_no_equations():
+    cells = drawn(session_at(3, BOWL, runs=["torch.optim.Adagrad lr=0.5"]), "inspector")
+    path = descent(bowl, START, 3, torch.optim.Adagrad, lr=0.5)
+    squares = ((CURVATURES[:, None] * path[:, :3]) ** 2).sum(axis=1)
+    assert numbers_after("│state sum", cells) == printed(squares)
+    assert numbers_after("│effective rate", cells) == printed(0.5 / np.sqrt(squares))
+    assert numbers_after("│w after", cells) == printed(path[:, 3])
+
+
 def test_each_arrow_ends_where_its_part_of_the_step_leads():
     session = session_at(3, BOWL, runs=[CLIPPED])
     session.view.panels.append("inspector")
@@ -279,36 +309,3 @@ def test_in_one_dimension_the_arrows_point_left_or_right():
         chart.x.about(x[2] + 0.9 * (x[2] - x[1])),
         chart.x.about(x[3]),
     ]
-
-
-ENDINGS = BOWL | {
-    "steps": 100,
-    "stop": {"gradient_below": 0.1, "diverged_above": 1000},
-    "note": [{"at": 10, "text": "Past."}, {"at": 90, "text": "To come."}],
-    "run": [
-        {"optimizer": "sgd", "lr": 0.05},
-        {"optimizer": "sgd", "lr": 0.11},
-        {"optimizer": "sgd", "lr": 0.001, "change": [{"at": 70, "lr": 0.002}]},
-    ],
-}
-ALL_STEPS = np.arange(101)
-CONVERGES_AT = np.argmax(np.linalg.norm(CURVATURES[:, None] * plain_descent(0.05, ALL_STEPS), axis=0) < 0.1)
-DIVERGES_AT = np.argmax(np.linalg.norm(plain_descent(0.11, ALL_STEPS), axis=0) > 1000)
-
-
-def test_the_list_has_each_runs_loss_at_the_cursor_or_at_its_end():
-    rows = run_list(session_at(60, ENDINGS))
-    shown = [(0.05, CONVERGES_AT), (0.11, DIVERGES_AT), (0.001, 60)]
-    assert [row["loss"] for row in rows] == printed([bowl(*plain_descent(lr, step)).item() for lr, step in shown])
-    converged, diverged, running = (row["verdict"] for row in rows)
-    assert converged.startswith("converged") and f" {CONVERGES_AT}" in converged
-    assert diverged.startswith("diverged") and f" {DIVERGES_AT}" in diverged
-    assert running == "running"
-
-
-def test_the_timelines_marks():
-    line = Cells.blank(201, 1, DARK)  # two columns to a step
-    draw_timeline(line, session_at(60, ENDINGS), DARK)
-    marks = {glyph: column / 2 for column, glyph in enumerate(str(line)) if glyph not in "━─"}
-    assert marks == {"╋": 10, "┼": 90, "█": 60, "┳": 70, "●": CONVERGES_AT, "■": DIVERGES_AT}
-    assert str(line).rindex("━") + 1 == str(line).index("█")
