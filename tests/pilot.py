@@ -85,12 +85,13 @@ def app_for(source, markers="braille", **options):
 
 
 @asynccontextmanager
-async def opened(source, size=(80, 24), markers="braille", **options):
+async def opened(source, size=(80, 24), markers="braille", settles=True, **options):
     app = app_for(source, markers, **options)
     try:
         async with app.run_test(size=size) as pilot:
             user = User(app, pilot)
-            await user.settle()
+            if settles:
+                await user.settle()
             yield user
     finally:
         app.close_jobs()

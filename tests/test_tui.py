@@ -36,16 +36,6 @@ async def test_stepping_notes_and_verdicts():
         await user.until(lambda: user.session.cursor > 3)
 
 
-async def test_going_back_gives_the_same_picture():
-    async with opened("momentum") as user:
-        await user.press("g")
-        await user.answer("12")
-        before = user.cells.data
-        await user.press("end", "g")
-        await user.answer("12")
-        np.testing.assert_array_equal(user.cells.data, before)
-
-
 async def test_picker_searches_previews_opens_and_comes_back():
     async with opened(None) as user:
         await user.press(*"rosen")

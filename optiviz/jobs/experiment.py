@@ -108,7 +108,7 @@ class Experiment(Job):
 
     @overload
     def ask(
-        self, slot: Hashable, probe: Callable[..., Iterator[T]], plans: Plans, *args: Hashable
+        self, slot: Hashable, probe: Callable[..., Iterator[T | None]], plans: Plans, *args: Hashable
     ) -> Answer[T] | None: ...
 
     @overload

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from optiviz.record.answer import Answer
-from optiviz.record.history import History, LayerFigure
+from optiviz.record.history import History
 from optiviz.record.replay import Replay
 from optiviz.record.terrain import Terrain
 from optiviz.record.verdict import Verdict
@@ -73,9 +73,8 @@ class Source:
 
     @property
     def figures(self) -> set[str]:
-        """The names of those that some run has, for the whole model or by layer."""
-        recorded = (figure for run in self.runs for figure in run.history.figures)
-        return {figure.name if isinstance(figure, LayerFigure) else figure for figure in recorded}
+        """Those that some run has for its whole model."""
+        return {figure for run in self.runs for figure in run.history.figures if isinstance(figure, str)}
 
     def offers(self, needs: Iterable[Need]) -> bool:
         return all(need in (self.figures if isinstance(need, str) else self.capabilities) for need in needs)

@@ -14,7 +14,7 @@ from optiviz.record.answer import Answer
 from optiviz.record.history import Figure, LayerFigure
 from optiviz.record.replay import LayerStatistics
 from optiviz.record.seeds import spread_at
-from optiviz.record.source import Capability
+from optiviz.record.source import Capability, Source
 from optiviz.tui.panels.layout import Rows
 from optiviz.tui.panels.panel import Panel, first_failure
 
@@ -32,7 +32,10 @@ def _rows_for(groups: int, bars: int) -> Rows:
 class NormsPanel(Panel):
     title = "Weight norm"
     about = "bars of the weights' norm, in total and by layer"
-    needs = (_NORM,)
+
+    @classmethod
+    def suits(cls, source: Source) -> bool:
+        return source.offers([_NORM]) or source.layer_count > 0
 
     def rows(self, width: int) -> Rows:
         return _rows_for(1 + self.session.source.layer_count, len(self.session.visible))
