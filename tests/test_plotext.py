@@ -15,7 +15,9 @@ from optiviz.charts.cells import Cells
 from optiviz.charts.curves import Curve, CurveChart
 from optiviz.charts.palette import DARK, MARKERS, PLAIN, REVERSE
 from optiviz.charts.paths import Path, PathChart, mark_head
+from optiviz.charts.plotter import draw_lines
 from optiviz.charts.scales import Scale
+from optiviz.charts.segments import Segments
 from optiviz.charts.trail import shares_of
 from tests.drawing import clear_drawing_caches, plotext_disabled
 
@@ -186,6 +188,15 @@ def test_playing_and_scrubbing_back_show_the_same_path():
     assert forwards == backwards[::-1]
 
 
+def test_a_long_segment_gets_the_same_dots_alone_and_among_others():
+    """Lines share plotext's canvas, so this fails if we misjudge how it scales its axes."""
+    ends = np.random.default_rng(0).integers(0, [[600], [100]], (100, 2, 2))
+    lines = [Segments(points[:, :1], points[:, 1:], np.array([1])) for points in ends]
+    for line, among_others in zip(lines, draw_lines(lines)):
+        (alone,) = draw_lines([line])
+        np.testing.assert_array_equal(among_others.patterns, alone.patterns)
+
+
 def test_a_path_with_sparse_steps_waits_at_its_latest_point():
     points = np.array([[0.1, 0.5, 0.9], [0.1, 0.8, 0.3]])
     path = path_through(points)._replace(steps=np.array([10, 20, 300]))
@@ -334,6 +345,13 @@ def test_an_unchanged_curve_is_not_drawn_again():
     assert str(rebuilt) == str(expected)
 
 
+def test_a_changed_curve_is_drawn_again():
+    axes = curve_axes(1)
+    charts = {end: CurveChart(axes, [Curve(0, np.array([0.5, end]))]) for end in (0.1, 0.9)}
+    for end, chart in charts.items():
+        assert_shows(axes.inside(chart.draw(1)), [0, 1], [0.5, end])
+
+
 def test_the_previous_chart_stands_in_until_the_next_is_complete():
     axes = curve_axes(4000)
     previous = CurveChart(axes, [sparse_curve(0)])
@@ -354,6 +372,18 @@ def test_charts_that_come_faster_than_they_are_drawn_still_get_shown():
         chart = CurveChart(axes, streamed_curves(0, length), chart)
         picture = str(chart.draw(4000, seconds=0))
     assert picture != blank
+
+
+def test_charts_that_were_never_started_are_passed_over():
+    axes = curve_axes(4000)
+    chart = None
+    for length in range(300, 330):
+        chart = CurveChart(axes, streamed_curves(0, length), chart)
+    frames = 0
+    while not chart.is_complete:
+        chart.draw(4000, seconds=0)
+        frames += 1
+    assert frames < 30
 
 
 def test_a_bars_length_is_its_value_to_a_quarter_of_a_cell():

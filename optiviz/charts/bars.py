@@ -129,11 +129,10 @@ def _draw_beside_value(cells: Cells, bar: Bar, top: float, palette: Palette) -> 
         text += f" ({number(low, _SHORT_DIGITS)} to {number(high, _SHORT_DIGITS)})"
         room -= _RANGE_WIDTH
 
-    length = _length(bar.value, top, room)
-    end = _place(cells, 0, length, BLOCKS, colour)
+    end = _place(cells, 0, _length(bar.value, top, room), BLOCKS, colour)
     if bar.extent:
         first, last = (int(room * _share(value, top)) for value in bar.extent)
-        _place(cells, first, length // BLOCKS.across - first, _BELOW_THE_VALUE, colour)
+        _place(cells, first, end - first, _BELOW_THE_VALUE, colour)
         end = _place(cells, end, last - end, _ABOVE_THE_VALUE, colour)
     if bar.value > top:
         for row in range(cells.height):
