@@ -282,7 +282,7 @@ def test_a_class_that_takes_a_heavy_balls_steps_gets_its_verdict(lr, beta):
 
 def test_a_class_that_takes_other_steps_is_not_judged_as_a_heavy_ball():
     def damped(params):
-        return torch.optim.SGD(params, lr=0.5, momentum=0.5, dampening=0.1)
+        return torch.optim.SGD(params, lr=0.2, momentum=0.5, dampening=0.001)
 
     assert one(damped, surface="bowl").summary["verdict"]["kind"] == "blew_up"
 
