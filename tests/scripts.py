@@ -1,5 +1,6 @@
 """Holds an exported script to optiviz's own results."""
 
+import json
 import re
 import subprocess
 import sys
@@ -9,15 +10,41 @@ import pytest
 
 import optiviz
 
+SCRIPT = Path("script.py")
+# With None in its place among the modules, any import of optiviz fails.
+WITHOUT_OPTIVIZ = "import runpy, sys; sys.modules['optiviz'] = None; runpy.run_path('script.py', run_name='__main__')"
+LINT = ["-m", "ruff", "check", "--isolated", "--no-cache", "--select", "F,E9", str(SCRIPT)]
 
-def assert_script_agrees(scenario):
-    Path("script.py").unlink(missing_ok=True)
-    optiviz.save(scenario, "script.py")
-    assert not re.search(r"(import|from) optiviz", Path("script.py").read_text())
-    ran = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
-    assert ran.returncode == 0, ran.stderr
-    for line, result in zip(ran.stdout.splitlines()[1:], optiviz.run(scenario), strict=True):
+
+def python(*words, **options):
+    ran = subprocess.run([sys.executable, *words], capture_output=True, text=True, **options)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout
+
+
+def exported(scenario):
+    SCRIPT.unlink(missing_ok=True)
+    optiviz.save(scenario, SCRIPT)
+    source = SCRIPT.read_text()
+    assert not re.search(r"(import|from) optiviz", source)
+    python(*LINT)
+    return source
+
+
+def assert_prints_the_results_of(scenario):
+    _, *lines = python("-c", WITHOUT_OPTIVIZ).splitlines()
+    for line, result in zip(lines, optiviz.run(scenario), strict=True):
         summary = result.summary
         assert line.startswith(f"{summary['name']}: {summary['status']}, steps {summary['steps']},")
         for key in summary.keys() & {"loss", "val_loss", "val_accuracy"}:
             assert float(re.search(rf", {key} ([^,]+)", line)[1]) == pytest.approx(summary[key], rel=1e-6), line
+        if "position" in summary:
+            position = json.loads(re.search(r", position (\[.*\])$", line)[1])
+            assert position == pytest.approx(summary["position"], rel=1e-6), line
+
+
+def assert_script_agrees(scenario):
+    """Returns the script's source."""
+    source = exported(scenario)
+    assert_prints_the_results_of(scenario)
+    return source

@@ -5,9 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from optiviz.arrays import Array, Value, squared_lengths
+from optiviz.arrays import Array
 from optiviz.engine.plan import Plan
 from optiviz.record.history import About, Figure
 from optiviz.record.outcome import Outcome
@@ -76,19 +74,3 @@ class Stepper(ABC):
 
     @abstractmethod
     def restore(self, snapshot: Snapshot) -> None: ...
-
-
-def treated(gradient: Array, weights: Array, phase: Phase, draws: Value) -> tuple[Array, Value]:
-    """The gradient with the penalty, the noise and then clipping applied, and the factor of the clipping."""
-    for amount, term in ((phase.l2, weights), (phase.noise, draws)):
-        if is_on(amount):
-            gradient = gradient + np.asarray(amount, gradient.dtype) * np.asarray(term, gradient.dtype)
-    if not is_on(phase.clip):
-        return gradient, 1.0
-    length = np.sqrt(squared_lengths(gradient))[..., None].astype(float)
-    scale = np.where((length > phase.clip) & (phase.clip > 0), phase.clip / length, 1).astype(gradient.dtype)
-    return gradient * scale, scale
-
-
-def is_on(option: Value) -> bool:
-    return isinstance(option, np.ndarray) or option > 0

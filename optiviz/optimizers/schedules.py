@@ -1,7 +1,13 @@
 """Learning-rate schedules, as pure functions of the step."""
 
 import math
+from collections.abc import Callable, Mapping
 from typing import Any
+
+from optiviz.arrays import Value
+
+# From a run's own rate and the number of finished steps (or epochs) to the rate for the next one.
+Schedule = Callable[[Value, int], Value]
 
 # The settings of each kind, with their defaults. A length of None is the rest of the budget.
 KINDS: dict[str, dict[str, Any]] = {
@@ -13,31 +19,83 @@ KINDS: dict[str, dict[str, Any]] = {
     "one_cycle": {"length": None, "rise": 0.3},
 }
 
+# How far below its peak one cycle starts and ends, as in OneCycleLR.
+_FIRST_DIVISOR = 25
+_LAST_DIVISOR = 250_000
 
-def scheduled_rate(lr: Any, done: int, schedule: dict[str, Any]) -> Any:
-    """The rate for the step (or epoch) that follows `done` finished ones."""
 
-    def glide(start: Any, end: Any, share: float) -> Any:
-        return end + (start - end) * (1 + math.cos(math.pi * min(share, 1))) / 2
+def _half_cosine(start: Value, end: Value, share: float) -> Value:
+    return end + (start - end) * (1 + math.cos(math.pi * min(share, 1))) / 2
 
-    kind, warmup = schedule["kind"], schedule["warmup"]
-    if done < warmup:
-        return scheduled_rate(lr, warmup, schedule) * (done + 1) / warmup
-    done -= warmup
-    if kind == "step":
-        return lr * schedule["factor"] ** (done // schedule["every"])
-    if kind == "exponential":
-        return lr * schedule["factor"] ** done
-    if kind == "cosine":
-        return glide(lr, schedule["min_lr"], done / schedule["length"])
-    if kind == "warm_restarts":
-        period = schedule["every"]
-        while schedule["growth"] > 1 and done >= period:
-            done, period = done - period, period * schedule["growth"]
-        return glide(lr, schedule["min_lr"], done % period / period)
-    if kind == "one_cycle":
-        peak = schedule["rise"] * schedule["length"] - 1
+
+def constant() -> Schedule:
+    return lambda lr, done: lr
+
+
+def step_decay(every: int, factor: float) -> Schedule:
+    return lambda lr, done: lr * factor ** (done // every)
+
+
+def exponential(factor: float) -> Schedule:
+    return lambda lr, done: lr * factor**done
+
+
+def cosine(length: int, min_lr: float) -> Schedule:
+    return lambda lr, done: _half_cosine(lr, min_lr, done / length)
+
+
+def warm_restarts(every: int, growth: int, min_lr: float) -> Schedule:
+    def rate(lr: Value, done: int) -> Value:
+        period = every
+        while growth > 1 and done >= period:
+            done -= period
+            period *= growth
+        return _half_cosine(lr, min_lr, done % period / period)
+
+    return rate
+
+
+def one_cycle(length: int, rise: float) -> Schedule:
+    peak = rise * length - 1
+
+    def rate(lr: Value, done: int) -> Value:
         if done < peak:
-            return glide(lr / 25, lr, done / peak)
-        return glide(lr, lr / 25e4, (done - peak) / (schedule["length"] - 1 - peak))
-    return lr
+            return _half_cosine(lr / _FIRST_DIVISOR, lr, done / peak)
+        return _half_cosine(lr, lr / _LAST_DIVISOR, (done - peak) / (length - 1 - peak))
+
+    return rate
+
+
+def warmed_up(schedule: Schedule, warmup: int) -> Schedule:
+    """Rises in a straight line to the first rate of `schedule`, which then begins."""
+
+    def rate(lr: Value, done: int) -> Value:
+        if done < warmup:
+            return schedule(lr, 0) * (done + 1) / warmup
+        return schedule(lr, done - warmup)
+
+    return rate
+
+
+BUILDERS: dict[str, Callable[..., Schedule]] = {
+    "constant": constant,
+    "step": step_decay,
+    "exponential": exponential,
+    "cosine": cosine,
+    "warm_restarts": warm_restarts,
+    "one_cycle": one_cycle,
+}
+
+
+def settings_of(table: Mapping[str, Any]) -> dict[str, Any]:
+    """What the builder of the table's kind takes."""
+    return {name: table[name] for name in KINDS[table["kind"]]}
+
+
+def schedule_from(table: Mapping[str, Any]) -> Schedule:
+    schedule = BUILDERS[table["kind"]](**settings_of(table))
+    return warmed_up(schedule, table["warmup"]) if table["warmup"] else schedule
+
+
+def scheduled_rate(lr: Value, done: int, table: Mapping[str, Any]) -> Value:
+    return schedule_from(table)(lr, done)

@@ -14,7 +14,8 @@ def _fetch(data: DataTable) -> Table:
         from optiviz.problems.data.table_file import read_table
 
         return read_table(Path(data.file), data.target or "", data.decimal, data.drop, data.keep)
-    if sheet := sheet_in(data.arrays):
+    sheet = sheet_in(data.arrays)
+    if sheet:
         from optiviz.problems.data.tables.encoding import encode
 
         return encode(replace(sheet, decimal=data.decimal), data.target or sheet.target, data.drop, data.keep)
@@ -25,6 +26,7 @@ def _fetch(data: DataTable) -> Table:
 
 @lru_cache(maxsize=2)
 def prepared_data(data: DataTable, version: int, dtype: str) -> Dataset:
+    """`version` only keeps a changed file out of the cache."""
     table = _fetch(data)
     if data.task:
         table.has_classes = data.task == "classification"

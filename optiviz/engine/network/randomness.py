@@ -7,6 +7,9 @@ import numpy as np
 
 from optiviz.arrays import Array, Value
 
+_DROPOUT_STREAM = 1
+_NOISE_STREAM = 2
+
 
 class Randomness:
     """Three separate streams for each lane, so that turning one on does not move the others."""
@@ -18,11 +21,11 @@ class Randomness:
 
     @cached_property
     def dropout(self) -> "list[np.random.Generator]":
-        return [np.random.default_rng([seed, 1]) for seed in self.seeds]
+        return [np.random.default_rng([seed, _DROPOUT_STREAM]) for seed in self.seeds]
 
     @cached_property
     def noise(self) -> "list[np.random.Generator]":
-        return [np.random.default_rng([seed, 2]) for seed in self.seeds]
+        return [np.random.default_rng([seed, _NOISE_STREAM]) for seed in self.seeds]
 
     def permutations(self, rows: int) -> Array:
         orders = np.tile(np.arange(rows), (len(self.order), 1))
@@ -33,8 +36,13 @@ class Randomness:
     def masks(self, widths: Sequence[int], rows: int, rate: Value, dtype: np.dtype) -> list[Array]:
         """One (lanes, units, rows) array for each hidden layer, scaled to keep the mean."""
         rate = np.reshape(rate, (-1, 1, 1))
-        draws = [np.array([rng.random((width, rows)) for rng in self.dropout])[self.stream_of_lane] for width in widths]
-        return [((draw >= rate) / (1 - rate)).astype(dtype, copy=False) for draw in draws]
+        masks = []
+        for width in widths:
+            draws = np.array([rng.random((width, rows)) for rng in self.dropout])
+            is_kept = draws[self.stream_of_lane] >= rate
+            masks.append(np.divide(is_kept, 1 - rate).astype(dtype, copy=False))
+        return masks
 
     def draws(self, count: int) -> Array:
+        """Standard normal numbers, as (lanes, count)."""
         return np.array([rng.standard_normal(count) for rng in self.noise])[self.stream_of_lane]

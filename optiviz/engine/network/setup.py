@@ -11,7 +11,7 @@ from optiviz.engine.plan import Plan
 from optiviz.errors import InputError
 from optiviz.problems.data.datasets import Dataset
 from optiviz.problems.network.losses import Loss
-from optiviz.problems.network.mlp import Mlp
+from optiviz.problems.network.mlp import Mlp, normal_weights
 from optiviz.scenario.checks.sizes import check_network
 
 
@@ -26,30 +26,41 @@ def _training_part_split_again(data: Dataset) -> Dataset:
     rows = data.train_count
     if rows < 2:
         raise InputError("tuning holds some training rows back to score its trials, and there is only one")
-    kept = min(max(1, rows * rows // len(data.targets)), rows - 1)
+    in_proportion = rows * rows // len(data.targets)
+    kept = min(max(1, in_proportion), rows - 1)
     return replace(data, inputs=data.inputs[:rows], targets=data.targets[:rows], train_count=kept)
 
 
+def input_count(data: Dataset) -> int:
+    return data.inputs[0].size
+
+
+def output_count(data: Dataset) -> int:
+    return data.classes or 1
+
+
 def loss_for(plan: Plan) -> Loss:
-    return Loss(dataset_for(plan).classes, 0.5 if plan.network.loss == "half_mse" else 1.0)
+    scale = 0.5 if plan.network.loss == "half_mse" else 1.0
+    return Loss(dataset_for(plan).classes, scale)
 
 
 def mlp_for(plan: Plan) -> Mlp:
     data = dataset_for(plan)
-    sizes = [data.inputs[0].size, *plan.network.hidden, data.classes or 1]
+    sizes = [input_count(data), *plan.network.hidden, output_count(data)]
     check_network(sizes, len(data.inputs))
     return Mlp(sizes, plan.network.activation)
 
 
 def initial_weights(plan: Plan, lane: int) -> Array:
-    mlp, seed = mlp_for(plan), plan.seed + lane
+    sizes = mlp_for(plan).sizes
+    seed = plan.seed + lane
     if plan.network.init == "torch":
         from optiviz.problems.network.torch_models import default_weights
 
-        return default_weights(mlp.sizes, seed).astype(plan.network.dtype)
+        return default_weights(sizes, seed).astype(plan.network.dtype)
     rng = np.random.default_rng(seed)
-    if plan.network.init == "after_data" and not lane:
+    if plan.network.init == "after_data" and lane == 0:
         rng = copy.deepcopy(dataset_for(plan).generator)
         if rng is None:
             raise InputError('network, init: "after_data" needs bundled data')
-    return mlp.initial_weights(rng).astype(plan.network.dtype)
+    return normal_weights(sizes, rng).astype(plan.network.dtype)

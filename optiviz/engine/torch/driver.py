@@ -1,29 +1,28 @@
-"""Drives a torch optimizer through one update, and copies its state, whatever the problem."""
+"""Drives a torch optimizer through one update, whatever the problem."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import nn
 
 from optiviz.arrays import Array
 from optiviz.engine import watchdog
 from optiviz.engine.plan import Plan
-from optiviz.engine.stepper import Snapshot, Update, treated
-from optiviz.engine.torch.closures import Evaluate, StartOver, StepCaller
+from optiviz.engine.stepper import Update
+from optiviz.engine.torch.closures import StartOver, StepCaller
+from optiviz.engine.torch.loops import Evaluate, shared_out
+from optiviz.engine.treatment import Treated, active_options, treated
 from optiviz.errors import InputError
 from optiviz.optimizers.torch.adapter import Adapter, flat
 from optiviz.optimizers.torch.groups import Group, rates_in
 from optiviz.optimizers.torch.settings import torch_class
-from optiviz.optimizers.torch.state import GlobalRandomness, SideEffects, bytes_in, exact_copy
-from optiviz.problems.network.torch_models import fill, make_dense, set_gradients, sparse_parameters
+from optiviz.optimizers.torch.state import GlobalRandomness, SideEffects
+from optiviz.problems.network.torch_models import fill, gradients_of, make_dense, set_gradients, sparse_parameters
 from optiviz.record.outcome import DIVERGED, Outcome
 from optiviz.scenario.code import Code
 from optiviz.scenario.runs import Phase
-
-_BYTES_OF_PYTHON_OBJECTS = 40_000
 
 
 @contextmanager
@@ -51,10 +50,29 @@ def optimizer_source(plan: Plan) -> Any:
     return source
 
 
+def _starter(plan: Plan, source: Any, params: list[torch.Tensor], model: nn.Module | None) -> Callable[[], Adapter]:
+    """A function that puts the parameters and the model back as they are now, and builds the optimizer."""
+    sparse = [] if model is None else sparse_parameters(model)
+    weights = flat(params)
+    side_effects = SideEffects(model)
+
+    def start() -> Adapter:
+        fill(params, weights)
+        side_effects.undo()
+        for each in params:
+            each.grad = None
+        return Adapter(source, params, plan.run.phases[0].settings, sparse, _is_foreign(plan))
+
+    return start
+
+
+def _is_foreign(plan: Plan) -> bool:
+    return not isinstance(plan.run.optimizer, str)
+
+
 class _Evaluation(NamedTuple):
     gradient: Array  # of the loss alone
-    fed: Array
-    clip_scale: float
+    fed: Treated
 
 
 class Driver:
@@ -66,27 +84,20 @@ class Driver:
         self._phase = plan.run.phases[0]
         self._just_changed: list[str] = []
         self._scheduled_rates: list[float] | None = None  # of a foreign optimizer, which may set its own
-        sparse = [] if model is None else sparse_parameters(model)
-        is_foreign = not isinstance(plan.run.optimizer, str)
-        weights, side_effects = flat(params), SideEffects(model)
-
-        def start_over() -> Adapter:
-            fill(params, weights)
-            side_effects.undo()
-            for each in params:
-                each.grad = None
-            return Adapter(source, params, plan.run.phases[0].settings, sparse, is_foreign)
-
+        start = _starter(plan, source, params, model)
         try:
-            self.adapter = start_over()
+            self.adapter = start()
         except (ValueError, TypeError) as error:
-            if is_foreign or isinstance(error, InputError):
+            if _is_foreign(plan) or isinstance(error, InputError):
                 raise
             raise InputError(f"{plan.run.optimizer}: {error}") from None
         self.caller = StepCaller(self.adapter.optimizers[0], is_rule=self.adapter.rule is not None)
-        self._start_over = start_over if self.caller.loop is None else None
+        self._start_over = start if self.caller.loop is None else None
         self._densifies = self.adapter.rule is not None and plan.network.model is not None
-        for phase in plan.run.phases:  # what cannot work is refused before the first update
+        self._refuse_what_cannot_work(plan)
+
+    def _refuse_what_cannot_work(self, plan: Plan) -> None:
+        for phase in plan.run.phases:
             self.adapter.groups_under(phase.settings)
             if phase.schedule:
                 self.adapter.rate_shares(phase.settings)
@@ -101,15 +112,19 @@ class Driver:
 
     def _prepare(self, phase: Phase, done: int) -> None:
         """What a loop does before a step on a surface, or before an epoch."""
+        if self.is_training:
+            return
         if phase.at != self._phase.at:
             changes = self.enter(phase)
             self.adapter.write(changes)
-            self._just_changed = sorted({name for change in changes for name in change} - {"lr"})
+            changed = {name for change in changes for name in change}
+            self._just_changed = sorted(changed - {"lr"})
+        self._scheduled_rates = None
         if phase.schedule:
             lr, shares = self.adapter.rate_shares(phase.settings)
-            rate = phase.rate_from(lr, done)
-            self.adapter.write([{"lr": rate * share} for share in shares])
-        self._scheduled_rates = rates_in(self.adapter.optimizers) if phase.schedule and self.adapter.watch else None
+            self.adapter.write(shared_out(phase.rate_from(lr, done), shares))
+            if self.adapter.watch:
+                self._scheduled_rates = rates_in(self.adapter.optimizers)
         self.adapter.set_mode(is_training=True)
         self.is_training = True
 
@@ -134,22 +149,52 @@ class Driver:
         return measured
 
     def _treat(self, phase: Phase, draws: Any) -> _Evaluation:
-        gradient = flat([torch.zeros_like(p) if p.grad is None else p.grad for p in self.params])
-        fed, scale = treated(gradient, gradient, phase.without_penalty, draws)
-        if phase.noise or phase.clip:
-            set_gradients(self.params, fed)
-        return _Evaluation(gradient - phase.l2 * flat(self.params), fed, float(np.max(scale)))
+        """The penalty is in the gradients already."""
+        gradient = flat(gradients_of(self.params))
+        options = active_options(phase.without_penalty)
+        fed = treated(gradient, options, draws=draws)
+        if options:
+            set_gradients(self.params, fed.gradient)
+        return _Evaluation(gradient - phase.l2 * flat(self.params), fed)
 
-    def update(
-        self, t: int, done: int, phase: Phase, backward: Evaluate, draws: Any, watch: bool
-    ) -> tuple[float | None, Update | None]:
+    def update(self, done: int, phase: Phase, backward: Evaluate, draws: Any) -> float | None:
         """`backward` adds to the gradients, penalty included, and returns the loss. Returns the rate used."""
         watchdog.allow(self.seconds_allowed)
-        weights = self._weights_to_measure() if watch else None
-        if not self.is_training:
-            self._prepare(phase, done)
-        state = self.adapter.state() if watch else {}
+        self._prepare(phase, done)
+        try:
+            return self._step(self._evaluator(phase, backward, draws, seen=None))
+        except StartOver:
+            self._begin_again()
+            return self.update(done, phase, backward, draws)
+
+    def watched_update(self, t: int, done: int, phase: Phase, backward: Evaluate, draws: Any) -> Update:
+        """The same, with all that went into it."""
+        watchdog.allow(self.seconds_allowed)
+        weights = self._weights_to_measure()
+        self._prepare(phase, done)
+        state = self.adapter.state()
         seen: list[_Evaluation] = []
+        try:
+            rate = self._step(self._evaluator(phase, backward, draws, seen))
+        except StartOver:
+            self._begin_again()
+            return self.watched_update(t, done, phase, backward, draws)
+        first = seen[0]
+        return Update(
+            t=t,
+            phase=phase,
+            lr=rate,
+            weights=weights,
+            gradient=first.gradient,
+            fed=first.fed.gradient,
+            clip_scale=first.fed.clip_scale(phase.clip),
+            state=state,
+            new_state=self.adapter.state(),
+            new_weights=self._weights_to_measure(),
+        )
+
+    def _evaluator(self, phase: Phase, backward: Evaluate, draws: Any, seen: list[_Evaluation] | None) -> Evaluate:
+        """The closure of one update. It adds each gradient to `seen`, if there is such a list."""
 
         def evaluate() -> torch.Tensor:
             self.adapter.zero_grad()
@@ -158,26 +203,21 @@ class Driver:
             self.evaluations += 1
             if self._densifies:  # a rule's equations are for every weight
                 make_dense(self.params)
-            if watch or phase.noise or phase.clip:
+            if seen is not None:
                 seen.append(self._treat(phase, draws))
+            elif phase.noise or phase.clip:
+                self._treat(phase, draws)
             if self.adapter.watch:
                 self.adapter.watch.closure_was_called()
             return loss
 
-        try:
-            rate = self._step(evaluate)
-        except StartOver:
-            assert self._start_over is not None
-            self.adapter = self._start_over()
-            self.evaluations = 0
-            self.is_training = False
-            return self.update(t, done, phase, backward, draws, watch)
-        self._start_over = None
-        if weights is None:
-            return rate, None
-        gradient, fed, scale = seen[0]
-        new_state, new_weights = self.adapter.state(), self._weights_to_measure()
-        return rate, Update(t, phase, rate, weights, gradient, fed, scale, state, new_state, new_weights)
+        return evaluate
+
+    def _begin_again(self) -> None:
+        assert self._start_over is not None
+        self.adapter = self._start_over()
+        self.evaluations = 0
+        self.is_training = False
 
     def _step(self, evaluate: Evaluate) -> float | None:
         evaluations_before = self.evaluations
@@ -191,6 +231,7 @@ class Driver:
                 f"{' and '.join(self._just_changed)} cannot change mid-run; set it from the start"
             ) from None
         self._just_changed = []
+        self._start_over = None
         if self._scheduled_rates and self._scheduled_rates != rates_in(self.adapter.optimizers):
             raise InputError(
                 f"{self.adapter.constructor.name} changes its own rate, and a schedule would undo that; "
@@ -202,19 +243,3 @@ class Driver:
                 "gradient; it must call the closure in every update, or use the gradient before it does"
             )
         return rate
-
-
-def checkpoint(driver: Driver, *others: Any) -> Snapshot | None:
-    """Its content is (driver, the generators' states, *others), and is copied again before it is used."""
-    try:
-        driver, *copies = exact_copy((driver, *others))
-    except Exception:  # users' objects may hold files, locks or generators
-        return None
-    content = (driver, GlobalRandomness.read(), *copies)
-    return Snapshot(content, _BYTES_OF_PYTHON_OBJECTS + bytes_in((driver, copies)))
-
-
-def restored(snapshot: Snapshot) -> tuple[Any, ...]:
-    driver, generators, *others = snapshot.content
-    driver, *copies = exact_copy((driver, *others))
-    return driver, generators, *copies

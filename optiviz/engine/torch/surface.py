@@ -1,6 +1,7 @@
 """One run on a surface, by a torch optimizer."""
 
 from contextlib import AbstractContextManager
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,9 +9,11 @@ import torch
 from optiviz.arrays import Array
 from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import Snapshot
-from optiviz.engine.surface.kernel import noise_draws
 from optiviz.engine.surface.stepper import OnSurface
-from optiviz.engine.torch.driver import Driver, checkpoint, optimizer_source, restored, surroundings
+from optiviz.engine.torch.checkpoints import checkpoint, restored
+from optiviz.engine.torch.driver import Driver, optimizer_source, surroundings
+from optiviz.engine.torch.training import add_gradient
+from optiviz.engine.treatment import penalty, treated
 from optiviz.optimizers.torch.adapter import takes_only_matrices
 from optiviz.optimizers.torch.state import GlobalRandomness
 
@@ -25,31 +28,35 @@ class TorchSurfaceStepper(OnSurface):
 
     def begin(self) -> Array:
         source = optimizer_source(self.plan)
-        needs_a_matrix = takes_only_matrices(source)
-        position = torch.tensor([self.plan.start] if needs_a_matrix else self.plan.start, dtype=torch.float64)
-        self.driver = Driver(self.plan, source, [torch.nn.Parameter(position)])
-        return self._row(self.plan.run.phases[0].l2, None)
+        start = [self.plan.start] if takes_only_matrices(source) else self.plan.start
+        position = torch.nn.Parameter(torch.tensor(start, dtype=torch.float64))
+        self.driver = Driver(self.plan, source, [position])
+        return self._row(self.plan.run.phases[0].l2, rate=None)
 
     def _row(self, l2: float, rate: float | None) -> Array:
-        return self.row_after(self.measure(l2, self.weights().tolist()), rate, self.driver.evaluations)
+        return self.row_after(self.measure(self.weights().tolist(), l2), rate, self.driver.evaluations)
+
+    def _backward(self, l2: float) -> torch.Tensor:
+        w = self.weights()
+        point = self.measure(w.tolist())
+        loss = point.loss
+        gradient = np.array(point.gradient)
+        if l2:
+            loss += penalty(l2, float(w @ w))
+            gradient = treated(gradient, {"l2": l2}, w).gradient
+        (position,) = self.driver.params
+        add_gradient(position, gradient)
+        return torch.from_numpy(np.array(loss))
 
     def advance(self, until: int, watch: int | None = None) -> Array:
         phase = self.plan.run.phase_after(self.done)
-        (position,) = self.driver.params
-
-        def backward() -> torch.Tensor:
-            w = self.weights()
-            loss, *rest = self.measure(0.0, w.tolist())
-            gradient = np.array(rest[-len(w) :])
-            if phase.l2:
-                gradient = gradient + phase.l2 * w
-                loss += 0.5 * phase.l2 * float(w @ w)
-            added = torch.from_numpy(gradient.reshape(position.shape))
-            position.grad = added if position.grad is None else position.grad + added
-            return torch.from_numpy(np.array(loss))
-
-        draws = noise_draws(self.plan, self.done) if phase.noise else None
-        rate, self.watched = self.driver.update(self.done + 1, self.done, phase, backward, draws, watch is not None)
+        backward = partial(self._backward, phase.l2)
+        draws = self.draws_after(self.done) if phase.noise else None
+        if watch is None:
+            rate = self.driver.update(self.done, phase, backward, draws)
+        else:
+            self.watched = self.driver.watched_update(self.done + 1, self.done, phase, backward, draws)
+            rate = self.watched.lr
         self.driver.rest()
         self.done += 1
         row = self._row(phase.l2, rate)
@@ -57,11 +64,12 @@ class TorchSurfaceStepper(OnSurface):
         return row
 
     def weights(self) -> Array:
-        return self.driver.params[0].detach().numpy().flatten()
+        (position,) = self.driver.params
+        return position.detach().numpy().flatten()
 
     def save(self) -> Snapshot | None:
-        return checkpoint(self.driver, self.done)
+        return checkpoint((self.driver, self.done))
 
     def restore(self, snapshot: Snapshot) -> None:
-        self.driver, self.randomness.states, self.done = restored(snapshot)
+        self.driver, self.done = restored(snapshot, self.randomness)
         self.outcomes = [None]

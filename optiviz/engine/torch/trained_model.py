@@ -10,17 +10,18 @@ from optiviz.engine.network.setup import dataset_for, mlp_for
 from optiviz.engine.plan import Plan
 from optiviz.engine.runner import Runner
 from optiviz.engine.torch.network import TorchNetworkStepper
-from optiviz.problems.network.activations import ACTIVATIONS
-from optiviz.problems.network.torch_models import fill, trainable
+from optiviz.problems.network.torch_models import TORCH_ACTIVATIONS, fill, trainable
 
 
 def _built_in_network(plan: Plan, weights: Array) -> nn.Sequential:
     dtype = getattr(torch, plan.network.dtype)
-    activation = getattr(nn, ACTIVATIONS[plan.network.activation].torch_name)
-    layers: list[nn.Module] = [nn.Flatten()] if dataset_for(plan).inputs.ndim > 2 else []
+    activation = TORCH_ACTIVATIONS[plan.network.activation]
+    rows_are_flat = dataset_for(plan).inputs[0].ndim <= 1
+    layers: list[nn.Module] = [] if rows_are_flat else [nn.Flatten()]
     for fan_in, fan_out in pairwise(mlp_for(plan).sizes):
         layers += [nn.utils.skip_init(nn.Linear, fan_in, fan_out, dtype=dtype), activation()]
-    model = nn.Sequential(*layers[:-1])
+    layers.pop()  # the outputs have no activation
+    model = nn.Sequential(*layers)
     fill(trainable(model), weights)
     return model.eval()
 
@@ -31,5 +32,5 @@ def trained_model(plan: Plan, step: int) -> nn.Module:
     if plan.network.model is None:
         return _built_in_network(plan, stepper.weights())
     assert isinstance(stepper, TorchNetworkStepper)
-    stepper.model.zero_grad()
-    return stepper.model
+    stepper.network.model.zero_grad()
+    return stepper.network.model

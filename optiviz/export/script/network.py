@@ -1,241 +1,157 @@
-"""The data, the network and the training loop of an exported script."""
+"""A script that trains a network: its data, its model and its runs."""
 
-import inspect
 import io
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from torch import nn
 
 from optiviz.engine.network.setup import dataset_for, loss_for, mlp_for
 from optiviz.engine.plan import Plan
+from optiviz.engine.stopping import limit_for
+from optiviz.engine.torch import training
 from optiviz.engine.torch.network import TorchNetworkStepper
 from optiviz.engine.torch.users_model import builder_arguments, load_source
-from optiviz.export.script.parts import limit_constants
-from optiviz.export.script.torch_run import reference, stepper_at
+from optiviz.export.script.draft import Draft
+from optiviz.export.script.runs import PrintedRun, all_phases, printed_run, treatment_function
+from optiviz.export.script.runtime import data as runtime_data
+from optiviz.export.script.runtime import network as runtime_network
+from optiviz.export.script.syntax import Functions, assignments, blocks, call, list_of, literals
+from optiviz.export.script.torch_run import MODULES, reference, stepper_at
 from optiviz.files import write_atomically
 from optiviz.problems.data import generators
-from optiviz.problems.data.datasets import BUNDLED
-from optiviz.problems.network.activations import ACTIVATIONS
-from optiviz.problems.network.torch_models import dropout_rates, make_dense, set_gradients
+from optiviz.problems.data.datasets import BUNDLED, Dataset
+from optiviz.problems.network import mlp, torch_models
 
-RULE_ON_A_NETWORK = """
-class ByRule:
-    def __init__(self, params, rule):
-        self.params, self.rule = params, rule
-        self.states = [{} for _ in params]
-        self.t = 0
-
-    def train(self, phase, done):
-        self.settings = settings_after(phase, done)
-
-    def step(self, backward):
-        self.t += 1
-        for p in self.params:
-            p.grad = None
-        backward()
-        for p, state in zip(self.params, self.states):
-            if p.grad is not None:
-                w = p.detach().numpy()
-                w[...] = self.rule(w.copy(), p.grad.numpy(), self.t, state, **self.settings)
-
-    def eval(self):
-        pass
-"""
-_BUILT_IN = """
-def make_model():
-    layers = torch.nn.ModuleList(torch.nn.Linear(a, b) for a, b in zip(SIZES, SIZES[1:])).to(DTYPE)
-    rng = np.random.default_rng(SEED)
-    if INIT == "after_data":
-        rng.bit_generator.state = data_rng.bit_generator.state
-    for layer in layers if INIT != "torch" else ():
-        drawn = rng.normal(0, 1 / np.sqrt(layer.in_features), (layer.in_features, layer.out_features))
-        layer.weight.data[:], layer.bias.data[:] = torch.from_numpy(drawn.T), 0
-
-    def forward(h, masks=()):
-        for index, layer in enumerate(layers[:-1]):
-            h = ACTIVATION(layer(h.flatten(1)))
-            h = h * masks[index] if masks else h
-        return layers[-1](h.flatten(1))
-
-    return layers, forward
-"""
-_USERS = """
-def make_model():
-    source = {source}  # afresh, so that no run trains another's weights
-    seed_all()
-    model = {model}
-    if any(p.is_floating_point() and p.dtype != DTYPE for p in model.parameters()):
-        model.to(DTYPE)
-    model.cpu()
-    model.eval()
-    if any(map(torch.nn.parameter.is_lazy, [*model.parameters(), *model.buffers()])):
-        model(X[:2].clone())
-
-    def forward(h, masks=()):
-        return model(h.clone())
-
-    return model, forward
-"""
-_LOOP = """
-def train(name, make_optimizer, phases, patience=None, is_rule=False):
-    seed_all()
-    model, forward = make_model()
-    params = [p for p in model.parameters() if p.requires_grad]
-    optimizer, t, status = make_optimizer(params), 0, "out_of_steps"
-    order, drop, shake = (np.random.default_rng(seed) for seed in (BATCH_SEED, [SEED, 1], [SEED, 2]))
-    has_batch_norm = any(isinstance(part, torch.nn.modules.batchnorm._BatchNorm) for part in model.modules())
-    least = 2 if has_batch_norm else 1
-
-    def flat(tensors):
-        return torch.cat([tensor.detach().to_dense().flatten() for tensor in tensors]).numpy()
-
-    @torch.no_grad()
-    def measure(epoch):
-        model.eval()
-        generators = torch.get_rng_state(), np.random.get_state(), random.getstate()
-        buffers = {name: buffer.clone() for name, buffer in model.named_buffers()}
-        out = forward(X).double()
-        for restore, state in zip((torch.set_rng_state, np.random.set_state, random.setstate), generators):
-            restore(state)
-        for name, saved in buffers.items():
-            if model.get_buffer(name).shape == saved.shape:
-                model.get_buffer(name).copy_(saved)
-        found = {"epoch": epoch, "weight_norm": float(np.linalg.norm(flat(params).astype(float)))}
-        for part, rows in (("", slice(TRAIN)), ("val_", slice(TRAIN, None)))[: 1 + (len(X) > TRAIN)]:
-            found[part + "loss"] = loss_of(out[rows], Y[rows]).item()
-            if not Y.is_floating_point():
-                found[(part or "train_") + "accuracy"] = (out[rows].argmax(1) == Y[rows]).double().mean().item()
-        return found
-
-    kept = first = measure(0)
-    for epoch in range(EPOCHS):
-        phase = phases[max(at for at in phases if at <= epoch)]
-        model.train()
-        optimizer.train(phase, epoch)
-        for layer, attribute in dropout_rates(model) if "dropout" in phase else ():
-            setattr(layer, attribute, phase["dropout"])
-        cuts = list(range(0, max(1, TRAIN - least + 1), phase["batch_size"]))[1:]
-        for rows in np.split(order.permutation(TRAIN) if cuts else np.arange(TRAIN), cuts):
-            t, p = t + 1, phase.get("dropout")
-            masks = [torch.tensor((drop.random((n, len(rows))) >= p).T / (1 - p)).to(DTYPE) for n in HIDDEN if p]
-            draws = shake.standard_normal(len(flat(params))).astype(flat(params).dtype) if "noise" in phase else 0
-
-            def backward():
-                loss = loss_of(forward(X[rows], masks), Y[rows])
-                if "l2" in phase:
-                    loss = loss + 0.5 * phase["l2"] * sum((w**2).sum() for w in params)
-                loss.backward()
-                if is_rule:
-                    make_dense(params)
-                if "noise" in phase or "clip" in phase:
-                    g = flat([torch.zeros_like(w) if w.grad is None else w.grad for w in params])
-                    set_gradients(params, treated(g, phase, draws))
-                return loss.detach()
-
-            optimizer.step(backward)
-        optimizer.eval()
-        now = measure(epoch + 1)
-        is_in_reach = now["weight_norm"] <= DIVERGED_ABOVE or (now["loss"] < first["loss"] and not LIMIT_IS_STRICT)
-        if not (is_in_reach and np.isfinite(now["loss"])):
-            kept, status = now, "diverged"
-            break
-        kept = now if not patience or now["val_loss"] < kept["val_loss"] else kept
-        if patience and epoch + 1 - kept["epoch"] >= patience:
-            status = "stopped_early"
-            break
-    print(f"{name}: {status}, steps {t}, " + ", ".join(f"{key} {value!r}" for key, value in kept.items()))
-"""
+_MODULES = (runtime_network, runtime_data, *MODULES, training, generators, mlp, torch_models)
 
 
-def _bundled_data(plan: Plan) -> str:
-    table, data = plan.data, dataset_for(plan)
+def _bundled_data(plan: Plan) -> dict[str, str]:
+    table = plan.data
     assert table is not None and table.name is not None
     source = BUNDLED[table.name]
-    noise = source.noise if table.noise is None else table.noise
-    make = source.generate or generators.from_scikit_learn
-    arguments = (
-        f"{table.samples or source.samples}, {noise!r}, data_rng, {table.seed}"
-        if source.generate
-        else repr(table.name.replace("-", "_"))
-    )
-    scaled = []
-    if table.standardise:
-        scaled = ["X"] if data.classes else ["X", "Y"]
-    lines = [
-        f"data_rng = np.random.default_rng({table.seed})",
-        f"X, Y = {make.__name__}({arguments})",
-        *["Y = np.unique(Y, return_inverse=True)[1]" if data.classes else "Y = Y.astype(float)"] * bool(table.task),
-        f"train_rows, held_rows = split_rows(Y, {table.validation!r}, {data.is_stratified}, {table.seed})",
-        *(f"{name} = standardised({name}, *mean_and_deviation({name}[train_rows]))" for name in scaled),
-        "rows = np.concatenate([train_rows, held_rows])",
-        f"X = torch.tensor(X[rows].astype({plan.network.dtype!r}))",
-        f"Y = torch.tensor(Y[rows].astype({data.targets.dtype.name!r}))",
-    ]
-    functions: list[Callable[..., Any]] = [make, generators.split_rows]
-    if scaled:
-        functions += [generators.mean_and_deviation, generators.standardised]
-    return "\n\n".join([*map(inspect.getsource, functions), "\n".join(lines)])
-
-
-def _saved_data(plan: Plan, script: Path) -> tuple[str, str]:
-    """Data of the user's own goes beside the script, as it was prepared for training."""
-    data, out = dataset_for(plan), io.BytesIO()
-    names = (script.with_name(f"{script.stem}-data{f'-{n}' if n > 1 else ''}.npz") for n in count(1))
-    np.savez_compressed(out, X=data.inputs, Y=data.targets)
-    path = next(name for name in names if not name.exists() or name.read_bytes() == out.getvalue())
-    write_atomically(path, out.getvalue())
-    loaded = f"np.load(Path(__file__).with_name({path.name!r}))"
-    source = f"from pathlib import Path\n\nX, Y = map(torch.tensor, {loaded}.values())"
-    return source, f"the script reads its data from {path}"
-
-
-def _built_in_model(plan: Plan) -> list[str]:
-    lines = [
-        f"SIZES = {list(mlp_for(plan).sizes)}",
-        "HIDDEN = SIZES[1:-1]",
-        f"INIT = {plan.network.init!r}",
-        f"ACTIVATION = torch.nn.{ACTIVATIONS[plan.network.activation].torch_name}()",
-    ]
-    return ["\n".join(lines), _BUILT_IN]
-
-
-def _users_model(plan: Plan, takes_integers: bool) -> list[str]:
-    lines = ["HIDDEN = []"]
-    if takes_integers:
-        lines.append("X = X.long()")
-    source = load_source(plan)
-    made = "source" if isinstance(source, nn.Module) else f"source(*{builder_arguments(source, plan)})"
-    if not plan.network.model.version:  # an installed module is imported only once
-        made = f"copy.deepcopy({made})"
-    return ["\n".join(lines), _USERS.format(source=reference(plan.network.model), model=made)]
-
-
-def network_source(plan: Plan, script: Path) -> tuple[str, str]:
-    """The source, and any advice that goes with it."""
-    if plan.network.model:
-        reference(plan.network.model)
-        stepper = stepper_at(plan, 0)
-        assert isinstance(stepper, TorchNetworkStepper)
-        plan = stepper.plan  # with the model's own dtype
-        model = _users_model(plan, takes_integers=not stepper.inputs.is_floating_point())
+    constants = {}
+    if source.generate or plan.network.init == "after_data":
+        constants["DATA_RNG"] = call("np.random.default_rng", ascii(table.seed))
+    if source.generate:
+        noise = source.noise if table.noise is None else table.noise
+        arguments = {"samples": table.samples or source.samples, "noise": noise, "seed": table.seed}
+        drawn = call(source.generate.__name__, rng="DATA_RNG", **literals(arguments))
     else:
-        model = _built_in_model(plan)
-    assert plan.data is not None
+        drawn = call(generators.from_scikit_learn.__name__, ascii(table.name.replace("-", "_")))
     data = dataset_for(plan)
-    constants: dict[str, float] = {"EPOCHS": plan.budget, "TRAIN": data.train_count}
-    constants |= {"SEED": plan.seed, "BATCH_SEED": plan.batch_seed, **limit_constants(plan)}
-    lines = [f"{name} = {value!r}" for name, value in constants.items()]
-    lines.append(f"DTYPE = torch.{plan.network.dtype}")
-    squared_error = f"{loss_for(plan).scale!r} * torch.nn.functional.mse_loss(out.reshape(-1), y.to(out.dtype))"
-    loss = "def loss_of(out, y):\n    return " + (
-        "torch.nn.functional.cross_entropy(out, y)" if data.classes else squared_error
-    )
-    source, advice = (_bundled_data(plan), "") if plan.data.name else _saved_data(plan, script)
-    functions: list[Callable[..., Any]] = [dropout_rates, make_dense, set_gradients]
-    shared = ["Array = np.ndarray", *map(inspect.getsource, functions)]
-    pieces = [source, "\n".join(lines), loss, *model, *shared, _LOOP]
-    return "\n\n\n".join(piece.strip() for piece in pieces), advice
+    options = {
+        "has_classes": data.classes > 0,
+        "validation": table.validation,
+        "stratify": data.is_stratified,
+        "standardise": table.standardise,
+        "seed": table.seed,
+        "dtype": plan.network.dtype,
+    }
+    return constants | {"DATA": call("prepared", drawn, **literals(options))}
+
+
+def _save_beside(script: Path, data: Dataset) -> Path:
+    """Under the first name that is free, or that has the same data already."""
+    out = io.BytesIO()
+    np.savez_compressed(out, X=data.inputs, Y=data.targets)
+    content = out.getvalue()
+    path = script.with_name(f"{script.stem}-data.npz")
+    numbers = count(2)
+    while path.exists() and path.read_bytes() != content:
+        path = script.with_name(f"{script.stem}-data-{next(numbers)}.npz")
+    write_atomically(path, content)
+    return path
+
+
+def _built_in_network(plan: Plan) -> tuple[dict[str, str], str]:
+    """Constants, and an expression that makes the network from them."""
+    seed = ascii(plan.seed)
+    weights = {
+        "numpy": call("normal_weights", "SIZES", call("np.random.default_rng", seed)),
+        "after_data": call("normal_weights", "SIZES", "DATA_RNG"),
+        "torch": call("default_weights", "SIZES", seed=seed),
+    }
+    constants = {
+        "SIZES": ascii(list(mlp_for(plan).sizes)),
+        "WEIGHTS": f"{weights[plan.network.init]}.astype({plan.network.dtype!a})",
+    }
+    return constants, call("BuiltInNetwork", "SIZES", ascii(plan.network.activation), "WEIGHTS")
+
+
+def _users_network(plan: Plan) -> str:
+    model = reference(plan.network.model, plan.seed)
+    source = load_source(plan)
+    if not isinstance(source, nn.Module):
+        model = call(model, *map(ascii, builder_arguments(source, plan)))
+    if not plan.network.model.version:  # an installed module is imported only once
+        model = call("deepcopy", model)
+    return call("users_network", model, f"torch.{plan.network.dtype}", "DATA")
+
+
+def _as_the_model_needs(plan: Plan) -> tuple[Plan, bool]:
+    """The plan with the dtype of a user's model, and whether that takes integers."""
+    if plan.network.model is None:
+        return plan, False
+    reference(plan.network.model, plan.seed)  # refuses a model in memory before it is run
+    stepper = stepper_at(plan, 0)
+    assert isinstance(stepper, TorchNetworkStepper)
+    return stepper.plan, not stepper.inputs.is_floating_point()
+
+
+def _problem(plan: Plan, network: str) -> str:
+    loss = loss_for(plan)
+    fields = {
+        "data": "DATA",
+        "make_network": f"lambda: {network}",
+        "loss": call("Loss", classes=ascii(loss.classes), scale=ascii(loss.scale)),
+        **literals({"epochs": plan.budget, "seed": plan.seed, "batch_seed": plan.batch_seed}),
+        "limit": call("Limit", **literals(limit_for(plan.stop)._asdict())),
+    }
+    return call("NetworkProblem", **fields)
+
+
+def _training(name: str, plan: Plan, run: PrintedRun) -> str:
+    make_optimizer = run.make_optimizer or call("partial", "ByRule", rule=run.rule)
+    options = {}
+    if plan.run.patience:
+        options["patience"] = call("Patience", ascii(plan.run.patience), lanes="1")
+    stages = []
+    if plan.network.model and plan.run.rule:
+        stages.append("with_dense_gradients")
+    if any(phase.noise or phase.clip for phase in plan.run.phases):
+        stages.append(call("partial", "with_treatment", "treat"))
+    if stages:
+        options["stages"] = list_of(stages)
+    return call("train", "PROBLEM", ascii(name), make_optimizer, run.phases, **options)
+
+
+def draft(names: Sequence[str], plans: Sequence[Plan], script: Path) -> Draft:
+    """Data of the user's own is saved beside the script, as it was prepared for training."""
+    rules = Functions()
+    runs = [printed_run(plan, rules) for plan in plans]  # these may refuse, so they come before any file
+    plan, takes_integers = _as_the_model_needs(plans[0])
+    assert plan.data is not None
+    advice = ""
+    if plan.data.name:
+        constants = _bundled_data(plan)
+    else:
+        data = dataset_for(plan)
+        path = _save_beside(script, data)
+        advice = f"the script reads its data from {path}"
+        beside = call("Path(__file__).with_name", ascii(path.name))
+        constants = {"DATA": call("saved_data", beside, train_count=ascii(data.train_count))}
+    if takes_integers:
+        constants["DATA"] = call("with_integer_inputs", constants["DATA"])
+    if plan.network.model:
+        network = _users_network(plan)
+    else:
+        of_the_network, network = _built_in_network(plan)
+        constants |= of_the_network
+    treat = treatment_function("treat", "draw", all_phases(plans), ["noise", "clip"])
+    constants["PROBLEM"] = _problem(plan, network)
+    definitions = blocks(*rules.sources, treat, "\n".join(assignments(constants)))
+    modules = [*_MODULES, *(module for run in runs for module in run.modules)]
+    return Draft(definitions, "\n".join(map(_training, names, plans, runs)), modules, advice=advice)

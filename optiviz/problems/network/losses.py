@@ -10,11 +10,13 @@ from optiviz.arrays import Array
 @dataclass(frozen=True)
 class Loss:
     classes: int  # cross-entropy if there are any, or else squared error
-    scale: float = 1.0
+    scale: float = 1.0  # of the squared error
 
     def encode(self, targets: Array, dtype: np.dtype) -> Array:
         """Targets as (rows, units)."""
-        return np.eye(self.classes, dtype=dtype)[targets] if self.classes else targets[:, None]
+        if self.classes:
+            return np.eye(self.classes, dtype=dtype)[targets]
+        return targets[:, None]
 
     def log_probabilities(self, outputs: Array) -> Array:
         shifted = outputs - outputs.real.max(axis=1, keepdims=True)
@@ -29,6 +31,11 @@ class Loss:
 
     def slope(self, outputs: Array, targets: Array) -> Array:
         """The derivative of the mean loss by the outputs."""
-        delta = (np.exp(self.log_probabilities(outputs)) if self.classes else outputs) - targets
-        delta *= (1 if self.classes else 2 * self.scale) / outputs.shape[-1]
+        rows = outputs.shape[-1]
+        if self.classes:
+            delta = np.exp(self.log_probabilities(outputs)) - targets
+            delta *= 1 / rows
+        else:
+            delta = outputs - targets
+            delta *= 2 * self.scale / rows
         return delta

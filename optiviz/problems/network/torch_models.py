@@ -7,7 +7,8 @@ import torch
 from torch import nn
 
 from optiviz.arrays import Array
-from optiviz.problems.network.activations import ACTIVATIONS
+
+TORCH_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
 
 
 class TorchMlp(nn.Module):
@@ -16,7 +17,7 @@ class TorchMlp(nn.Module):
     def __init__(self, sizes: Sequence[int], activation: str) -> None:
         super().__init__()
         self.linears = nn.ModuleList(nn.Linear(fan_in, fan_out) for fan_in, fan_out in pairwise(sizes))
-        self.activation = getattr(nn, ACTIVATIONS[activation].torch_name)()
+        self.activation = TORCH_ACTIVATIONS[activation]()
 
     def forward(self, values: torch.Tensor, masks: Sequence[torch.Tensor] = ()) -> torch.Tensor:
         *hidden, last = self.linears
@@ -31,24 +32,33 @@ def default_weights(sizes: Sequence[int], seed: int) -> Array:
     """nn.Linear's own initial weights, right after torch.manual_seed."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        return nn.utils.parameters_to_vector(TorchMlp(sizes, "relu").parameters()).detach().numpy()
+        model = TorchMlp(sizes, "relu")
+    return nn.utils.parameters_to_vector(model.parameters()).detach().numpy()
 
 
 def trainable(module: nn.Module) -> list[torch.Tensor]:
     return [weights for weights in module.parameters() if weights.requires_grad]
 
 
-def fill(tensors: Sequence[torch.Tensor], values: Array) -> None:
+def _shaped_like(tensors: Sequence[torch.Tensor], values: Array) -> list[torch.Tensor]:
     pieces = torch.tensor(values).split([tensor.numel() for tensor in tensors])
-    for tensor, piece in zip(tensors, pieces):
-        tensor.detach().copy_(piece.view(tensor.shape))
+    return [piece.view(tensor.shape) for tensor, piece in zip(tensors, pieces)]
+
+
+def fill(tensors: Sequence[torch.Tensor], values: Array) -> None:
+    for tensor, piece in zip(tensors, _shaped_like(tensors, values)):
+        tensor.detach().copy_(piece)
+
+
+def gradients_of(params: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    return [torch.zeros_like(weights) if weights.grad is None else weights.grad for weights in params]
 
 
 def set_gradients(params: Sequence[torch.Tensor], values: Array) -> None:
     """A sparse gradient keeps to its rows, and a parameter with no gradient is given none."""
-    for weights, piece in zip(params, torch.tensor(values).split([weights.numel() for weights in params])):
+    for weights, piece in zip(params, _shaped_like(params, values)):
         if weights.grad is not None:
-            dense = piece.view(weights.shape).to(weights.dtype)
+            dense = piece.to(weights.dtype)
             weights.grad = dense.sparse_mask(weights.grad.coalesce()) if weights.grad.is_sparse else dense
 
 
@@ -66,14 +76,14 @@ def sparse_parameters(model: nn.Module) -> list[torch.Tensor]:
     return [layer.weight for layer in sparse_layers(model)]
 
 
-def dropout_rates(model: torch.nn.Module) -> list[tuple[torch.nn.Module, str]]:
+def dropout_rates(model: nn.Module) -> list[tuple[nn.Module, str]]:
     """Each layer that can drop units, with the attribute that holds its rate."""
-    found: list[tuple[torch.nn.Module, str]] = []
+    found: list[tuple[nn.Module, str]] = []
     for part in model.modules():
-        is_stacked = isinstance(part, torch.nn.RNNBase) and part.num_layers > 1  # it drops between its layers
-        if isinstance(part, torch.nn.modules.dropout._DropoutNd):
+        is_stacked = isinstance(part, nn.RNNBase) and part.num_layers > 1  # it drops between its layers
+        if isinstance(part, nn.modules.dropout._DropoutNd):
             found.append((part, "p"))
-        elif is_stacked or isinstance(part, torch.nn.MultiheadAttention):
+        elif is_stacked or isinstance(part, nn.MultiheadAttention):
             found.append((part, "dropout"))
     return found
 
@@ -84,8 +94,9 @@ def layer_slices(module: nn.Module) -> dict[str, slice]:
     end = 0
     for path, weights in module.named_parameters():
         if weights.requires_grad:
-            owner = path.rpartition(".")[0]
-            name = f"{owner} {type(module.get_submodule(owner)).__name__}".strip()
+            owner, _, _ = path.rpartition(".")
+            kind = type(module.get_submodule(owner)).__name__
+            name = f"{owner} {kind}".strip()
             start = layers[name].start if name in layers else end
             end += weights.numel()
             layers[name] = slice(start, end)
