@@ -89,8 +89,9 @@ class TorchNetworkStepper(EpochStepper):
 
     def outputs(self) -> Array:
         self.driver.rest()
-        if self.driver.seconds_allowed and not self.is_built_in:  # a pass over all rows outlasts an update
-            watchdog.allow(max(self.driver.seconds_allowed, watchdog.LOADING_SECONDS))
+        if not self.is_built_in:  # a pass over all rows outlasts an update
+            seconds = self.driver.seconds_allowed
+            watchdog.allow(max(seconds, watchdog.LOADING_SECONDS) if seconds else 0.0)
         return self.network.outputs(self.inputs)[None]
 
     def all_weights(self) -> Array:
