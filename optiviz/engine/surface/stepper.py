@@ -76,6 +76,7 @@ class OnSurface(Stepper):
 class SurfaceStepper(OnSurface):
     stride = 128
     carried: tuple[float, ...] = ()  # as the kernel takes it: position, gradient and state
+    _kernel: Kernel | None = None
 
     def begin(self) -> Array:
         state = map(float, initial_state(self.plan))
@@ -83,7 +84,9 @@ class SurfaceStepper(OnSurface):
         return self.row_after(self.start, rate=None, evaluations=0)
 
     def advance(self, until: int, watch: int | None = None) -> Array:
-        kernel = Kernel(self.plan, self.done, floats=True)
+        if self._kernel is None or self.done == self._kernel.ends_at:
+            self._kernel = Kernel(self.plan, self.done, floats=True)
+        kernel = self._kernel
         # Local names, since a step takes no longer than a few lookups.
         step = kernel.step
         arguments = kernel.arguments
@@ -141,3 +144,4 @@ class SurfaceStepper(OnSurface):
     def restore(self, snapshot: Snapshot) -> None:
         self.done, self.carried = snapshot.content
         self.outcomes = [None]
+        self._kernel = None
