@@ -1,6 +1,6 @@
 """Holds an exported script to optiviz's own results."""
 
-import json
+import math
 import re
 import subprocess
 import sys
@@ -31,15 +31,21 @@ def exported(scenario):
     return source
 
 
+def as_in_a_summary(text):
+    value = float(text)
+    return value if math.isfinite(value) else None
+
+
 def assert_prints_the_results_of(scenario):
     _, *lines = python("-c", WITHOUT_OPTIVIZ).splitlines()
     for line, result in zip(lines, optiviz.run(scenario), strict=True):
         summary = result.summary
         assert line.startswith(f"{summary['name']}: {summary['status']}, steps {summary['steps']},")
         for key in summary.keys() & {"loss", "val_loss", "val_accuracy"}:
-            assert float(re.search(rf", {key} ([^,]+)", line)[1]) == pytest.approx(summary[key], rel=1e-6), line
+            printed = as_in_a_summary(re.search(rf", {key} ([^,]+)", line)[1])
+            assert printed == pytest.approx(summary[key], rel=1e-6), line
         if "position" in summary:
-            position = json.loads(re.search(r", position (\[.*\])$", line)[1])
+            position = [as_in_a_summary(x) for x in re.search(r", position \[(.*)\]$", line)[1].split(",")]
             assert position == pytest.approx(summary["position"], rel=1e-6), line
 
 

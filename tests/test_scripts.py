@@ -160,6 +160,16 @@ def test_a_rule_may_use_the_scripts_own_names(others):
     assert_script_agrees(optiviz.build(content, runs=["ending schedule=cosine clip=1 noise=0.1", *others], steps=9))
 
 
+@pytest.mark.parametrize(("spec", "short"), [("radam beta2=0.6", True), ("guarded", True), ("unguarded", False)])
+def test_a_division_by_zero_ends_as_in_optiviz(spec, short):
+    rules = {
+        "guarded": {"equations": "w = w - g*where(t > 1, lr/(t - 1), lr)"},
+        "unguarded": {"equations": "w = w - g*(lr/(t - 3))"},
+    }
+    scenario = optiviz.build({"surface": {"formula": "x^2"}, "rule": rules}, runs=[spec], steps=9)
+    assert is_short(assert_script_agrees(scenario)) == short
+
+
 def test_torch_optimizers_on_a_surface_meet_the_same_penalty_noise_and_clipping():
     runs = ["torch.optim.Adam lr=0.1 l2=0.3 noise=0.2 clip=2", "torch.optim.LBFGS lr=0.1 max_iter=3 l2=0.3"]
     assert_script_agrees(on_the_bowl(*runs, steps=9))

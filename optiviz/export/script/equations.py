@@ -45,32 +45,57 @@ def python_name(name: str) -> str:
     return f"_{name}_" if name in _TAKEN else name
 
 
-def _in_steps(trees: Sequence[Node], names: Mapping[Node, str], prefix: str) -> tuple[list[str], list[str]]:
-    """Lines that name whatever is long or used twice, and then the text of each tree."""
-    trees = [with_products_for_powers(tree) for tree in trees]
-    names = dict(names)
-    uses = Counter(arg for node in walk(*trees) for arg in node.args)
-    lines: list[str] = []
-    size: dict[Node, int] = {}
-    for node in walk(*trees):
-        size[node] = 1 + sum(size[arg] for arg in node.args)
-        largest = _SMALL_ENOUGH_TO_REPEAT if uses[node] > 1 else _MOST_ON_A_LINE
-        if size[node] > largest:
-            name = f"{prefix}{len(lines) + 1}"
-            lines.append(f"{name} = {show(node, names, python=True)}")
-            names[node] = name
-            size[node] = 1
-    return lines, [show(tree, names, python=True) for tree in trees]
+class _Printer:
+    """Prints trees, with `lines` before them that name whatever is long or used twice.
+
+    `arrays` are the variables that may hold arrays.
+    """
+
+    def __init__(self, trees: Sequence[Node], names: Mapping[Node, str], arrays: set[str], prefix: str) -> None:
+        trees = [with_products_for_powers(tree) for tree in trees]
+        self.lines: list[str] = []
+        self._instead = dict(names)
+        self._conditionals: dict[Node, str] = {}
+        uses = Counter(arg for node in walk(*trees) for arg in node.args)
+        size: dict[Node, int] = {}
+        for node in walk(*trees):
+            if node.op == "where":
+                self._prefer_a_conditional(node, arrays)
+            size[node] = 1 + sum(size[arg] for arg in node.args)
+            largest = _SMALL_ENOUGH_TO_REPEAT if uses[node] > 1 else _MOST_ON_A_LINE
+            if size[node] > largest:
+                self._name(node, f"{prefix}{len(self.lines) + 1}")
+                size[node] = 1
+        self.results = [self._whole(tree) for tree in trees]
+
+    def _part(self, node: Node) -> str:
+        return show(node, self._instead, python=True)
+
+    def _whole(self, node: Node) -> str:
+        return self._conditionals.get(node) or self._part(node)
+
+    def _name(self, node: Node, name: str) -> None:
+        self.lines.append(f"{name} = {self._whole(node)}")
+        self._conditionals.pop(node, None)
+        self._instead[node] = name
+
+    def _prefer_a_conditional(self, node: Node, arrays: set[str]) -> None:
+        """np.where works out both branches, and Python's own floats raise if one of them divides by zero."""
+        condition, if_true, if_false = node.args
+        if names_in(condition).isdisjoint(arrays):
+            self._conditionals[node] = f"{self._part(if_true)} if {self._part(condition)} else {self._part(if_false)}"
+            self._instead[node] = f"({self._conditionals[node]})"
 
 
 def loss_function(surface: Surface, name: str = "loss") -> str:
-    lines, (loss,) = _in_steps([surface.tree], {}, "a")
-    return function(name, surface.axes, [*lines, f"return {loss}"])
+    printer = _Printer([surface.tree], {}, arrays=set(surface.axes), prefix="a")
+    (loss,) = printer.results
+    return function(name, surface.axes, [*printer.lines, f"return {loss}"])
 
 
 def gradient_function(surface: Surface) -> str:
-    lines, slopes = _in_steps(surface.gradient_trees, {}, "a")
-    return function("gradient", surface.axes, [*lines, f"return np.array([{', '.join(slopes)}])"])
+    printer = _Printer(surface.gradient_trees, {}, arrays=set(surface.axes), prefix="a")
+    return function("gradient", surface.axes, [*printer.lines, f"return np.array([{', '.join(printer.results)}])"])
 
 
 def _with_branches_decided(tree: Node, stages: Sequence[Mapping[str, Value]]) -> Node:
@@ -124,9 +149,13 @@ class PrintedRule:
         names = [*self.settings, *self.state, *(equation.target for equation in equations)]
         self._names = {variable(name): python_name(name) for name in names}
         self.lines = []
+        arrays = {"w", "g", *self.state}
         for target, tree in equations:
-            steps, (text,) = _in_steps([tree], self._names, "_a")
-            self.lines += [*steps, f"{python_name(target)} = {text}"]
+            printer = _Printer([tree], self._names, arrays, prefix="_a")
+            (value,) = printer.results
+            self.lines += [*printer.lines, f"{python_name(target)} = {value}"]
+            if names_in(tree) & arrays:
+                arrays.add(target)
 
     def initial_state(self, lr: str = "lr") -> dict[str, str]:
         """By Python's names. `lr` is the name of the rate at the start."""

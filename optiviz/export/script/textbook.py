@@ -32,6 +32,7 @@ def _ends_plainly(plan: Plan) -> bool:
     """Whether the run diverges as soon as it is out of bounds, which is all that the short loop knows.
 
     Not so if it passes the limit on its way to a far minimum, starts beyond it, or meets a point with no gradient.
+    Nor if its rule gives no number, for which the short loop's plain floats might raise.
     """
     with np.errstate(all="ignore"):
         stepper = SurfaceStepper(plan)
@@ -42,6 +43,8 @@ def _ends_plainly(plan: Plan) -> bool:
         offsets = [figures[axis] - centre for axis, centre in zip(plan.surface.axes, centre_for(plan))]
         distance = np.linalg.norm(offsets, axis=0)
         is_in_bounds = stepper.stop.is_in_bounds(figures["loss"], distance, figures["gradient_norm"])
+    if not np.isfinite(stepper.weights()).all():
+        return False
     (outcome,) = stepper.outcomes
     if outcome and outcome.code == DIVERGED:
         is_in_bounds = is_in_bounds[: outcome.last]

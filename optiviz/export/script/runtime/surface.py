@@ -60,7 +60,9 @@ class RuleOnSurface:
 
     def moved(self, w: Array, phase: Phase, done: int) -> Array:
         g = self.problem.treated(self.problem.penalised_gradient(w, phase), phase, done)
-        return self.rule(w, g, done + 1, self.state, **settings_after(phase, done))
+        # Unlike Python's own floats, NumPy's never raise.
+        settings = {name: np.float64(value) for name, value in settings_after(phase, done).items()}
+        return self.rule(w, g, np.float64(done + 1), self.state, **settings)
 
 
 def descend(problem: SurfaceProblem, name: str, optimizer: SurfaceOptimizer, phases: Sequence[Phase]) -> None:
