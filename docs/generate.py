@@ -9,12 +9,15 @@ from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
 import optiviz
-from optiviz.charts.cells import BRAILLE, Cells
+from optiviz.charts.braille import BRAILLE
+from optiviz.charts.cells import Cells
 from optiviz.charts.palette import DARK
 from optiviz.limits import LIMITS
 from optiviz.optimizers import catalogue
 from optiviz.optimizers.schedules import KINDS
+from optiviz.player.editor import edit_scenario
 from optiviz.problems.surface.named import SURFACES
+from optiviz.record.source import Capability
 from optiviz.scenario.library import lessons
 from optiviz.scenario.runs import settings_text
 from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS
@@ -22,20 +25,32 @@ from optiviz.text import point
 from optiviz.tui.actions import ACTIONS
 from optiviz.tui.app import OptivizApp
 from optiviz.tui.panels.registry import PANELS
+from optiviz.tui.screens.basin_map import BasinMap
+from optiviz.tui.screens.settings_map import SettingsMap
+from optiviz.tui.widgets.keys import Action
 
 DOCS = Path(__file__).parent
 WIDTH, HEIGHT = 10, 20  # of a cell, in pixels
-WHERE = {"surface": " (surfaces)", "network": " (networks)", "map": " (settings map)", "basins": " (basin map)"}
+WHERE = {
+    Capability.SURFACE: " (surfaces)",
+    Capability.LAYERS: " (networks)",
+    SettingsMap: " (settings map)",
+    BasinMap: " (basin map)",
+}
 
 
 def table(headings: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [headings, ["---"] * len(headings), *rows])
 
 
+def where(action: Action) -> str:
+    return "".join(WHERE.get(condition, "") for condition in (*action.needs, action.screen))
+
+
 def keys() -> str:
     parts = []
     for group, actions in groupby(ACTIONS, key=lambda action: action.group):
-        rows = [[" ".join(f"`{key}`" for key in a.keys), a.text + WHERE.get(a.scope, "")] for a in actions]
+        rows = [[" ".join(f"`{key}`" for key in a.keys), a.text + where(a)] for a in actions]
         parts.append(f"### {group}\n\n" + table(["Key", "Does"], rows))
     return "\n".join(parts)
 
@@ -90,13 +105,24 @@ def painted(cells: Cells) -> Image.Image:
     return image
 
 
+def with_footer(app: OptivizApp) -> Cells:
+    cells = Cells.blank(*app.size, DARK)
+    cells.paste(app.screen.canvas.cells)
+    row = cells.height - 1
+    cells.bg[row] = DARK.bar
+    for key in app.screen.query("FooterKey"):
+        end = cells.write(key.region.x, row, key.key_display, DARK.accent)
+        cells.write(end + 1, row, key.description, DARK.muted)
+    return cells
+
+
 async def screenshot() -> None:
-    app = OptivizApp(optiviz.build("momentum"), paused=True)
+    app = OptivizApp(edit_scenario(optiviz.build("momentum")))
     app.palette = DARK  # whatever colours this terminal has
     async with app.run_test(size=(120, 32)) as pilot:
         await pilot.press("down", "g", "1", "2", "0", "enter")
         await pilot.pause(0.2)
-        painted(app.player.canvas.cells).save(DOCS / "screenshot.png", optimize=True)
+        painted(with_footer(app)).save(DOCS / "screenshot.png", optimize=True)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pyte
 import pytest
@@ -92,3 +94,9 @@ def test_a_contour_key_shows_both_its_ends(width, labels):
     draw_contour_key(line, "plane", np.geomspace(0.00079, 2.1, 400), DARK)
     _, *numbers = str(line).split()
     assert (numbers[0], numbers[-1], len(numbers)) == ("0.00079", "2.1", labels)
+
+
+def test_a_group_that_lacks_a_run_leaves_its_row_empty():
+    cells = Cells.blank(40, 3, DARK)
+    draw_bars(cells, {"first": [Bar(0, 1.0), Bar(1, 2.0)], "second": [Bar(1, 3.0)]}, 3.0, DARK)
+    assert [re.findall(r"[●■\d]", line) for line in str(cells).splitlines()[1:]] == [["●", "1"], ["■", "2", "3"]]

@@ -75,11 +75,19 @@ def _write_legend(cells: Cells, bar: Bar, palette: Palette) -> None:
     cells.write(0, 0, f"{marker(bar.style)} {bar.label}", palette.run(bar.style))
 
 
+def _rows_for_each(bars: int, rows: int) -> int:
+    return max(1, min(_MOST_ROWS_FOR_A_BAR, rows // max(1, bars)))
+
+
+def _thickness(rows: int) -> int:
+    return rows - 1 if rows >= _LEAST_ROWS_FOR_A_GAP else rows
+
+
 def _draw_stacked(inside: Cells, groups: Groups, top: float, palette: Palette) -> None:
     size = _group_size(groups)
     gaps = len(groups) - 1
-    pitch = max(1, min(_MOST_ROWS_FOR_A_BAR, (inside.height - gaps) // (len(groups) * size)))
-    thickness = pitch - 1 if pitch >= _LEAST_ROWS_FOR_A_GAP else pitch
+    pitch = _rows_for_each(len(groups) * size, inside.height - gaps)
+    thickness = _thickness(pitch)
     spare_rows = inside.height - len(groups) * size * pitch
     gap = min(_MOST_ROWS_BETWEEN_GROUPS, spare_rows // gaps) if gaps else 0
     first_row = max(0, (spare_rows - gaps * gap + pitch - thickness) // 2)
@@ -103,12 +111,19 @@ def _draw_side_by_side(inside: Cells, groups: Groups, top: float, palette: Palet
     shown = list(groups.items())[: max(1, room // _LEAST_GROUP_WIDTH)]
     pitch = room // len(shown)
     width = pitch - 1
+    # A group may lack some run's bar, so rows go by the legend and not by position.
+    legends = dict.fromkeys((bar.style, bar.label) for _, bars in shown for bar in bars)
+    row_pitch = 1
+    if width >= _LEAST_WIDTH_FOR_A_VALUE_BESIDE:
+        row_pitch = _rows_for_each(len(legends), inside.height - 1)
+    rows = {legend: 1 + place * row_pitch for place, legend in enumerate(legends)}
     for index, (name, bars) in enumerate(shown):
         column = inside.part(left + index * pitch, 0, width, inside.height)
         column.write(0, 0, name if len(name) < width else name.replace("layer ", "L"), palette.muted)
-        for row, bar in enumerate(bars, 1):
+        for bar in bars:
+            row = rows[bar.style, bar.label]
             _write_legend(inside.part(0, row, inside.width, 1), bar, palette)
-            _draw_bar(column.part(0, row, column.width, 1), bar, top, palette)
+            _draw_bar(column.part(0, row, column.width, _thickness(row_pitch)), bar, top, palette)
 
 
 def _draw_bar(cells: Cells, bar: Bar, top: float, palette: Palette) -> None:

@@ -40,7 +40,7 @@ class _Guard:
 
     def __enter__(self) -> Self:
         numbers = [getattr(signal, name) for name in _ENDING_SIGNALS if hasattr(signal, name)]
-        self._earlier_handlers = {each: signal.signal(each, lambda got, _: self._signals.put(got)) for each in numbers}
+        self._earlier_handlers = {number: signal.signal(number, self._note_signal) for number in numbers}
         self._thread.start()
         return self
 
@@ -53,6 +53,9 @@ class _Guard:
         finally:
             for number, handler in self._earlier_handlers.items():
                 signal.signal(number, handler or signal.SIG_DFL)
+
+    def _note_signal(self, number: int, _: object) -> None:
+        self._signals.put(number)
 
     def _update_copy(self) -> None:
         has_quit = self._app.return_code == 0

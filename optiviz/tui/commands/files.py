@@ -23,8 +23,8 @@ def _has_changed_on_disk(edits: Edits, path: Path) -> bool:
     return path == edits.path and read_start(path, len(edits.content_on_disk) + 1) != edits.content_on_disk
 
 
-def _ask_path(player: Player, title: str, initial: Path, hint: str, write: Callable[[Path, bool], object]) -> None:
-    """`write` is given the path, and whether the user agreed to replace a file there."""
+def _ask_path(player: Player, title: str, initial: Path, hint: str, write: Callable[..., object]) -> None:
+    """`write` is given the path, and as `overwrite` whether the user agreed to replace a file there."""
 
     def check(text: str) -> Command:
         path = Path(text).expanduser()
@@ -36,16 +36,13 @@ def _ask_path(player: Player, title: str, initial: Path, hint: str, write: Calla
             raise InputError("a scenario file ends in .toml; X exports to other formats")
         check_destination(player.editor.scenario, path, ending, overwrite=True)
         if not holds_something(path):
-            return partial(write, path, False)
+            return partial(write, path, overwrite=False)
         options: Options = {
             "Choose another name": partial(_ask_path, player, title, path, hint, write),
-            "Replace it": partial(write, path, True),
+            "Replace it": partial(write, path, overwrite=True),
         }
-        warning = (
-            "It has been changed since you opened or saved it."
-            if _has_changed_on_disk(player.editor.edits, path)
-            else ""
-        )
+        has_changed = _has_changed_on_disk(player.editor.edits, path)
+        warning = "It has been changed since you opened or saved it." if has_changed else ""
         return lambda: player.app.push_screen(Choose(f"{path} exists", options, warning, searches=False))
 
     player.app.push_screen(Prompt(title, str(initial), check, hint))
@@ -54,7 +51,7 @@ def _ask_path(player: Player, title: str, initial: Path, hint: str, write: Calla
 def save_scenario(player: Player, then: Command | None = None) -> None:
     editor = player.editor
 
-    def write(path: Path, _: bool) -> None:
+    def write(path: Path, overwrite: bool) -> None:
         advice = save(editor.scenario, path, may_leave_data_out=True)
         editor.edits.mark_saved(editor.scenario, path, scenario_bytes(editor.scenario, path))
         player.say(f"saved {path}")
