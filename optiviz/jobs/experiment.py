@@ -153,7 +153,7 @@ class Experiment(Job):
             self._send_records([record for record in line if self._is_remote(record.plan)])
             local = [record for record in line if not self._is_remote(record.plan)]
             left = deadline - time.perf_counter()
-            if left <= 0:
+            if left <= 0 or not (local or self._dispatcher.tasks):
                 return
             if local:
                 self._record_here(local, left)

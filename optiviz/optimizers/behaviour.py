@@ -65,8 +65,11 @@ def _behaviour(rule: Rule, values: tuple[Value, ...]) -> Behaviour:
     settings = dict(zip(rule.settings, values))
     settings["lr"] = settings["lr"] or 1.0  # at 0 nothing would show
     dry_run = DryRun(rule, settings)
-    momentum = [name for name in rule.state if _is_momentum(dry_run, name)]
-    scales = [name for name in rule.state if name not in momentum and _remembers(dry_run, name)]
+    warm = dry_run.warmed(w=_ZERO, g=_ONE).state
+    opposite = dry_run.warmed(w=_ZERO, g=-_ONE).state
+    follows_the_gradient = [name for name in rule.state if np.allclose(opposite[name], -warm[name], atol=0)]
+    momentum = [name for name in follows_the_gradient if _steers(dry_run, warm, name)]
+    scales = [name for name in rule.state if name not in momentum and _remembers(dry_run, warm, name)]
     if rule.momentum_state in rule.live_state(rule.switches(settings)):
         momentum = [rule.momentum_state]
         scales = [name for name in scales if name != rule.momentum_state]
@@ -82,19 +85,15 @@ def _differ(one: Array, other: Array) -> bool:
     return bool(np.any(np.abs(one - other) > 0))
 
 
-def _is_momentum(dry_run: DryRun, name: str) -> bool:
-    """Whether this state has the gradient's sign, and steers the weights once the gradient is gone."""
-    state = dry_run.warmed(w=_ZERO, g=_ONE).state
-    opposite_state = dry_run.warmed(w=_ZERO, g=-_ONE).state
-    follows_the_gradient = np.allclose(opposite_state[name], -state[name], atol=0)
+def _steers(dry_run: DryRun, state: State, name: str) -> bool:
+    """Whether this state decides where the weights go once the gradient is gone."""
     coasting = dry_run.step(LATE_STEP, _ZERO, _ZERO, state)
     coasting_back = dry_run.step(LATE_STEP, _ZERO, _ZERO, state | {name: -state[name]})
-    return follows_the_gradient and bool(np.any(coasting_back.w != coasting.w))
+    return bool(np.any(coasting_back.w != coasting.w))
 
 
-def _remembers(dry_run: DryRun, name: str) -> bool:
+def _remembers(dry_run: DryRun, state: State, name: str) -> bool:
     """Whether this state's next value depends on its last."""
-    state = dry_run.warmed(w=_ZERO, g=_ONE).state
     usual = dry_run.step(LATE_STEP, _ZERO, _ONE, state)
     from_double = dry_run.step(LATE_STEP, _ZERO, _ONE, state | {name: 2 * state[name]})
     return bool(np.any(from_double.state[name] != usual.state[name]))
