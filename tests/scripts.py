@@ -31,9 +31,11 @@ def exported(scenario):
     return source
 
 
-def as_in_a_summary(text):
-    value = float(text)
-    return value if math.isfinite(value) else None
+def agrees(printed, value):
+    """A summary has None for a number that is not finite."""
+    if value is None:
+        return not math.isfinite(float(printed))
+    return float(printed) == pytest.approx(value, rel=1e-6)
 
 
 def assert_prints_the_results_of(scenario):
@@ -42,11 +44,11 @@ def assert_prints_the_results_of(scenario):
         summary = result.summary
         assert line.startswith(f"{summary['name']}: {summary['status']}, steps {summary['steps']},")
         for key in summary.keys() & {"loss", "val_loss", "val_accuracy"}:
-            printed = as_in_a_summary(re.search(rf", {key} ([^,]+)", line)[1])
-            assert printed == pytest.approx(summary[key], rel=1e-6), line
+            assert agrees(re.search(rf", {key} ([^,]+)", line)[1], summary[key]), line
         if "position" in summary:
-            position = [as_in_a_summary(x) for x in re.search(r", position \[(.*)\]$", line)[1].split(",")]
-            assert position == pytest.approx(summary["position"], rel=1e-6), line
+            position = re.search(r", position \[(.*)\]$", line)[1].split(",")
+            for printed, value in zip(position, summary["position"], strict=True):
+                assert agrees(printed, value), line
 
 
 def assert_script_agrees(scenario):
