@@ -1,15 +1,29 @@
-"""Curves against the step, built once and then drawn at any cursor."""
+"""Curves against the step, drawn once and then uncovered as far as any cursor."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.charts.axes import Axes, mark_share
+from optiviz.charts.braille import DOTS_ACROSS, DOTS_DOWN, cut_after, dotted
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
-from optiviz.charts.trail import thinned
+from optiviz.charts.segments import Segments
+from optiviz.charts.thinning import thinned
+from optiviz.charts.trail import Stretch, Trail, draw_stretches, shares_of
+
+_POINTS_IN_A_CELL = 2 * DOTS_ACROSS  # a peak and a trough for each column of dots
+_SEGMENTS_IN_A_BLOCK = 64  # a curve is only ever drawn whole; blocks let that be spread over frames
+_FUTURE_STRENGTH = 0.45
+_BAND_STRENGTH = 0.2
+_SECONDS_OUT_OF_SIGHT = 0.003  # of a frame, for a chart that the previous one is standing in for
+
+# By size and content, so that a curve that is the same in a rebuilt chart is not drawn again.
+trails_in_use: WeakValueDictionary[Hashable, Trail] = WeakValueDictionary()
 
 
 @dataclass
@@ -17,57 +31,135 @@ class Curve:
     style: int | None  # None: a guide or a ghost, which is drawn whole and muted
     values: Array
     steps: Array | None = None  # by default 0, 1, 2 and so on
-    x: Array | None = None  # by default the steps
+    x: Array | None = None  # never falling; by default the steps
     dashed: bool = False
     band: tuple[Array, Array] | None = None
     best: tuple[float, float] | None = None  # a point to flag once the curve has ended
 
 
-class CurveChart:
-    def __init__(self, axes: Axes, curves: Sequence[Curve]) -> None:
-        """Later curves are drawn on top."""
-        self.axes, self._drawn = axes, []
-        for curve in curves:
-            kept = thinned(curve.values, 4 * axes.width)
-            steps = kept if curve.steps is None else curve.steps[kept]
-            x = steps if curve.x is None else curve.x[kept]
-            trail = axes.trail(x, curve.values[kept], steps, curve.dashed)
-            self._drawn.append(
-                (curve, trail, steps, axes.x.share(x), axes.y.share(curve.values[kept]), self._band(curve, kept, x))
-            )
+class _PlacedCurve:
+    """A curve thinned to the width of its axes, with its points as shares of them."""
 
-    def _band(self, curve: Curve, kept: Array, x: Array) -> Array | None:
-        if curve.band is None or not len(kept):
+    def __init__(self, curve: Curve, axes: Axes) -> None:
+        self.curve = curve
+        kept = thinned(curve.values, _POINTS_IN_A_CELL * axes.width)
+        self.steps = kept if curve.steps is None else curve.steps[kept]
+        self.across = axes.x.share(self.steps if curve.x is None else curve.x[kept])
+        self.up = axes.y.share(curve.values[kept])
+        self.band = self._cells_in_band(axes, kept)
+        content = axes.width, axes.height, self.across.tobytes(), self.up.tobytes()
+        trail = trails_in_use.get(content) or Trail(axes.width, axes.height, _SEGMENTS_IN_A_BLOCK)
+        trails_in_use[content] = trail
+        self.whole = Stretch(trail, shares_of(self.across, self.up), length=len(kept), points=len(kept))
+
+    def _cells_in_band(self, axes: Axes, kept: Array) -> Array | None:
+        if self.curve.band is None or not len(kept):
             return None
-        columns, rows = (np.arange(self.axes.width) + 0.5) / self.axes.width, np.arange(self.axes.height)[::-1, None]
-        low, high = (
-            np.interp(columns, self.axes.x.share(x), self.axes.y.share(edge[kept]).clip(-1, 2), right=np.nan)
-            * self.axes.height
-            for edge in curve.band
-        )
-        return (rows + 0.5 >= low) & (rows + 0.5 <= high)
+        columns = (np.arange(axes.width) + 0.5) / axes.width
+        rows = (np.arange(axes.height)[::-1, None] + 0.5) / axes.height
 
-    def draw(self, cursor: int, show_future: bool = False) -> Cells:
-        axes, palette = self.axes, self.axes.palette
-        cells = axes.base.copy()
-        inside, heads = axes.inside(cells), []
-        for curve, trail, steps, across, up, band in self._drawn:
-            if curve.style is None:
-                inside.dots(trail.bits(), palette.muted if curve.dashed else palette.frame)
+        def at_columns(edge: Array) -> Array:
+            shares = axes.y.share(edge[kept]).clip(-1, 2)  # out of view either way, and finite
+            return np.interp(columns, self.across, shares, right=np.nan)
+
+        low, high = self.curve.band
+        return (rows >= at_columns(low)) & (rows <= at_columns(high))
+
+    def points_reached(self, cursor: int) -> int:
+        return int(self.steps.searchsorted(cursor, "right"))
+
+    def picture(self) -> Array:
+        patterns = self.whole.picture()
+        return dotted(patterns) if self.curve.dashed else patterns
+
+    def picture_at(self, cursor: int) -> Array:
+        """A curve moves from left to right, so its past is what lies to the left of its head."""
+        trail = self.whole.trail
+        past = trail.segments[: trail.segments_within(self.points_reached(cursor))]
+        if not len(past):
+            return np.zeros((trail.height, trail.width), np.uint8)
+        if len(past) == len(trail.segments):
+            return self.picture()
+        end_columns, _ = past.end
+        column = int(end_columns[-1])
+        arriving = past[int(end_columns.searchsorted(column)) :]
+        return cut_after(self.picture(), column, _rows_in_last_column(arriving, DOTS_DOWN * trail.height))
+
+
+def _rows_in_last_column(segments: Segments, row_count: int) -> Array:
+    """Which rows of dots the segments pass through, in the column of dots where they all end."""
+    across, down = segments.end - segments.start
+    _, last_row = segments.end
+    # A segment from the left enters the column half a dot before its end. An upright one lies wholly in it.
+    first_row = last_row - down / np.maximum(2 * across, 1)
+    rows = np.arange(row_count)[:, None]
+    return ((rows >= np.minimum(first_row, last_row)) & (rows <= np.maximum(first_row, last_row))).any(axis=1)
+
+
+class CurveChart:
+    def __init__(self, axes: Axes, curves: Sequence[Curve], previous: "CurveChart | None" = None) -> None:
+        """Later curves are drawn on top.
+
+        `previous` is the chart that this one replaces as rows stream in. It is shown until this one is complete, so
+        that the curves do not flicker.
+        """
+        self.axes = axes
+        self.is_complete = False
+        self._curves = [_PlacedCurve(curve, axes) for curve in curves if axes.width]
+        self._stand_in: CurveChart | None = None
+        if previous and previous.axes.base.data.shape == axes.base.data.shape:
+            self._stand_in = previous._unfinished_stand_in or previous
+
+    @property
+    def _unfinished_stand_in(self) -> "CurveChart | None":
+        """It is finished first. Otherwise, if charts came faster than they are drawn, none would ever be shown."""
+        return self._stand_in if self._stand_in and not self._stand_in.is_complete else None
+
+    def draw(self, cursor: int, show_future: bool = False, seconds: float = math.inf) -> Cells:
+        """If `seconds` are too few, `is_complete` is false afterwards, and the next call goes on with the work."""
+        has_deadline = seconds < math.inf
+        if has_deadline and self._unfinished_stand_in:
+            return self._unfinished_stand_in.draw(cursor, show_future, seconds)
+        if has_deadline and self._stand_in:
+            seconds = min(seconds, _SECONDS_OUT_OF_SIGHT)
+
+        self.is_complete = self.is_complete or draw_stretches([placed.whole for placed in self._curves], seconds)
+        if self.is_complete:
+            self._stand_in = None
+        if self._stand_in:
+            return self._stand_in.draw(cursor, show_future)
+        return self._picture(cursor, show_future)
+
+    def _picture(self, cursor: int, show_future: bool) -> Cells:
+        palette = self.axes.palette
+        cells = self.axes.base.copy()
+        inside = self.axes.inside(cells)
+        runs = []
+        for placed in self._curves:
+            style = placed.curve.style
+            if style is None:
+                inside.dots(placed.picture(), palette.muted if placed.curve.dashed else palette.frame)
                 continue
-            colour, reached = palette.run(curve.style), int(steps.searchsorted(cursor, "right"))
             if show_future:
-                inside.dots(trail.bits(), palette.faded(colour, 0.45))
-            if band is not None and reached and palette.has_colour:
-                shown = band & (np.arange(axes.width) <= across[reached - 1] * axes.width)
-                inside.bg[shown] = palette.faded(colour, 0.2)
-            heads.append((curve, trail.bits(cursor), across[:reached], up[:reached], reached == len(steps)))
-        for curve, bits, *_ in heads:
-            inside.dots(bits, palette.run(curve.style or 0))
-        for curve, _, across, up, has_ended in heads:
-            style = curve.style or 0
-            if has_ended and curve.best is not None:
-                axes.mark(inside, *curve.best, "⚑", palette.run(style))
-            recent = slice(-2 if len(up) and 0 <= up[-1] <= 1 else 0, None)
-            mark_share(inside, across[recent], up[recent], marker(style, curve.dashed), palette.run(style))
+                inside.dots(placed.picture(), palette.faded(palette.run(style), _FUTURE_STRENGTH))
+            if placed.points_reached(cursor):
+                runs.append((placed, style))
+        for placed, style in runs:
+            self._shade_band(inside, placed, style, placed.points_reached(cursor))
+            inside.dots(placed.picture_at(cursor), palette.run(style))
+        for placed, style in runs:
+            self._mark_head(inside, placed, style, placed.points_reached(cursor))
         return cells
+
+    def _shade_band(self, inside: Cells, placed: _PlacedCurve, style: int, reached: int) -> None:
+        palette = self.axes.palette
+        if placed.band is not None and palette.has_colour:
+            is_reached = np.arange(inside.width) <= placed.across[reached - 1] * inside.width
+            inside.bg[placed.band & is_reached] = palette.faded(palette.run(style), _BAND_STRENGTH)
+
+    def _mark_head(self, inside: Cells, placed: _PlacedCurve, style: int, reached: int) -> None:
+        curve = placed.curve
+        colour = self.axes.palette.run(style)
+        if reached == len(placed.steps) and curve.best is not None:
+            self.axes.mark(inside, *curve.best, "⚑", colour)
+        mark_share(inside, placed.across[:reached], placed.up[:reached], marker(style, curve.dashed), colour)

@@ -1,5 +1,6 @@
 """The history of an experiment's edits."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from optiviz.errors import InputError
@@ -17,14 +18,23 @@ class Version(NamedTuple):
 
 class Edits:
     def __init__(self, scenario: Scenario) -> None:
-        self.original = self.saved = scenario
-        self.current = Version(scenario, tuple(range(len(scenario.runs))), 0)
+        self.original = scenario
+        self.saved = scenario
+        self.path = scenario.path  # where it was opened or last saved
+        self.content_on_disk = scenario.file_text.content
+        self.current = Version(scenario, styles=tuple(range(len(scenario.runs))), focus=0)
         self.past: list[Version] = []
         self.future: list[Version] = []
 
+    def mark_saved(self, scenario: Scenario, path: Path, content: bytes) -> None:
+        self.saved = scenario
+        self.path = path
+        self.content_on_disk = content
+
     def add(self, version: Version) -> None:
         self.past = [*self.past[-_DEPTH:], self.current]
-        self.current, self.future = version, []
+        self.current = version
+        self.future = []
 
     def undo(self) -> Version:
         if not self.past:

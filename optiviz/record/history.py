@@ -70,8 +70,20 @@ class History(ABC):
             return self.outcome.best
         return min(cursor, self.last)
 
+    def step_beside(self, step: int, direction: int) -> int | None:
+        """The nearest step in this direction at which any figure has a value."""
+        beside = (self.series(figure).step_beside(step, direction) for figure in self.figures)
+        return min((found for found in beside if found is not None), key=lambda found: abs(found - step), default=None)
+
+    def has_value(self, figure: Figure, cursor: int) -> bool:
+        return bool(self.series(figure).place_of(cursor) >= 0)
+
     def value(self, figure: Figure, cursor: int) -> float:
         return float(self.series(figure).at(self.shown_at(cursor)))
+
+    def position_at(self, cursor: int) -> Array | None:
+        path = self.path()
+        return path[:, self.shown_at(cursor)] if path.size else None
 
     def path(self) -> Array:
         """The positions on a surface, as (coordinates, steps)."""
