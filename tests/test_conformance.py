@@ -21,7 +21,7 @@ from optiviz.engine.network.setup import dataset_for
 from optiviz.engine.plan import plan_for
 from optiviz.engine.runner import Runner
 from optiviz.engine.runner_cache import RunnerCache
-from optiviz.engine.torch.trained_model import trained_model
+from optiviz.engine.trained_model import trained_model
 from optiviz.jobs.experiment import Experiment
 from optiviz.optimizers.torch.tunable import default_settings
 from tests import awkward

@@ -47,7 +47,7 @@ class RunResult:
         """A seed's network after some epoch; by default the one whose figures are reported. The run is replayed."""
         if self._plan.data is None:
             raise InputError("a run on a surface has no model; its position is in the summary")
-        from optiviz.engine.torch.trained_model import trained_model
+        from optiviz.engine.trained_model import trained_model
 
         seed = arguments.within("seed", seed, len(self.seeds) - 1)
         summary = self.summary.get("seeds", [self.summary])[seed]
