@@ -7,7 +7,7 @@ from sklearn.datasets import make_moons
 from sklearn.model_selection import train_test_split
 
 import optiviz
-from optiviz.analysis.surveys import distance, sharpness
+from optiviz.analysis.surveys import network_curvature, network_distance
 from optiviz.jobs.experiment import Experiment
 from optiviz.scenario.library import lessons
 from tests.support import one, path_of, run
@@ -63,7 +63,7 @@ def test_batch_size():
 def test_weight_decay_is_l2():
     experiment = Experiment(optiviz.build("weight-decay-is-l2")).finish()
     assert [trace["weight_norm"][-1] for trace in experiment.traces] == pytest.approx([4.783152] * 2, abs=2e-6)
-    assert max(experiment.wait_for(distance, tuple(experiment.plans), (300, 300))[1]) < 1e-3
+    assert max(experiment.wait_for(network_distance, tuple(experiment.plans), (300, 300)).values) < 1e-3
 
 
 def test_adamw_weight_decay_equals_a_plain_torch_loop():
@@ -192,11 +192,11 @@ def test_early_stopping():
 def test_edge_of_stability(seed):
     experiment = Experiment(optiviz.build("edge-of-stability").edited(lambda raw: raw.update(seed=seed)))
     fast, slow = (
-        np.array(experiment.wait_for(sharpness, plan, 2000, count)) for plan, count in zip(experiment.plans, (100, 8))
+        experiment.wait_for(network_curvature, plan, 2000, count) for plan, count in zip(experiment.plans, (100, 8))
     )
-    assert fast[1, 0] < 4.5 and fast[1, fast[0] <= 850].max() > 7.9
-    assert np.median(fast[1, fast[0] > 800]) == pytest.approx(8, rel=0.04)
-    assert slow[1].max() < 10
+    assert fast.values[0] < 4.5 and fast.values[fast.steps <= 850].max() > 7.9
+    assert np.median(fast.values[fast.steps > 800]) == pytest.approx(8, rel=0.04)
+    assert slow.values.max() < 10
 
 
 def test_digits():

@@ -84,3 +84,13 @@ print("carried on")
         terminal.wait_for("converged at 202")
         terminal.send("q")
         assert terminal.wait_for_exit() == 0 and terminal.raw.count(b"carried on") == 1
+
+
+def test_with_no_colour_the_chosen_lesson_is_underlined():
+    with Terminal(COMMAND, env={"NO_COLOR": "1"}) as terminal:
+        terminal.wait_for("q quit")
+        terminal.send("\x1b[B")
+        terminal.wait_for("A heavy ball keeps")
+        rows = terminal.screen.buffer.values()
+        underlined = "".join(cell.data for row in rows for _, cell in sorted(row.items()) if cell.underscore)
+    assert underlined.strip() == "2 momentum"

@@ -55,9 +55,11 @@ def top_eigenvalue(product: Callable[[Array], Array], size: int) -> Iterator[flo
         basis.append(vector / np.linalg.norm(vector))
 
 
-def network_curvature(runners: RunnerCache, plan: Plan, last: int) -> Iterator[Series]:
+def network_curvature(
+    runners: RunnerCache, plan: Plan, last: int, count: int = _SAMPLES_ON_A_NETWORK
+) -> Iterator[Series]:
     """The top eigenvalue of the training loss's Hessian."""
-    steps = sample_steps(last, _SAMPLES_ON_A_NETWORK)
+    steps = sample_steps(last, count)
     values: list[float] = []
     for step in steps.tolist():
         network = network_at(runners, plan, step)

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from optiviz.analysis.seeds import breakages, breakages_text
-from optiviz.analysis.verdicts.wording import headline
+from optiviz.analysis.verdicts.wording import timed_headline
 from optiviz.arrays import Array
 from optiviz.charts.curves import Curve
 from optiviz.charts.field import contour_levels
@@ -23,7 +23,7 @@ from optiviz.charts.run_curves import curve_over, extremes, lowered, lowered_nam
 from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.thinning import thinned
 from optiviz.record.history import History
-from optiviz.record.outcome import OUT_OF_STEPS, spoken
+from optiviz.record.outcome import OUT_OF_STEPS
 from optiviz.record.seeds import reported
 from optiviz.record.source import Capability, Source
 from optiviz.record.terrain import Terrain
@@ -107,9 +107,7 @@ def _ending(source: Source, index: int) -> str:
         return f" ({broken})"
     if outcome is None or outcome.code == OUT_OF_STEPS:
         return ""
-    verdict = source.verdict(index)
-    status = headline(verdict, outcome.status) if verdict else spoken(outcome.status)
-    return f" ({status} at {run.history.last})"
+    return f" ({timed_headline(source.verdict(index), outcome.status, source.unit, run.history.last)})"
 
 
 def _legend_label(source: Source, index: int) -> str:

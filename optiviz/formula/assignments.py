@@ -4,12 +4,12 @@ from optiviz.formula.definition import Assignment, Definition
 from optiviz.formula.named_arguments import without_named_arguments
 from optiviz.formula.parser import parse_tokens
 from optiviz.formula.spelling import same_name
-from optiviz.formula.tokens import Source, Token
+from optiviz.formula.tokens import FormulaText, Token
 from optiviz.formula.tree import Node, names_in, substitute
 from optiviz.formula.variables import Variables
 
 
-def result_tree(source: Source, definition: Definition, variables: Variables) -> Node:
+def result_tree(source: FormulaText, definition: Definition, variables: Variables) -> Node:
     scope = _Scope(source, variables)
     for assignment in definition.assignments:
         scope.assign(assignment)
@@ -23,7 +23,7 @@ def result_tree(source: Source, definition: Definition, variables: Variables) ->
 class _Scope:
     """The names that have been given values so far."""
 
-    def __init__(self, source: Source, variables: Variables) -> None:
+    def __init__(self, source: FormulaText, variables: Variables) -> None:
         self.source = source
         self.variables = variables
         self.assigned: dict[str, Node] = {}

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 
 from optiviz.formula.spelling import Name
-from optiviz.formula.tokens import FormulaError, Source, Token
+from optiviz.formula.tokens import FormulaError, FormulaText, Token
 
 MOST_VARIABLES = 2
 _LETTERS_AND_DIGITS = re.compile(r"[^\W\d_]+[0-9]+")
 
 
-def coordinates(source: Source, parameters: Sequence[Token], found: Mapping[Name, Token]) -> list[str]:
+def coordinates(source: FormulaText, parameters: Sequence[Token], found: Mapping[Name, Token]) -> list[str]:
     """`found` has the variables that the formula uses, in the order in which they appear."""
     variables = _by_heading(parameters, found)
     declared = [Name.of(parameter.text) for parameter in parameters]
@@ -67,7 +67,7 @@ def _numbers_like(name: Name, variables: Sequence[Token]) -> set[str]:
     return {other.number for other in names if other.stem == name.lower().stem}
 
 
-def _check_for_lost_powers(source: Source, variables: Sequence[Token], declared: Sequence[Name]) -> None:
+def _check_for_lost_powers(source: FormulaText, variables: Sequence[Token], declared: Sequence[Name]) -> None:
     """x² becomes x2 when it is copied from a page, so x2 is a name only beside x1."""
     for variable in variables:
         name = Name.of(variable.text)
@@ -78,7 +78,7 @@ def _check_for_lost_powers(source: Source, variables: Sequence[Token], declared:
             raise source.error(f"'{variable.text}' is unclear; {way_out}", variable)
 
 
-def _check_number(source: Source, variable: Token, variables: Sequence[Token], has_heading: bool) -> None:
+def _check_number(source: FormulaText, variable: Token, variables: Sequence[Token], has_heading: bool) -> None:
     """A numbered variable must leave no doubt about which coordinate it is."""
     name = Name.of(variable.text)
     numbers = _numbers_like(name, variables)
@@ -96,7 +96,7 @@ def _check_number(source: Source, variable: Token, variables: Sequence[Token], h
         raise _unclear(source, variable, "without the other entries")
 
 
-def _unclear(source: Source, variable: Token, why: str) -> FormulaError:
+def _unclear(source: FormulaText, variable: Token, why: str) -> FormulaError:
     stem = Name.of(variable.text).stem
     way_out = f"use {stem}[0] and {stem}[1], or {stem}(1) and {stem}(2); a product needs a *"
     return source.error(f"'{variable.text}' is unclear {why}; {way_out}", variable)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from optiviz.formula.commas import comma_advice
-from optiviz.formula.tokens import FormulaError, Source, Token, kinds
+from optiviz.formula.tokens import FormulaError, FormulaText, Token, kinds
 from optiviz.formula.tree import Node
 from optiviz.limits import LIMITS
 
@@ -14,7 +14,7 @@ _COMMA_IN_NUMBER = re.compile(r"[0-9]+(?:,[0-9]+)+")
 
 
 class Cursor:
-    def __init__(self, source: Source, tokens: Sequence[Token]) -> None:
+    def __init__(self, source: FormulaText, tokens: Sequence[Token]) -> None:
         end = tokens[-1].end if tokens else len(source.text)
         self.source = source
         self.tokens = [*tokens, Token("end", "", end, end)]

@@ -10,7 +10,7 @@ from optiviz.formula.matlab import starts_function
 from optiviz.formula.spelling import same_name
 from optiviz.formula.statements import statements_in_order_of_use, targets_of
 from optiviz.formula.tokens import (
-    Source,
+    FormulaText,
     Token,
     between_commas,
     bracket_at,
@@ -52,7 +52,7 @@ class Definition:
         return [token for expression in (*values, self.result) for token in expression]
 
 
-def read_definition(source: Source, tokens: Sequence[Token]) -> Definition:
+def read_definition(source: FormulaText, tokens: Sequence[Token]) -> Definition:
     statements = statements_in_order_of_use(source, tokens)
     reader = _Reader(source)
     if statements and starts_function(statements[0]):
@@ -63,7 +63,7 @@ def read_definition(source: Source, tokens: Sequence[Token]) -> Definition:
 
 
 class _Reader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: FormulaText) -> None:
         self.source = source
         self.definition = Definition()
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from optiviz.formula.functions import BUILT_IN, CONSTANTS
-from optiviz.formula.tokens import CLOSERS, Source, Token, bracket_at, joined_text, kinds
+from optiviz.formula.tokens import CLOSERS, FormulaText, Token, bracket_at, joined_text, kinds
 from optiviz.formula.tree import COMPARISONS
 
 _NUMBER = re.compile(r"(?:\\left|\{)?\((?:[A-Z]\.)?[0-9]+(?:[.-][0-9]+)*[a-d]?(?:\\right)?\)\}?")
@@ -15,7 +15,7 @@ _ENDINGS = ("newline", ";", "$")
 _VALUE_ENDS = ("number", "subscript", "|", "\\rvert", "⌋", "⌉", *CLOSERS)
 
 
-def without_equation_numbers(source: Source, tokens: Sequence[Token]) -> list[Token]:
+def without_equation_numbers(source: FormulaText, tokens: Sequence[Token]) -> list[Token]:
     """Drops a number that LaTeX sets apart. One that only spaces set apart is refused, as it can be a factor."""
     kept: list[Token] = []
     place = 0
@@ -31,7 +31,7 @@ def without_equation_numbers(source: Source, tokens: Sequence[Token]) -> list[To
     return kept
 
 
-def _is_equation_number(source: Source, value_before: Token, bracket: list[Token]) -> bool:
+def _is_equation_number(source: FormulaText, value_before: Token, bracket: list[Token]) -> bool:
     opener = bracket[0]
     gap = source.text[value_before.end : opener.start]
     is_typeset_apart = bool(_TYPESET_GAP.search(gap))

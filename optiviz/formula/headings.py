@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from optiviz.formula.tokens import Source, Token, bracket_at, inside, kinds, starts_with, starts_with_text
+from optiviz.formula.tokens import FormulaText, Token, bracket_at, inside, kinds, starts_with, starts_with_text
 
 
 class Heading(NamedTuple):
@@ -35,7 +35,7 @@ def heading_of(tokens: list[Token]) -> Heading | None:
     return None
 
 
-def minimum_heading(source: Source, tokens: list[Token]) -> Heading | None:
+def minimum_heading(source: FormulaText, tokens: list[Token]) -> Heading | None:
     """`min_{a, b}`, if the tokens start with it."""
     first, *rest = tokens
     word, _, subscript = first.text.partition("_")

@@ -7,7 +7,7 @@ from optiviz.formula.functions import BUILT_IN
 from optiviz.formula.spelling import GREEK
 from optiviz.formula.tokens import (
     FormulaError,
-    Source,
+    FormulaText,
     Token,
     bracket_at,
     inside,
@@ -57,14 +57,14 @@ def is_latex(tokens: Sequence[Token]) -> bool:
     return any(token.kind == "$" or (token.kind == "command" and token.text != "\\ ") for token in tokens)
 
 
-def without_commands(source: Source, tokens: Sequence[Token]) -> list[Token]:
+def without_commands(source: FormulaText, tokens: Sequence[Token]) -> list[Token]:
     if not source.is_latex:
         return [token for token in tokens if token.kind != "command"]
     visible = [token for token in tokens if token.kind not in ("newline", "&", "~")]
     return list(_translated(source, visible))
 
 
-def without_typesetting(source: Source, tokens: list[Token]) -> list[Token]:
+def without_typesetting(source: FormulaText, tokens: list[Token]) -> list[Token]:
     """Applies LaTeX's rules for braces to tokens that have no commands left."""
     if not source.is_latex:
         return tokens
@@ -74,7 +74,7 @@ def without_typesetting(source: Source, tokens: list[Token]) -> list[Token]:
     return found
 
 
-def _translated(source: Source, tokens: list[Token]) -> Iterator[Token]:
+def _translated(source: FormulaText, tokens: list[Token]) -> Iterator[Token]:
     place = 0
     while place < len(tokens):
         token = tokens[place]
@@ -102,14 +102,14 @@ def _is_bar(tokens: list[Token], place: int) -> bool:
     return place < len(tokens) and tokens[place].text in ("|", "\\vert")
 
 
-def _check_environment(source: Source, begin: Token, group: list[Token]) -> None:
+def _check_environment(source: FormulaText, begin: Token, group: list[Token]) -> None:
     _, name, *_ = group
     if name.text not in _DISPLAYS:
         way_out = "write pieces as where(x < 0, a, b)"
         raise source.error(f"\\begin{{{name.text}}} cannot be read; {way_out}", begin)
 
 
-def _meaning(source: Source, token: Token) -> Token:
+def _meaning(source: FormulaText, token: Token) -> Token:
     command = token.text[1:]
     if command in _SIGNS:
         return token.as_kind(_SIGNS[command])
@@ -134,7 +134,7 @@ def _unwrapped(tokens: list[Token]) -> list[Token]:
     return tokens
 
 
-def _check_exponents(source: Source, tokens: list[Token]) -> None:
+def _check_exponents(source: FormulaText, tokens: list[Token]) -> None:
     for place, token in enumerate(tokens[:-1]):
         if token.text != "^":
             continue

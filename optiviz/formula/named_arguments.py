@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from optiviz.formula.tokens import Source, Token, between_commas, bracket_at, inside, kind_at, starts_with, texts
+from optiviz.formula.tokens import FormulaText, Token, between_commas, bracket_at, inside, kind_at, starts_with, texts
 
 _SIDES = ("min", "max")
 _BOUNDS = {"min": "min", "a_min": "min", "max": "max", "a_max": "max"}
 
 
-def without_named_arguments(source: Source, tokens: Sequence[Token]) -> list[Token]:
+def without_named_arguments(source: FormulaText, tokens: Sequence[Token]) -> list[Token]:
     plain = list(tokens)
     for place, function in enumerate(plain):
         is_call = function.kind in ("word", "method") and kind_at(plain, place + 1) == "("
@@ -26,13 +26,13 @@ def _is_named(argument: Sequence[Token]) -> bool:
     return starts_with(argument, "word", "=")
 
 
-def _check_none_is_named(source: Source, arguments: list[list[Token]]) -> None:
+def _check_none_is_named(source: FormulaText, arguments: list[list[Token]]) -> None:
     for name, *_ in filter(_is_named, arguments):
         way_out = "give arguments by position, and compare with =="
         raise source.error(f"the named argument '{name.text}' cannot be read; {way_out}", name)
 
 
-def _plain_clip(source: Source, function: Token, bracket: list[Token]) -> list[Token]:
+def _plain_clip(source: FormulaText, function: Token, bracket: list[Token]) -> list[Token]:
     arguments = between_commas(inside(bracket))
     clipped = [] if function.kind == "method" else [arguments.pop(0)]
     _check_none_is_named(source, clipped)
@@ -64,7 +64,7 @@ def _is_none(argument: Sequence[Token]) -> bool:
     return texts(argument) == ["None"]
 
 
-def _bounds(source: Source, arguments: list[list[Token]]) -> dict[str, list[Token]]:
+def _bounds(source: FormulaText, arguments: list[list[Token]]) -> dict[str, list[Token]]:
     """The values of "min" and "max", where they are given."""
     bounds: dict[str, list[Token]] = {}
     for side, argument in zip(_SIDES, arguments):

@@ -15,7 +15,7 @@ from optiviz.formula.cursor import CLOSER_OF, LETTERS, Cursor
 from optiviz.formula.functions import ARGUMENT_NAMES, CONSTANTS, SHORTHANDS
 from optiviz.formula.tokens import (
     OPENERS,
-    Source,
+    FormulaText,
     Token,
     bracket_at,
     inside,
@@ -32,18 +32,18 @@ _BRACKET_FUNCTIONS = {"|": "abs", "\\lvert": "abs", "⌊": "floor", "⌈": "ceil
 
 def parse(text: str, names: Collection[str]) -> Node:
     """The tree for one formula, in which `names` may be used."""
-    source = Source(text)
+    source = FormulaText(text)
     return parse_tokens(source, tokens_of(source, names))
 
 
-def tokens_of(source: Source, names: Collection[str], start: int = 0) -> list[Token]:
+def tokens_of(source: FormulaText, names: Collection[str], start: int = 0) -> list[Token]:
     """The tokens of one formula from `start` on, ready to parse."""
     check_limit("characters in a formula", len(source.text))
     tokens = [token for token in tokenize(source.text, start) if token.kind != "newline"]
     return look_up(source, with_subscripts_joined(tokens), names)
 
 
-def parse_tokens(source: Source, tokens: Sequence[Token]) -> Node:
+def parse_tokens(source: FormulaText, tokens: Sequence[Token]) -> Node:
     """The tree for tokens whose words have been looked up."""
     parser = _Parser(source, tokens)
     tree = parser.choice()

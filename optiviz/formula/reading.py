@@ -11,7 +11,7 @@ from optiviz.formula.latex import check_backslashes, is_latex, without_commands,
 from optiviz.formula.matlab import is_matlab, without_remarks
 from optiviz.formula.spelling import AXES
 from optiviz.formula.statements import statements_in
-from optiviz.formula.tokens import FormulaError, Source, Token, tokenize, with_subscripts_joined
+from optiviz.formula.tokens import FormulaError, FormulaText, Token, tokenize, with_subscripts_joined
 from optiviz.formula.tree import Node, names_in, substitute, variable
 from optiviz.formula.two_readings import is_code
 from optiviz.formula.variables import Variables
@@ -56,13 +56,13 @@ def on_one_line(text: str) -> str:
     return "; ".join(_as_typed(text, statement) for statement in statements_in(tokens)).replace(":;", ":")
 
 
-def _source_and_tokens(text: str) -> tuple[Source, list[Token]]:
+def _source_and_tokens(text: str) -> tuple[FormulaText, list[Token]]:
     """What sort of text this is, and its tokens without any comments."""
     with_remarks = [token for token in tokenize(text) if token.kind != "comment"]
     tokens = without_remarks(text, with_remarks)
     in_latex = is_latex(tokens)
     in_matlab = is_matlab(tokens) or (tokens != with_remarks and not in_latex)
-    return Source(text, in_latex, is_matlab=in_matlab, is_code=is_code(text, tokens)), tokens
+    return FormulaText(text, in_latex, is_matlab=in_matlab, is_code=is_code(text, tokens)), tokens
 
 
 def _as_typed(text: str, tokens: list[Token]) -> str:

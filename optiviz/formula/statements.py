@@ -6,7 +6,7 @@ from optiviz.formula.clauses import clauses_in, cut_at_where
 from optiviz.formula.matlab import starts_function
 from optiviz.formula.tokens import (
     OPENERS,
-    Source,
+    FormulaText,
     Token,
     between_commas,
     inside,
@@ -23,7 +23,7 @@ _OPERATORS = (*ARITHMETIC, "^")
 _JOINING = (*_OPERATORS, "=", ",", ":", "->", *COMPARISONS)
 
 
-def statements_in_order_of_use(source: Source, tokens: Sequence[Token]) -> list[list[Token]]:
+def statements_in_order_of_use(source: FormulaText, tokens: Sequence[Token]) -> list[list[Token]]:
     """The result comes last, even if values follow it, as in `a*x^2, where a = 2`."""
     main, after_where = cut_at_where(tokens)
     groups = [clauses_in(statement) for statement in statements_in(main)]

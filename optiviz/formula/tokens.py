@@ -40,7 +40,7 @@ class Token(NamedTuple):
         return self._replace(kind=kind, text=self.text if text is None else text)
 
 
-class Source(NamedTuple):
+class FormulaText(NamedTuple):
     """What was typed, and what sort of text it is."""
 
     text: str

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from optiviz.formula.functions import BUILT_IN, CONSTANTS
-from optiviz.formula.tokens import Source, Token
+from optiviz.formula.tokens import FormulaText, Token
 
 _FUNCTIONS = set(BUILT_IN) - set(CONSTANTS)
 _MISSING_INVERSES = ("asec", "acsc", "acot", "asech", "acoth")
@@ -28,7 +28,7 @@ def _is_unwritten_product(left: Token, right: Token) -> bool:
     return left.kind in ("number", ")") and right.kind in ("word", "(") and not keyword.iskeyword(right.text)
 
 
-def check_one_reading(source: Source, parts: Sequence[Token], names: Collection[str]) -> None:
+def check_one_reading(source: FormulaText, parts: Sequence[Token], names: Collection[str]) -> None:
     """`parts` are the words that one run of letters was cut into."""
     for place, word in enumerate(parts):
         if word.kind != "word" or word.library or word.is_command or word.text in names:
@@ -44,7 +44,7 @@ def check_one_reading(source: Source, parts: Sequence[Token], names: Collection[
             raise source.error(f"'{word_text}' can be an inverse function or a product; {way_out}", letter)
 
 
-def _check_first_letter(source: Source, word: Token, names: Collection[str]) -> None:
+def _check_first_letter(source: FormulaText, word: Token, names: Collection[str]) -> None:
     letter = word.text[0]
     rest = word.text[1:]
     if letter not in names or not {word.text.lower(), rest.lower()} <= _FUNCTIONS:
@@ -56,7 +56,7 @@ def _check_first_letter(source: Source, word: Token, names: Collection[str]) -> 
     raise source.error(f"'{word.text}' can be one function or {letter} times {rest}; {way_out}", word)
 
 
-def _check_last_letter(source: Source, word: Token, names: Collection[str]) -> None:
+def _check_last_letter(source: FormulaText, word: Token, names: Collection[str]) -> None:
     """sinhx is sinh(x), or sin(h*x) if there is an h."""
     without_h = word.text.removesuffix("h")
     if word.text.endswith("h") and without_h in _FUNCTIONS and "h" in names:

@@ -7,7 +7,17 @@ from difflib import get_close_matches
 
 from optiviz.formula.functions import BUILT_IN, OF_VECTORS
 from optiviz.formula.spelling import AXES, Name, same_name
-from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, inside, kind_at, kinds, last_kind, texts
+from optiviz.formula.tokens import (
+    FormulaError,
+    FormulaText,
+    Token,
+    bracket_at,
+    inside,
+    kind_at,
+    kinds,
+    last_kind,
+    texts,
+)
 from optiviz.formula.tree import Node, names_in
 from optiviz.formula.two_readings import check_one_reading
 from optiviz.formula.words import (
@@ -38,7 +48,7 @@ _LIKENESS_OF_A_SLIP = 0.8  # by difflib's ratio: one wrong letter in five
 class Variables:
     """Looks up the words of one function, statement by statement, and collects the variables among them."""
 
-    def __init__(self, source: Source, parameters: Sequence[Token], tokens: Sequence[Token]) -> None:
+    def __init__(self, source: FormulaText, parameters: Sequence[Token], tokens: Sequence[Token]) -> None:
         self.source = source
         self.parameters = texts(parameters)
         self.found: dict[Name, Token] = {}  # where each first appears, under the name that is shown

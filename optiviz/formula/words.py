@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from optiviz.errors import unknown
 from optiviz.formula.functions import ALIASES, BUILT_IN, CONSTANTS, FUNCTIONS, OF_VECTORS, SHORTHANDS
 from optiviz.formula.spelling import AXES, Name, same_name
-from optiviz.formula.tokens import FormulaError, Source, Token, bracket_at, joined_text, starts_with
+from optiviz.formula.tokens import FormulaError, FormulaText, Token, bracket_at, joined_text, starts_with
 from optiviz.text import printable
 
 _GRAMMAR = {
@@ -28,7 +28,7 @@ _INDEX = re.compile(r"(?:\[\[|[\[({])(?::,|\.\.\.,)?([0-9]+)(?:,:)?(?:\]\]|[\])}
 _SLICE = re.compile(r"\[-[0-9]+\]|.[^()]*:.*")
 
 
-def built_in(source: Source, word: Token) -> Token | None:
+def built_in(source: FormulaText, word: Token) -> Token | None:
     """The function or the constant that a word names."""
     spelled = word.text.lower()
     if spelled in ("min", "max") and word.library in _ARRAY_LIBRARIES:
@@ -51,7 +51,7 @@ def built_in(source: Source, word: Token) -> Token | None:
     return word.as_kind(spelled) if spelled in ("if", "else") else None
 
 
-def checked_sign(source: Source, token: Token) -> Token:
+def checked_sign(source: FormulaText, token: Token) -> Token:
     """A token that is not a word, provided that it means something."""
     if token.kind in _GRAMMAR:
         return token
@@ -88,18 +88,18 @@ def is_slice(bracket: Sequence[Token]) -> bool:
     return bool(_SLICE.fullmatch(joined_text(bracket)))
 
 
-def unknown_name(source: Source, word: Token, names: Iterable[str]) -> FormulaError:
+def unknown_name(source: FormulaText, word: Token, names: Iterable[str]) -> FormulaError:
     if word.text.lower() in OF_VECTORS:
         return source.vector_error(word.text, word)
     return source.error(unknown("name", word.text, [*sorted(names), *BUILT_IN]), word)
 
 
-def not_a_function(source: Source, name: Token) -> FormulaError:
+def not_a_function(source: FormulaText, name: Token) -> FormulaError:
     cause = f"'{name.text}' is not a function or a list; for a product, write {name.text}*(...)"
     return source.error(cause, name)
 
 
-def look_up(source: Source, tokens: Sequence[Token], names: Collection[str]) -> list[Token]:
+def look_up(source: FormulaText, tokens: Sequence[Token], names: Collection[str]) -> list[Token]:
     """The tokens, ready to parse, of a formula that may use only `names`."""
     found = []
     for place, token in enumerate(tokens):
@@ -116,7 +116,7 @@ def look_up(source: Source, tokens: Sequence[Token], names: Collection[str]) -> 
     return found
 
 
-def _known_word(source: Source, word: Token, names: Collection[str]) -> Token:
+def _known_word(source: FormulaText, word: Token, names: Collection[str]) -> Token:
     if not word.library:
         for spelling in (word.text, word.text.lower()):
             if spelling in names:

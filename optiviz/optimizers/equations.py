@@ -7,7 +7,7 @@ from typing import NamedTuple
 from optiviz.errors import InputError, naming
 from optiviz.formula.functions import RESERVED
 from optiviz.formula.parser import parse_tokens, tokens_of
-from optiviz.formula.tokens import Source, Token, bracket_at, tokenize
+from optiviz.formula.tokens import FormulaText, Token, bracket_at, tokenize
 from optiviz.formula.tree import Node, names_in
 from optiviz.formula.words import not_a_function
 from optiviz.limits import check_limit
@@ -55,7 +55,7 @@ class EquationReader:
         return equations
 
     def formula(self, text: str, start: int = 0) -> Node:
-        source = Source(text, is_rule=True)
+        source = FormulaText(text, is_rule=True)
         tokens = tokens_of(source, self.known | self.capitalised, start)
         for place, token in enumerate(tokens):
             if token.kind != "name":

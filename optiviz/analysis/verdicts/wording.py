@@ -39,7 +39,7 @@ def brief(verdict: Verdict) -> str:
     return f"{cause}; {_what_to_try(advice)}" if advice else cause
 
 
-def headline(verdict: Verdict, status: str, unit: str = "step") -> str:
+def headline(verdict: Verdict | None, status: str, unit: str = "step") -> str:
     """The status in a word or two."""
     if _is_stuck(verdict, status):
         return "stuck"
@@ -48,7 +48,7 @@ def headline(verdict: Verdict, status: str, unit: str = "step") -> str:
     return spoken(status)
 
 
-def timed_headline(verdict: Verdict, status: str, unit: str, step: int) -> str:
+def timed_headline(verdict: Verdict | None, status: str, unit: str, step: int) -> str:
     """The headline with the step at which the run ended, unless that is only the end of its budget."""
     text = headline(verdict, status, unit)
     return text if status == "out_of_steps" else f"{text} at {step}"
@@ -64,9 +64,9 @@ def timed_sentence(verdict: Verdict, status: str, unit: str, step: int) -> str:
     return f"{timed_headline(verdict, status, unit, step)}: {reason}"
 
 
-def _is_stuck(verdict: Verdict, status: str) -> bool:
+def _is_stuck(verdict: Verdict | None, status: str) -> bool:
     """To call such a run "converged" would mislead."""
-    return status == "converged" and verdict.kind in STUCK
+    return status == "converged" and verdict is not None and verdict.kind in STUCK
 
 
 def _with_places_spelled(verdict: Verdict) -> Values:

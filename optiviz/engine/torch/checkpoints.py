@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from optiviz.engine.stepper import Snapshot
-from optiviz.optimizers.torch.state import GlobalRandomness, bytes_in, exact_copy
+from optiviz.optimizers.torch.copying import bytes_in, exact_copy
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 
 _BYTES_OF_PYTHON_OBJECTS = 40_000
 

@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 
 from optiviz.engine.torch import loops
 from optiviz.engine.torch.loops import Evaluate, Loop, fingerprint, step_of
-from optiviz.optimizers.torch.state import GlobalRandomness
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 
 _HANDLES_A_TENSOR = {"__get__", "__set__", "detach", "detach_", "requires_grad_"}
 _MAKES_ZEROS = {"zero_", "_foreach_zero_", "zeros_like"}

@@ -18,7 +18,7 @@ from optiviz.errors import InputError
 from optiviz.optimizers.torch.adapter import Adapter, flat
 from optiviz.optimizers.torch.groups import Group, rates_in
 from optiviz.optimizers.torch.settings import torch_class
-from optiviz.optimizers.torch.state import GlobalRandomness, SideEffects
+from optiviz.optimizers.torch.side_effects import GlobalRandomness, SideEffects
 from optiviz.problems.network.torch_models import fill, gradients_of, make_dense, set_gradients, sparse_parameters
 from optiviz.record.outcome import DIVERGED, Outcome
 from optiviz.scenario.code import Code

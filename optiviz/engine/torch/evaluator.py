@@ -12,7 +12,8 @@ from optiviz.engine.plan import Plan
 from optiviz.engine.torch.driver import surroundings
 from optiviz.engine.torch.training import outputs_of
 from optiviz.optimizers.torch.adapter import flat
-from optiviz.optimizers.torch.state import GlobalRandomness, exact_copy
+from optiviz.optimizers.torch.copying import exact_copy
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 from optiviz.problems.network.torch_models import fill, sparse_layers, torch_loss, trainable
 
 _DIFFERENCE_STEP = 1e-6  # in float64, along a direction of length 1

@@ -17,7 +17,7 @@ from optiviz.engine.torch.evaluator import ModuleEvaluator
 from optiviz.engine.torch.training import BuiltInNetwork, Network, UsersNetwork, backpropagate, batch_index
 from optiviz.engine.torch.users_model import users_model
 from optiviz.optimizers.torch.adapter import flat
-from optiviz.optimizers.torch.state import GlobalRandomness
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 from optiviz.problems.network.torch_models import layer_slices, trainable
 from optiviz.scenario.runs import Phase
 

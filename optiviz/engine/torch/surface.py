@@ -15,7 +15,7 @@ from optiviz.engine.torch.driver import Driver, optimizer_source, surroundings
 from optiviz.engine.torch.training import add_gradient
 from optiviz.engine.treatment import penalty, treated
 from optiviz.optimizers.torch.adapter import takes_only_matrices
-from optiviz.optimizers.torch.state import GlobalRandomness
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 
 
 class TorchSurfaceStepper(OnSurface):

@@ -10,7 +10,7 @@ from torch import nn
 from optiviz.arrays import Array
 from optiviz.engine.network.randomness import Randomness
 from optiviz.engine.treatment import penalty
-from optiviz.optimizers.torch.state import SideEffects
+from optiviz.optimizers.torch.side_effects import SideEffects
 from optiviz.problems.network.losses import Loss
 from optiviz.problems.network.torch_models import TorchMlp, dropout_rates, fill, torch_loss, trainable
 

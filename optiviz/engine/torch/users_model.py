@@ -14,7 +14,8 @@ from optiviz.engine.plan import Plan
 from optiviz.engine.torch.training import make_ready, try_out
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
-from optiviz.optimizers.torch.state import GlobalRandomness, exact_copy
+from optiviz.optimizers.torch.copying import exact_copy
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 from optiviz.problems.network.torch_models import dropout_rates, trainable
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)

@@ -11,10 +11,10 @@ from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.optimizers.catalogue import PAIRS
 from optiviz.optimizers.rule import Rule
+from optiviz.optimizers.torch.copying import reachable
 from optiviz.optimizers.torch.groups import Group, GroupSettings, groups_of, write_groups
 from optiviz.optimizers.torch.rule_optimizer import RuleOptimizer
 from optiviz.optimizers.torch.settings import Constructor, Factory, Parameters, twin_class, twin_options
-from optiviz.optimizers.torch.state import reachable
 from optiviz.optimizers.torch.watch import Watch
 
 # torch's other schedulers go on from whatever rate a group holds.

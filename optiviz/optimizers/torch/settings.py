@@ -11,7 +11,7 @@ from optiviz.errors import InputError, unknown
 from optiviz.optimizers.catalogue import PAIRS
 from optiviz.optimizers.lookups import watched
 from optiviz.optimizers.rule import Rule
-from optiviz.optimizers.torch.state import GlobalRandomness
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 
 Factory = Callable[..., Any]
 Parameters = Sequence[torch.Tensor]

@@ -7,9 +7,9 @@ import torch
 
 from optiviz.errors import InputError
 from optiviz.optimizers.lookups import WatchedName, stop_watching, watch_keys, watched
+from optiviz.optimizers.torch.copying import reachable
 from optiviz.optimizers.torch.groups import Group
 from optiviz.optimizers.torch.settings import Constructor, Parameters
-from optiviz.optimizers.torch.state import reachable
 from optiviz.text import counted
 
 _AT_THE_START = 0

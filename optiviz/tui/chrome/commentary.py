@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from optiviz.analysis.verdicts.wording import brief, clauses, sentence
+from optiviz.analysis.verdicts.wording import brief, clauses, headline, sentence
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import Palette, marker
 from optiviz.player.session import Session
 from optiviz.record.outcome import Outcome
 from optiviz.record.verdict import STUCK, Kind, Verdict
-from optiviz.tui.chrome.status import ending_in_sight, status_colour, status_word
+from optiviz.tui.chrome.status import ending_in_sight, status_colour
 
 _TEXT_AT = 3
 _MARGINS = _TEXT_AT + 1
@@ -44,7 +44,7 @@ def _on_ending(outcome: Outcome, verdict: Verdict, unit: str, palette: Palette) 
         reason += " (enter: traceback)"
     wordings = [reason, brief(verdict), clauses(verdict)[0]]
     if verdict.kind not in STUCK:  # those begin with their status
-        wordings.insert(0, f"{status_word(outcome, verdict, unit)}: {reason}")
+        wordings.insert(0, f"{headline(verdict, outcome.status, unit)}: {reason}")
     return Remark(wordings, status_colour(outcome, verdict, palette))
 
 

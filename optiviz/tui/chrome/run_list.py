@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from optiviz.analysis.verdicts.wording import timed_sentence
+from optiviz.analysis.verdicts.wording import headline, timed_headline, timed_sentence
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import BOLD, Palette, marker
 from optiviz.player.session import Session
-from optiviz.record.outcome import OUT_OF_STEPS
 from optiviz.record.seeds import spread_at
 from optiviz.text import counted, number, percent
 from optiviz.tui.chrome.run_settings import SettingsLine
-from optiviz.tui.chrome.status import ending_in_sight, status_colour, status_word
+from optiviz.tui.chrome.status import ending_in_sight, status_colour
 
 
 class _Column(NamedTuple):
@@ -80,13 +79,11 @@ class RunList:
         if outcome is None:
             return _Text("running" if history.has_begun else "starting", palette.muted)
         verdict = session.source.verdict(index)
-        status = status_word(outcome, verdict, session.source.unit)
-        wordings = []
+        unit = session.source.unit
+        wordings = [timed_headline(verdict, outcome.status, unit, history.last)]
         if verdict:
-            wordings.append(timed_sentence(verdict, outcome.status, session.source.unit, history.last))
-        if outcome.code != OUT_OF_STEPS:
-            wordings.append(f"{status} at {history.last}")
-        text = next((text for text in wordings if len(text) <= width), status)
+            wordings.insert(0, timed_sentence(verdict, outcome.status, unit, history.last))
+        text = next((text for text in wordings if len(text) <= width), headline(verdict, outcome.status, unit))
         return _Text(text, status_colour(outcome, verdict, palette))
 
     def _over_seeds(self, index: int, width: int, palette: Palette) -> _Text:

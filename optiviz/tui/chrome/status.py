@@ -1,19 +1,14 @@
-"""How a run ended, in a word and in a colour."""
+"""Whether to show how a run ended, and in which colour."""
 
-from optiviz.analysis.verdicts.wording import headline
 from optiviz.charts.palette import Palette
 from optiviz.player.session import Session
-from optiviz.record.outcome import CONVERGED, Outcome, spoken
+from optiviz.record.outcome import CONVERGED, Outcome
 from optiviz.record.verdict import STUCK, Verdict
 
 
 def ending_in_sight(session: Session, index: int) -> Outcome | None:
     """None while the cursor is before the run's end."""
     return session.histories[index].outcome if session.shows_the_end_of(index) else None
-
-
-def status_word(outcome: Outcome, verdict: Verdict | None, unit: str) -> str:
-    return headline(verdict, outcome.status, unit) if verdict else spoken(outcome.status)
 
 
 def status_colour(outcome: Outcome, verdict: Verdict | None, palette: Palette) -> int:

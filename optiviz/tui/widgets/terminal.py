@@ -1,5 +1,6 @@
 """An app whose screens are pictures: its colours, and its line to the terminal."""
 
+import os
 from typing import Any, ClassVar
 
 from rich.color import ColorSystem
@@ -47,7 +48,8 @@ class TerminalApp(App[None], inherit_bindings=False):
     KEY_TABLE: ClassVar[KeyTable]
 
     def __init__(self, markers: str, theme: str) -> None:
-        super().__init__()
+        # Without ansi_color, Textual answers NO_COLOR with greys in place of the terminal's own colours.
+        super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.markers = markers
         self.colour_system = _COLOUR_SYSTEMS.get(self.console.color_system or "", ColorSystem.STANDARD)
         # Those that the user has not left. It outlasts the stack, which is gone by the time that a crash is known.

@@ -18,7 +18,7 @@ from optiviz.export.script.runtime.data import Data
 from optiviz.export.script.runtime.optimizers import MakeOptimizer
 from optiviz.export.script.runtime.phases import Phase, Treatment, phase_after
 from optiviz.optimizers.torch.adapter import flat
-from optiviz.optimizers.torch.state import GlobalRandomness
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 from optiviz.problems.network.losses import Loss
 from optiviz.problems.network.torch_models import gradients_of, make_dense, set_gradients, trainable
 from optiviz.record.outcome import Outcome

@@ -14,7 +14,7 @@ from optiviz.export.script.runtime.phases import Phase, settings_after
 from optiviz.export.script.runtime.surface import SurfaceProblem
 from optiviz.optimizers.torch.adapter import flat
 from optiviz.optimizers.torch.groups import groups_of, write_groups
-from optiviz.optimizers.torch.state import GlobalRandomness
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 from optiviz.problems.network.torch_models import set_gradients
 
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from optiviz.optimizers.torch.state import GlobalRandomness
+from optiviz.optimizers.torch.side_effects import GlobalRandomness
 
 _FIRST_SEARCH_PATH = list(sys.path)
 _FOLDERS_LOADED_FROM: list[str] = []
