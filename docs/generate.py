@@ -30,7 +30,8 @@ from optiviz.tui.screens.settings_map import SettingsMap
 from optiviz.tui.widgets.keys import Action
 
 DOCS = Path(__file__).parent
-WIDTH, HEIGHT = 10, 20  # of a cell, in pixels
+WIDTH = 10
+HEIGHT = 20
 WHERE = {
     Capability.SURFACE: " (surfaces)",
     Capability.LAYERS: " (networks)",
@@ -92,7 +93,9 @@ def painted(cells: Cells) -> Image.Image:
     pen = ImageDraw.Draw(image)
     for row in range(cells.height):
         for column, (code, fg, bg) in enumerate(cells.data[:, row].T.tolist()):
-            x, y, ink = column * WIDTH, row * HEIGHT, f"#{fg & 0xFFFFFF:06x}"
+            x = column * WIDTH
+            y = row * HEIGHT
+            ink = f"#{fg & 0xFFFFFF:06x}"
             pen.rectangle((x, y, x + WIDTH, y + HEIGHT), f"#{bg:06x}")
             if code >> 8 == BRAILLE >> 8:
                 for bit, (across, down) in enumerate([(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]):

@@ -38,12 +38,14 @@ STARTS = [
 
 
 def act(app, rng):
-    screen, choice = app.screen, rng.random()
+    screen = app.screen
+    choice = rng.random()
     if choice < 0.03:
         size = Size(*rng.choice(SIZES))
         app.post_message(events.Resize(size, size))
     elif choice < 0.12:
-        x, y = rng.randrange(app.size.width), rng.randrange(app.size.height)
+        x = rng.randrange(app.size.width)
+        y = rng.randrange(app.size.height)
         for kind in (events.MouseDown, events.MouseMove, events.MouseUp):
             app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
             x = rng.randrange(app.size.width)
@@ -58,7 +60,8 @@ def act(app, rng):
 
 async def rampage(actions, seed):
     """Returns how many actions each kind of screen got. A crash raises, and so does a hang."""
-    rng, visited = random.Random(seed), Counter()
+    rng = random.Random(seed)
+    visited = Counter()
     app = app_for(STARTS[seed % len(STARTS)](), markers=rng.choice(["braille", "blocks", "ascii"]))
     try:
         async with app.run_test(size=(80, 24)) as pilot:
@@ -75,7 +78,9 @@ async def rampage(actions, seed):
 
 
 if __name__ == "__main__":
-    total, first_seed, visits = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0, Counter()
+    total = int(sys.argv[1])
+    first_seed = int(sys.argv[2]) if sys.argv[2:] else 0
+    visits = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for seed in range(first_seed, first_seed + total // 500):

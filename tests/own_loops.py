@@ -82,7 +82,8 @@ def on_network(scenario, build, make, update=backward_then_step, before_epoch=la
     count = data.train_count
     seed_all(seed)
     model = build()
-    inputs, targets = torch.tensor(data.inputs[:count]), torch.tensor(data.targets[:count])
+    inputs = torch.tensor(data.inputs[:count])
+    targets = torch.tensor(data.targets[:count])
     if isinstance(next(model.children(), None), nn.Embedding | nn.EmbeddingBag):
         inputs = inputs.long()
     if any(map(nn.parameter.is_lazy, model.parameters())):

@@ -18,7 +18,8 @@ class Terminal:
         self.fd, child = os.openpty()
         fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
         self.screen = pyte.Screen(*size)
-        self._stream, self._parsed = pyte.ByteStream(self.screen), 0
+        self._stream = pyte.ByteStream(self.screen)
+        self._parsed = 0
         self.output = []  # (time, bytes)
         inherited = {key: value for key, value in os.environ.items() if key not in ("COLUMNS", "LINES")}
         self.started = time.perf_counter()

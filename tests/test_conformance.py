@@ -226,7 +226,8 @@ def test_a_branch_changes_each_group_as_a_user_would(make, change, expected):
     loop = on_network(scenario, awkward.noisy, make, before_epoch=change_the_groups)
     assert_same_as(loop, scenario, 1e-6)
     plan = plan_for(scenario, 0)
-    parent, branch = EveryEpochRunner(plan.parent, 10**8), Runner(plan)
+    parent = EveryEpochRunner(plan.parent, 10**8)
+    branch = Runner(plan)
     parent.record(0, np.inf)
     branch.branch_from(parent)
     np.testing.assert_allclose(branch.at(4).weights(), loop.weights[4], rtol=1e-6, atol=1e-6)
@@ -365,7 +366,8 @@ def test_seeds_keep_pretrained_and_frozen_weights(given_as):
 )
 def test_dropout_reaches_every_kind_of_layer(spec, rates):
     def set_dropout(loop, done):
-        model, block = loop.model, loop.model.block
+        model = loop.model
+        block = loop.model.block
         if done in rates:
             block.self_attn.dropout = rates[done]
             for layer in (model.channels, model.alpha, block.dropout, block.dropout1, block.dropout2):
@@ -414,7 +416,8 @@ def test_an_embedding_of_fractions_is_refused():
 def test_sharpness_is_the_top_eigenvalue_by_differences(build):
     experiment = Experiment((on_tokens if build in (awkward.embedding, awkward.bag) else on_model)("sgd", build))
     (plan,) = experiment.plans
-    model, data = trained_model(plan, 0).double(), dataset_for(plan)
+    model = trained_model(plan, 0).double()
+    data = dataset_for(plan)
     inputs, targets = (torch.tensor(part[: data.train_count]) for part in (data.inputs, data.targets))
     inputs = inputs.long() if plan.data.file else inputs.double()
     weights = torch.tensor(flat_weights(model))
@@ -444,7 +447,8 @@ def test_the_trained_model_is_the_loops_own():
 def test_the_built_in_network_is_handed_back_as_plain_torch(engine):
     scenario = optiviz.build(network(), runs=["adam lr=0.1 dropout=0.2"], engine=engine)
     plan = plan_for(scenario, 0)
-    model, data = trained_model(plan, 3), dataset_for(plan)
+    model = trained_model(plan, 3)
+    data = dataset_for(plan)
     inputs, targets = (torch.tensor(part[: data.train_count]) for part in (data.inputs, data.targets))
     loss = nn.functional.cross_entropy(model(inputs), targets).item()
     assert loss == pytest.approx(optiviz.run(scenario)[0].history["loss"][3], rel=1e-12)

@@ -25,7 +25,8 @@ PROBLEMS = [(activation, data) for activation in ACTIVATIONS for data in ("spira
 
 def autograd_loss(plan):
     """The training loss as a function of flat weights, by torch alone."""
-    data, model = dataset_for(plan), TorchMlp(mlp_for(plan).sizes, plan.network.activation).double()
+    data = dataset_for(plan)
+    model = TorchMlp(mlp_for(plan).sizes, plan.network.activation).double()
     shapes = {name: p.shape for name, p in model.named_parameters()}
     inputs, targets = (torch.tensor(part[: data.train_count]) for part in (data.inputs, data.targets))
 
@@ -43,7 +44,8 @@ def test_gradient_and_sharpness_match_autograd_and_finite_differences(activation
         optiviz.build(network(activation=activation, data=data), runs=["adam lr=0.05 batch_size=99"])
     )
     (plan,) = experiment.plans
-    update, loss = Runner(plan).update_of(4), autograd_loss(plan)
+    update = Runner(plan).update_of(4)
+    loss = autograd_loss(plan)
     w = torch.tensor(update.weights)
     np.testing.assert_allclose(update.gradient, torch.func.grad(loss)(w), atol=1e-14)
     differences = [(loss(w + 1e-6 * unit) - loss(w - 1e-6 * unit)) / 2e-6 for unit in torch.eye(len(w), dtype=w.dtype)]
@@ -77,8 +79,10 @@ def test_both_engines_agree_for_every_rule(activation, data):
 def test_training_agrees_with_scikit_learn(spec, options):
     scenario = optiviz.build(data="iris", hidden=[7], activation="tanh", batch_size=200, epochs=25, runs=[spec])
     plan = plan_for(scenario, 0)
-    data, mlp = dataset_for(plan), mlp_for(plan)
-    inputs, targets = data.inputs[: data.train_count], data.targets[: data.train_count]
+    data = dataset_for(plan)
+    mlp = mlp_for(plan)
+    inputs = data.inputs[: data.train_count]
+    targets = data.targets[: data.train_count]
     model = MLPClassifier(
         (7,), "tanh", alpha=0, batch_size=len(inputs), learning_rate_init=0.1, shuffle=False, **options
     )
@@ -86,7 +90,8 @@ def test_training_agrees_with_scikit_learn(spec, options):
         model.partial_fit(inputs, targets, classes=[0, 1, 2])
         del model._optimizer
         start = mlp.unpack(weights_at(scenario, 0)[None])
-        model.coefs_, model.intercepts_ = [w[0].T.copy() for w, _ in start], [b.ravel().copy() for _, b in start]
+        model.coefs_ = [w[0].T.copy() for w, _ in start]
+        model.intercepts_ = [b.ravel().copy() for _, b in start]
         for _ in range(25):
             model.partial_fit(inputs, targets)
     result = optiviz.run(scenario)[0]

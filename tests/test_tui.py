@@ -79,7 +79,8 @@ async def test_a_branch_is_saved_and_nothing_is_overwritten_or_lost_without_aski
         await user.press("down", "right", "right", "b")
         await user.answer("beta=0.3")
         await user.settle()
-        original, branch = user.session.histories[1], user.session.histories[3]
+        original = user.session.histories[1]
+        branch = user.session.histories[3]
         assert original["x"][2] == branch["x"][2] and original["x"][3] != branch["x"][3]
         await user.press("q")
         assert isinstance(user.app.screen, Choose)
@@ -266,7 +267,8 @@ async def test_a_monkey_cannot_break_it(seed):
 async def test_a_stuck_run_is_not_shown_in_green():
     async with opened("local-minima") as user:
         await user.press("end")
-        cells, palette = user.cells, user.app.palette
+        cells = user.cells
+        palette = user.app.palette
         colours = {
             line.split()[-3]: cells.fg[row, len(line.rstrip()) - 1]
             for row, line in enumerate(user.text.splitlines())

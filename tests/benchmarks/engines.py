@@ -68,7 +68,8 @@ def engines():
         ),
         ("digits", on_digits, partial(plain.torch_network, data_of(on_digits), [64], torch.optim.NAdam, 10, 32)),
     ):
-        ours, loop = running(scenario), seconds(own_loop)
+        ours = running(scenario)
+        loop = seconds(own_loop)
         yield (
             f"a foreign optimizer on {what}",
             f"{spell(ours)} ({ours / loop:.2f}× the cost)",
@@ -81,7 +82,8 @@ def features():
     """Each at the usual size; the baseline column is the same job at ten times the size."""
 
     def pair(what, job, target=""):
-        small, large = seconds(partial(job, 1)), seconds(partial(job, 10))
+        small = seconds(partial(job, 1))
+        large = seconds(partial(job, 10))
         return what, spell(small), f"{spell(large)} at 10× ({large / small:.1f}× the time)", target
 
     def scene(scale):

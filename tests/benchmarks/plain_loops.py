@@ -7,7 +7,8 @@ from torch import nn
 
 def torch_surface(make, steps):
     w = torch.tensor([-1.2, 1.0], dtype=torch.float64, requires_grad=True)
-    optimizer, history = make([w]), []
+    optimizer = make([w])
+    history = []
     for _ in range(steps):
         optimizer.zero_grad()
         loss = (1 - w[0]) ** 2 + 100 * (w[1] - w[0] ** 2) ** 2
@@ -18,10 +19,13 @@ def torch_surface(make, steps):
 
 
 def numpy_sweep(rates, betas, steps=3000):
-    found, curvature = [], np.array([2.0, 20.0])
+    found = []
+    curvature = np.array([2.0, 20.0])
     for beta in betas:
         for lr in rates:
-            w, v, done = np.array([8.0, 1.0]), np.zeros(2), 0
+            w = np.array([8.0, 1.0])
+            v = np.zeros(2)
+            done = 0
             while done < steps:
                 g = curvature * w
                 if np.linalg.norm(g) < 1e-8:
@@ -36,8 +40,11 @@ def numpy_sweep(rates, betas, steps=3000):
 
 def torch_network(data, hidden, make, epochs, batch_size=None):
     """Records what optiviz does: both losses, both accuracies and each layer's norm."""
-    inputs, targets, count = torch.tensor(data.inputs), torch.tensor(data.targets), data.train_count
-    sizes, history = [inputs.shape[1], *hidden, data.classes], []
+    inputs = torch.tensor(data.inputs)
+    targets = torch.tensor(data.targets)
+    count = data.train_count
+    sizes = [inputs.shape[1], *hidden, data.classes]
+    history = []
     layers = [nn.Linear(a, b, dtype=inputs.dtype) for a, b in zip(sizes, sizes[1:])]  # noqa: RUF007
     model = nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU())][:-1])
     optimizer = make(model.parameters())
@@ -58,14 +65,18 @@ def torch_network(data, hidden, make, epochs, batch_size=None):
 
 
 def numpy_network(data, seed, beta, epochs=150):
-    x, y, rng, history = data.inputs, data.targets[:, None], np.random.default_rng(seed), []
+    x = data.inputs
+    y = data.targets[:, None]
+    rng = np.random.default_rng(seed)
+    history = []
     params = [rng.normal(0, 6**-0.5, (6, 8)), np.zeros(8), rng.normal(0, 8**-0.5, (8, 1)), np.zeros(1)]
     velocities = [np.zeros_like(p) for p in params]
     w1, b1, w2, b2 = params
     for _ in range(epochs):
         order = rng.permutation(len(x))
         for start in range(0, len(x), 16):
-            xb, yb = x[order[start : start + 16]], y[order[start : start + 16]]
+            xb = x[order[start : start + 16]]
+            yb = y[order[start : start + 16]]
             h = np.tanh(xb @ w1 + b1)
             delta = 2 * (h @ w2 + b2 - yb) / len(xb)
             back = delta @ w2.T * (1 - h * h)

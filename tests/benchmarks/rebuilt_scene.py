@@ -14,7 +14,8 @@ import optiviz
 class Rebuilt(App):
     def __init__(self, path):
         super().__init__()
-        self.histories, self.frames = [result.history for result in optiviz.run(path)], 0
+        self.histories = [result.history for result in optiviz.run(path)]
+        self.frames = 0
 
     def compose(self):
         yield Static()

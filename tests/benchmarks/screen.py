@@ -5,6 +5,7 @@ import re
 import statistics
 import sys
 import time
+from itertools import count, repeat
 
 import psutil
 
@@ -16,8 +17,17 @@ from tests.pilot import app_for
 from tests.support import COMMAND
 from tests.terminal import Terminal
 
-USUAL, TEN_TIMES_THE_AREA = (160, 48), (506, 152)
-RIGHT, LEFT, HOME, END, PAGE_DOWN = "\x1b[C", "\x1b[D", "\x1b[H", "\x1b[F", "\x1b[6~"
+USUAL = (160, 48)
+TEN_TIMES_THE_AREA = (506, 152)
+RIGHT = "\x1b[C"
+LEFT = "\x1b[D"
+HOME = "\x1b[H"
+END = "\x1b[F"
+PAGE_DOWN = "\x1b[6~"
+DOWN = "\x1b[B"
+ESCAPE = "\x1b"
+# By key, a word that shows once it is open.
+DIALOGS = {"g": b"Go to", "v": b"norm-curve", "e": b"name=value", "a": b"lion", "?": b"Faster", "\x10": b"Faster"}
 
 
 def scene(steps, copies=1):
@@ -47,15 +57,26 @@ def frame_count(data):
     return sum(row < above for above, row in zip([10**6, *rows], rows))
 
 
-def watch(terminal, duration, each_frame=""):
-    first, cpu, started = len(terminal.output), cpu_seconds(terminal), time.perf_counter()
+def dragging():
+    """Mouse reports that move one column at a time, from the left end of the timeline."""
+    row = USUAL[1] - 1
+    yield f"\x1b[<0;2;{row}M"
+    for column in count(3):
+        yield f"\x1b[<32;{column};{row}M"
+
+
+def watch(terminal, duration, sent_each_frame=None):
+    first = len(terminal.output)
+    cpu = cpu_seconds(terminal)
+    started = time.perf_counter()
     for tick in range(1, round(duration * 60) + 1):
-        terminal.send(each_frame)
+        terminal.send(next(sent_each_frame) if sent_each_frame else "")
         terminal.read_for(started + tick / 60 - time.perf_counter())
-    data, elapsed = b"".join(chunk for _, chunk in terminal.output[first:]), time.perf_counter() - started
-    count = frame_count(data)
-    cost = (cpu_seconds(terminal) - cpu) / count
-    return f"{count / elapsed:.0f} frames/s, {cost * 1e3:.1f} ms CPU and {len(data) / count / 1000:.1f} KB a frame"
+    data = b"".join(chunk for _, chunk in terminal.output[first:])
+    elapsed = time.perf_counter() - started
+    frames = frame_count(data)
+    cost = (cpu_seconds(terminal) - cpu) / frames
+    return f"{frames / elapsed:.0f} frames/s, {cost * 1e3:.1f} ms CPU and {len(data) / frames / 1000:.1f} KB a frame"
 
 
 def rebuilt_each_frame(path):
@@ -69,7 +90,7 @@ def rebuilt_each_frame(path):
 
 
 def frames():
-    target = "60 frames/s, 6 ms, 10 KB"
+    target = "60 frames/s, 5 ms, 10 KB"
     for what, steps, copies, size in (
         ("200 steps", 200, 1, USUAL),
         ("2,000 steps", 2000, 1, USUAL),
@@ -78,7 +99,8 @@ def frames():
         ("2,000 steps, 40 runs", 2000, 10, USUAL),
         ("2,000 steps, 506 × 152", 2000, 1, TEN_TIMES_THE_AREA),
     ):
-        path, is_usual = scene(steps, copies), copies == 1 and size == USUAL
+        path = scene(steps, copies)
+        is_usual = copies == 1 and size == USUAL
         with paused(path, "--speed", str(steps / 3), size=size) as terminal:
             terminal.send(" ")
             terminal.read_for(0.2)
@@ -87,12 +109,16 @@ def frames():
             f"playing {what}",
             measured,
             rebuilt_each_frame(path) if is_usual and steps <= 2000 else "",
-            target * is_usual,
+            target if is_usual else "",
         )
+    for steps in (200, 100_000, 1_000_000):
+        with paused(scene(steps)) as terminal:
+            terminal.send(END)
+            terminal.read_for(2)
+            yield f"scrubbing back through {steps:,} steps", watch(terminal, 2, repeat(LEFT)), "", "60 frames/s, 5 ms"
     with paused(scene(100_000)) as terminal:
-        terminal.send(END)
-        terminal.read_for(0.3)
-        yield "scrubbing back through 100,000 steps", watch(terminal, 2, LEFT), "", "60 frames/s"
+        yield "dragging along the timeline of 100,000 steps", watch(terminal, 2, dragging()), "", "60 frames/s, 5 ms"
+        terminal.read_for(1)
         cpu = cpu_seconds(terminal)
         terminal.read_for(5)
         yield "paused", f"{(cpu_seconds(terminal) - cpu) / 5:.1%} of a core", "", "2%"
@@ -106,7 +132,8 @@ def frames():
 def response(terminal, key, wanted=None):
     """From the key to the last byte of the frame that answers it."""
     terminal.read_for(0.25)
-    sent, first = time.perf_counter(), len(terminal.output)
+    sent = time.perf_counter()
+    first = len(terminal.output)
     terminal.send(key)
     while not (data := b"".join(chunk for _, chunk in terminal.output[first:])).endswith((b"\x1b[0m", b"H")) or (
         wanted and not wanted(data)
@@ -121,7 +148,7 @@ def spread(times):
 
 
 def keys():
-    usual = [END, HOME, RIGHT, PAGE_DOWN, "\x1b[B", "n", *"illccmmzZ33hhi]u"]
+    usual = [END, HOME, RIGHT, PAGE_DOWN, DOWN, "n", *"illccmmzZ33hhi]u"]
     for steps in (3000, 100_000, 1_000_000):
         with paused(scene(steps)) as terminal:
             yield (
@@ -130,12 +157,28 @@ def keys():
                 "",
                 "50 ms",
             )
+    with paused(scene(2000, copies=10)) as terminal:
+        times = [(response(terminal, key), key) for key in usual]
+        yield f"{len(usual)} keys, 2,000 steps, 40 runs", spread(times), "", "50 ms"
+    with paused("momentum") as terminal:
+        times = []
+        for key, word in DIALOGS.items():
+            times.append((response(terminal, key, lambda data, word=word: word in data), key))
+            terminal.send(ESCAPE)
+            terminal.read_for(0.3)
+        yield f"opening each of {len(DIALOGS)} dialogs", spread(times), "", "50 ms"
+    with Terminal(COMMAND, USUAL) as terminal:
+        terminal.wait_for("q quit")
+        times = [
+            (response(terminal, DOWN, lambda data: b"lr" in data or "●".encode() in data), DOWN) for _ in range(10)
+        ]
+        yield "the next lesson in the picker, with its preview", spread(times), "", "50 ms"
     with paused("learning-rate") as terminal:
         times = [(response(terminal, key), key) for key in "]]]]{[["]
         assert "computing" not in terminal.raw[-200_000:].decode(errors="replace").rpartition("edited")[2]
         yield "a nudge on learning-rate, to the whole new path", spread(times), "", "50 ms"
     with paused("momentum") as terminal:
-        terminal.send("\x1b[B")
+        terminal.send(DOWN)
         shown = response(terminal, "M", lambda data: b"steps to converge" in data)
         yield "the settings map's first picture", spell(shown), "", "100 ms"
     with paused("rosenbrock", "--steps", "100000") as terminal:

@@ -94,7 +94,8 @@ def arrange(
     left.heights[0] = None
     for panel in sorted(range(1, count), key=lambda panel: panel != selected):
         right_is_busy = count > _MOST_PANELS_WITH_ONE_ON_THE_LEFT and len(right.heights) > 1
-        for column in (left, right) if right_is_busy else (right, left):
+        by_preference = (left, right) if right_is_busy else (right, left)
+        for column in by_preference:
             least = rows(panel, column.area.width).least
             if not column.heights or column.has_room_for(panel, least):
                 column.heights[panel] = least
