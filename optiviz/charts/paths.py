@@ -29,6 +29,18 @@ class Path(NamedTuple):
         return int(self.steps[: self.length].searchsorted(cursor, "right"))
 
 
+class Pane(NamedTuple):
+    inside: Cells
+    paths: Sequence[Path]
+    ghosts: Sequence[Path] = ()
+    is_dimmed: bool = False
+
+
+class Layer(NamedTuple):
+    stretch: Stretch
+    colour: int
+
+
 class PathChart:
     """Keeps what it has drawn of the paths that it was last given. Make a new one when the size or the view changes."""
 
@@ -51,21 +63,32 @@ class PathChart:
 
         Returns whether the picture is complete. If `seconds` were too few for that, the next call goes on with it.
         """
-        if not inside.data.size:
-            return True
-        self._trails = {path.key: self._trail(path, inside) for path in (*ghosts, *paths)}
-        layers = [(self._stretch(ghost, ghost.length), ghost.colour) for ghost in ghosts]
-        if show_future:
-            for path in paths:
-                layers.append((self._stretch(path, path.length), self.palette.faded(path.colour, _FUTURE_STRENGTH)))
-        for path in paths:
-            colour = self.palette.faded(path.colour, _DIMMED_STRENGTH) if is_dimmed else path.colour
-            layers.append((self._stretch(path, path.points_reached(cursor)), colour))
+        pane = Pane(inside, paths, ghosts, is_dimmed)
+        return self.draw_panes([pane], cursor, show_future, seconds)
 
-        is_complete = draw_stretches([stretch for stretch, _ in layers], seconds)
-        for stretch, colour in layers:
-            inside.dots(stretch.picture(), colour)
+    def draw_panes(self, panes: Sequence[Pane], cursor: int, show_future: bool, seconds: float) -> bool:
+        """The same for several panes of one size, which share plotext's builds."""
+        panes = [pane for pane in panes if pane.inside.data.size]
+        self._trails = {
+            path.key: self._trail(path, pane.inside) for pane in panes for path in (*pane.ghosts, *pane.paths)
+        }
+        by_pane = [self._layers(pane, cursor, show_future) for pane in panes]
+        is_complete = draw_stretches([layer.stretch for layers in by_pane for layer in layers], seconds)
+        for pane, layers in zip(panes, by_pane):
+            for stretch, colour in layers:
+                pane.inside.dots(stretch.picture(), colour)
         return is_complete
+
+    def _layers(self, pane: Pane, cursor: int, show_future: bool) -> list[Layer]:
+        faded = self.palette.faded
+        layers = [Layer(self._stretch(ghost, ghost.length), ghost.colour) for ghost in pane.ghosts]
+        if show_future:
+            for path in pane.paths:
+                layers.append(Layer(self._stretch(path, path.length), faded(path.colour, _FUTURE_STRENGTH)))
+        for path in pane.paths:
+            colour = faded(path.colour, _DIMMED_STRENGTH) if pane.is_dimmed else path.colour
+            layers.append(Layer(self._stretch(path, path.points_reached(cursor)), colour))
+        return layers
 
     def _trail(self, path: Path, inside: Cells) -> Trail:
         return self._trails.get(path.key) or Trail(inside.width, inside.height, _SEGMENTS_IN_A_BLOCK)

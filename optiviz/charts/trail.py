@@ -139,8 +139,10 @@ class Stretch(NamedTuple):
 def draw_stretches(stretches: Sequence[Stretch], seconds: float) -> bool:
     """Works on the pictures for about this long, the last one first. Returns whether they are all complete.
 
-    Every call gets something done, however short the time.
+    A call gets something done however short the time, unless there is none at all.
     """
+    if seconds < 0:
+        return all(stretch.is_complete for stretch in stretches)
     deadline = time.perf_counter() + seconds
     stretches = stretches[::-1]
     _read(stretches, deadline)

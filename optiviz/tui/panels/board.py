@@ -92,8 +92,8 @@ class Board:
     def _drawn(self, name: str, size: Size, is_split: bool) -> Cells:
         panel = self.panel(name)
         panel.is_incomplete = False
-        draw = panel.draw_split if is_split else panel.draw
-        cells = draw(size, self.session.visible)
+        runs = self.session.visible
+        cells = panel.draw_split(size, runs, hint=panel.title.lower()) if is_split else panel.draw(size, runs)
         self.is_incomplete |= panel.is_incomplete
         return cells
 

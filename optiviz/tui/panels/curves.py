@@ -1,5 +1,6 @@
 """Panels that plot figures against the step."""
 
+import time
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
@@ -39,6 +40,7 @@ class _Latest:
 class CurvePanel(Panel):
     splits = True
     is_log = False
+    _first_pane = 0
 
     def curves(self, index: int) -> list[Curve]:
         """One run's, from the bottom up."""
@@ -62,7 +64,11 @@ class CurvePanel(Panel):
 
     def vertical(self) -> Vertical:
         """For all visible runs, so that panes share it."""
-        return self.vertical_for(*extremes(self._curves_of(self.session.visible)))
+        session = self.session
+        inputs = session.version, session.visible, session.view.log_loss, self.inputs()
+        return self.cache.get(
+            "vertical", inputs, lambda: self.vertical_for(*extremes(self._curves_of(session.visible)))
+        )
 
     def _last_evaluation(self) -> float:
         """For a run that is still going, as its pace so far suggests."""
@@ -93,7 +99,7 @@ class CurvePanel(Panel):
         axes = Axes(*size, Scale(0, max(1, end), is_whole=True), scale, self.palette)
         return CurveChart(axes, [lowered(curve, offset) for curve in curves], previous), title
 
-    def _picture(self, size: Size, runs: list[int]) -> tuple[Cells, str]:
+    def _picture(self, size: Size, runs: list[int], seconds: float) -> tuple[Cells, str]:
         """With its title."""
         session = self.session
         look = size, session.focus, session.visible, session.view.by_evaluations, session.view.log_loss
@@ -102,22 +108,28 @@ class CurvePanel(Panel):
         if latest.chart is None or latest.contents != contents:
             latest.chart, latest.title = self._build(size, runs, latest.chart)
             latest.contents = contents
-        cells = latest.chart.draw(session.cursor, session.shows_future, self.seconds_for(runs))
+        cells = latest.chart.draw(session.cursor, session.shows_future, seconds)
         self.is_incomplete |= not latest.chart.is_complete
         return cells, latest.title
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
         if not self.begun(runs):
             return self.notice(size, self.why_empty())
-        cells, title = self._picture(size, runs)
+        cells, title = self._picture(size, runs, self.seconds_for_lines)
         titled(cells, title, self.palette, self.hint())
         return cells
 
-    def draw_pane(self, size: Size, run: int) -> Cells:
-        if not self.begun([run]):
-            return message(*size, "", self.why_empty(), self.palette)
-        cells, _ = self._picture(size, [run])
-        return cells
+    def draw_panes(self, size: Size, runs: list[int]) -> list[Cells]:
+        """The panes take turns to go first, so that each gets its share of the frames' time."""
+        deadline = time.perf_counter() + self.seconds_for_lines
+        self._first_pane = (self._first_pane + 1) % len(runs)
+        pictures = {}
+        for index in runs[self._first_pane :] + runs[: self._first_pane]:
+            if self.begun([index]):
+                pictures[index], _ = self._picture(size, [index], seconds=deadline - time.perf_counter())
+            else:
+                pictures[index] = message(*size, "", self.why_empty(), self.palette)
+        return [pictures[index] for index in runs]
 
 
 def _against_evaluations(curve: Curve, history: History) -> Curve:

@@ -83,7 +83,7 @@ class LandscapePanel(Panel):
             shares = shares_of(axes.x.share(x), axes.y.share(y))
             paths.append(Path(index, shares, len(steps), self.colour_of(index), steps))
         chart = self.cache.get("paths", inputs, lambda: PathChart(self.palette))
-        self.is_incomplete = not chart.draw(inside, paths, session.cursor, seconds=self.seconds_for(runs))
+        self.is_incomplete = not chart.draw(inside, paths, session.cursor, seconds=self.seconds_for_lines)
         start_x, start_y = position(runs[0], 0)
         axes.mark(inside, start_x, start_y, "◎", self.palette.text)
         for index in session.focus_last(runs):

@@ -1,9 +1,9 @@
 """What every panel is. A panel only reads its session."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
-from textual.geometry import Region, Size
+from textual.geometry import Size
 
 from optiviz.charts.axes import message, titled
 from optiviz.charts.cells import Cells
@@ -14,6 +14,8 @@ from optiviz.record.answer import Answer
 from optiviz.record.source import Need, Source
 from optiviz.slots import Slots
 from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows, panes
+
+_SECONDS_BESIDE_COMPUTING = 0.002
 
 
 class Panel:
@@ -38,21 +40,18 @@ class Panel:
     def draw(self, size: Size, runs: list[int]) -> Cells:
         raise NotImplementedError
 
-    def draw_pane(self, size: Size, run: int) -> Cells:
-        """One run, with no title: the pane gets the run's name."""
+    def draw_panes(self, size: Size, runs: list[int]) -> list[Cells]:
+        """A picture of this size for each run, with no title: each gets its run's name."""
         raise NotImplementedError
 
     def position_at(self, size: Size, column: int, row: int) -> tuple[float, float] | None:
         """The point of the surface in this cell, if the panel shows one there."""
         return None
 
-    def draw_split(self, size: Size, runs: list[int]) -> Cells:
-        return self.panes_of(size, runs, self.draw_pane, hint=self.title.lower())
-
-    def panes_of(self, size: Size, runs: list[int], draw: Callable[[Size, int], Cells], hint: str = "") -> Cells:
+    def draw_split(self, size: Size, runs: list[int], hint: str = "") -> Cells:
         cells = Cells.blank(*size, self.palette)
-        for index, region in zip(runs, panes(len(runs), Region(0, 0, *size))):
-            pane = draw(region.size, index)
+        regions = panes(len(runs), size.region)
+        for index, region, pane in zip(runs, regions, self.draw_panes(regions[0].size, runs)):
             titled(pane, self.name_of(index), self.palette, hint, self.colour_of(index))
             cells.paste(pane, region.x, region.y)
         return cells
@@ -63,9 +62,10 @@ class Panel:
     def colour_of(self, index: int) -> int:
         return self.palette.run(self.session.styles[index])
 
-    def seconds_for(self, runs: Sequence[int]) -> float:
-        """The share of a frame that drawing these runs' lines may take."""
-        return SECONDS_IN_A_FRAME * len(runs) / len(self.session.visible)
+    @property
+    def seconds_for_lines(self) -> float:
+        """Of one frame. While the source is still computing, that takes most of it."""
+        return _SECONDS_BESIDE_COMPUTING if self.session.source.activity else SECONDS_IN_A_FRAME
 
     def begun(self, runs: Sequence[int]) -> list[int]:
         return [index for index in runs if self.session.histories[index].has_begun]

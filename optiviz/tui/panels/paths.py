@@ -9,7 +9,7 @@ from optiviz.arrays import Array
 from optiviz.charts.axes import mark_share, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
-from optiviz.charts.paths import Path, PathChart, mark_head
+from optiviz.charts.paths import Pane, Path, PathChart, mark_head
 from optiviz.record.history import History
 from optiviz.record.source import Capability
 from optiviz.tui.panels.panel import Panel
@@ -43,16 +43,20 @@ class PathsPanel(Panel):
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
         scene = self._scene(size)
-        cells, key_to_arrows = self._picture(scene, runs)
+        (cells,) = self._with_paths(scene, [runs])
+        key_to_arrows = self._draw_marks(scene, cells, runs)
         if isinstance(scene, FlatScene):
             titled(cells, self.title, self.palette, key_to_arrows or "◎ start  ✕ minimum")
         else:
             titled(cells, f"{self.title} in 3-D", self.palette, "p, then arrows: turn")
         return cells
 
-    def draw_pane(self, size: Size, run: int) -> Cells:
-        cells, _ = self._picture(self._scene(size), [run], pane=run)
-        return cells
+    def draw_panes(self, size: Size, runs: list[int]) -> list[Cells]:
+        scene = self._scene(size)
+        pictures = self._with_paths(scene, [[index] for index in runs])
+        for index, cells in zip(runs, pictures):
+            self._draw_marks(scene, cells, [index])
+        return pictures
 
     def _path(self, scene: Scene, history: History, colour: int) -> Path:
         def shares(steps: slice) -> tuple[Array, Array]:
@@ -60,38 +64,42 @@ class PathsPanel(Panel):
 
         return Path(history.identity, shares, history.last + 1, colour)
 
-    def _picture(self, scene: Scene, runs: list[int], pane: int | None = None) -> tuple[Cells, str]:
-        """With the key to the step's arrows, if it has any."""
+    def _paths(self, scene: Scene, runs: list[int]) -> dict[int, Path]:
+        drawn = self.begun(self.session.focus_last(runs))
+        return {index: self._path(scene, self.session.histories[index], self.colour_of(index)) for index in drawn}
+
+    def _has_arrows(self, scene: Scene, runs: list[int]) -> bool:
+        session = self.session
+        return isinstance(scene, FlatScene) and "inspector" in session.view.panels and session.focus in runs
+
+    def _with_paths(self, scene: Scene, groups: list[list[int]]) -> list[Cells]:
+        """A picture for each group of runs."""
+        session = self.session
+        pictures = [scene.base.copy() for _ in groups]
+        panes = []
+        for cells, runs in zip(pictures, groups):
+            paths = list(self._paths(scene, runs).values())
+            ghost = session.ghost_among(runs)
+            ghosts = [self._path(scene, ghost, self.palette.muted)] if ghost else []
+            panes.append(Pane(scene.inside(cells), paths, ghosts, is_dimmed=self._has_arrows(scene, runs)))
+        chart = self.cache.get("chart", scene, lambda: PathChart(self.palette))
+        self.is_incomplete = not chart.draw_panes(panes, session.cursor, session.shows_future, self.seconds_for_lines)
+        return pictures
+
+    def _draw_marks(self, scene: Scene, cells: Cells, runs: list[int]) -> str:
+        """Returns the key to the step's arrows, if there are any."""
         session = self.session
         terrain = session.source.terrain
-        cells = scene.base.copy()
         inside = scene.inside(cells)
-        has_arrows = isinstance(scene, FlatScene) and "inspector" in session.view.panels and session.focus in runs
-        paths = {
-            index: self._path(scene, session.histories[index], self.colour_of(index))
-            for index in self.begun(session.focus_last(runs))
-        }
-        ghost = session.ghost_among(runs)
-        chart = self.cache.get(("chart", pane), scene, lambda: PathChart(self.palette))
-        is_complete = chart.draw(
-            inside,
-            list(paths.values()),
-            session.cursor,
-            ghosts=[self._path(scene, ghost, self.palette.muted)] if ghost else [],
-            show_future=session.shows_future,
-            is_dimmed=has_arrows,
-            seconds=self.seconds_for(runs),
-        )
-        self.is_incomplete |= not is_complete
         for landmark in self.cache.get("landmarks", (scene, terrain.start), lambda: self._landmarks(scene)):
             mark_share(inside, *landmark, arrow_if_outside=False)
         key = ""
-        answer = session.explanation() if has_arrows else None
+        answer = session.explanation() if self._has_arrows(scene, runs) else None
         if answer and answer.value and isinstance(scene, FlatScene):
             key = draw_step_arrows(scene.axes, cells, answer.value, terrain)
-        for index, path in paths.items():
+        for index, path in self._paths(scene, runs).items():
             mark_head(inside, path, session.histories[index].shown_at(session.cursor), marker(session.styles[index]))
-        return cells, key
+        return key
 
     def _landmarks(self, scene: Scene) -> list[_Landmark]:
         terrain = self.session.source.terrain

@@ -9,7 +9,6 @@ from optiviz.charts.predictions import draw_predictions
 from optiviz.record.answer import Answer
 from optiviz.record.replay import Boundary, Confusion, FitKind, Predictions
 from optiviz.record.source import Capability
-from optiviz.tui.panels.layout import panes
 from optiviz.tui.panels.panel import Panel
 
 _SMALLEST_PANE = Size(18, 7)
@@ -30,6 +29,7 @@ class PredictionsPanel(Panel):
     title = "Predictions"
     about = "the decision boundary, the fitted curve, or predicted against true"
     needs = (Capability.PREDICTIONS,)
+    _shown: Predictions | None = None  # in one of the panes, for the heading
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
         session = self.session
@@ -38,17 +38,19 @@ class PredictionsPanel(Panel):
         most_down = max(1, below_heading.height // _SMALLEST_PANE.height)
         if len(runs) > most_across * most_down:
             runs = [session.focus if session.focus in runs else runs[0]]
-        regions = panes(len(runs), below_heading.region)
-        answers = {index: self._ask(region.size, index) for index, region in zip(runs, regions)}
-
         cells = Cells.blank(*size, self.palette)
-        cells.paste(self.panes_of(below_heading, runs, lambda pane, run: self._pane(pane, run, answers[run])), 0, 1)
-        found = next((answer.value for answer in answers.values() if answer and answer.value), None)
+        cells.paste(self.draw_split(below_heading, runs), 0, 1)
+        found = self._shown
         end = cells.write(1, 0, _heading(found) if found else self.title, self.palette.text | BOLD)
         if found and not isinstance(found, Confusion) and found.points.is_validation.any():
             key = next((text for text in _KEYS if end + _GAP_BEFORE_THE_KEY + len(text) <= size.width), "")
             cells.write_right(size.width - 1, 0, key, self.palette.muted)
         return cells
+
+    def draw_panes(self, size: Size, runs: list[int]) -> list[Cells]:
+        answers = [self._ask(size, index) for index in runs]
+        self._shown = next((answer.value for answer in answers if answer and answer.value), None)
+        return [self._pane(size, index, answer) for index, answer in zip(runs, answers)]
 
     def _ask(self, size: Size, index: int) -> Answer[Predictions] | None:
         history = self.session.histories[index]

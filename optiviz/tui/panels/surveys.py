@@ -56,9 +56,9 @@ class SurveyPanel(CurvePanel):
         failure = self._ask_all()
         return self.notice(size, failure) if failure else super().draw(size, runs)
 
-    def draw_split(self, size: Size, runs: list[int]) -> Cells:
+    def draw_split(self, size: Size, runs: list[int], hint: str = "") -> Cells:
         failure = self._ask_all()
-        return self.notice(size, failure) if failure else super().draw_split(size, runs)
+        return self.notice(size, failure) if failure else super().draw_split(size, runs, hint)
 
 
 class SharpnessPanel(SurveyPanel):

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.geometry import Region
-from textual.widgets import Footer, Input, OptionList, Static
+from textual.widgets import Input, OptionList, Static
 
 from optiviz.charts.axes import message
 from optiviz.charts.cells import Cells
@@ -23,6 +23,7 @@ from optiviz.text import printable
 from optiviz.tui.chrome.header import activity_badge
 from optiviz.tui.panels.board import Board
 from optiviz.tui.screens.player import Player
+from optiviz.tui.widgets.footer import SteadyFooter
 from optiviz.tui.widgets.stage import WORK_SECONDS, Stage
 
 _SETTLING_SECONDS = 0.35  # before slow runs are started for a preview
@@ -99,7 +100,7 @@ class Picker(Stage):
                 yield self._title
                 yield self._summary
                 yield self.canvas
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     @property
     def entry(self) -> Entry | None:

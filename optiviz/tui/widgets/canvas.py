@@ -18,6 +18,7 @@ class Canvas(Widget):
         self._draw = draw
         self._ask_for_frame = ask_for_frame
         self.cells: Cells | None = None
+        self._strips: dict[int, Strip] = {}  # of the cells, by row; opening a dialog asks for them several times
 
     def _cells_if_they_fit(self) -> Cells | None:
         return self.cells if self.cells and (self.cells.width, self.cells.height) == self.size else None
@@ -28,6 +29,7 @@ class Canvas(Widget):
         self._draw(cells)
         cells.replace_braille(terminal.markers)
         self.cells = cells
+        self._strips = {}
         return cells
 
     def redraw(self) -> None:
@@ -44,14 +46,13 @@ class Canvas(Widget):
             self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Never cached, since the terminal has been sent changes that Textual has not seen."""
+        """Not from Textual's cache, since the terminal has been sent changes that Textual has not seen."""
         cells = self._cells_if_they_fit()
         if cells is None:
             cells = self._paint()
             self._ask_for_frame()  # the picture may be incomplete
-        strips = []
         for row in crop.line_range:
-            stretches = cells.stretches(row) if row < cells.height else ()
-            strip = Strip([Segment(text, style_of(fg, bg)) for text, fg, bg in stretches])
-            strips.append(strip.crop_extend(crop.x, crop.right, None))
-        return strips
+            if row not in self._strips:
+                stretches = cells.stretches(row) if row < cells.height else ()
+                self._strips[row] = Strip([Segment(text, style_of(fg, bg)) for text, fg, bg in stretches])
+        return [self._strips[row].crop_extend(crop.x, crop.right, None) for row in crop.line_range]

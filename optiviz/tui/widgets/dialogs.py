@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import ClassVar
 
-from rich.console import RenderableType
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -44,7 +42,7 @@ def joined_lines(text: str) -> str:
 
 
 class Dialog(ModalScreen[None]):
-    """Users' text is only ever given to Textual as Text or Content, never as markup."""
+    """Users' text is only ever given to Textual as Content, never as markup."""
 
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True)]
@@ -55,7 +53,7 @@ class Dialog(ModalScreen[None]):
         self.heading = title
         self.hint = hint
         self._on_close = on_close
-        self.status = Static(Text(printable(hint)), classes="hint")
+        self.status = Static(Content(printable(hint)), classes="hint")
         self.status.display = bool(hint)
 
     def body(self) -> list[Widget]:
@@ -86,7 +84,7 @@ class Dialog(ModalScreen[None]):
             error = ""
         except InputError as refusal:
             error = printable(str(refusal))
-        self.status.update(Text(error or printable(self.hint)))
+        self.status.update(Content(error or printable(self.hint)))
         self.status.set_classes("error" if error else "hint")
         self.status.display = bool(error or self.hint)
         return not error
@@ -232,9 +230,9 @@ class Reader(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,question_mark", "cancel"), Binding("q", "quit")]
     KEYS = "↑↓ scroll · esc: close"
 
-    def __init__(self, title: str, page: str | RenderableType, on_close: Command | None = None) -> None:
+    def __init__(self, title: str, page: str | Content, on_close: Command | None = None) -> None:
         super().__init__(title, on_close=on_close)
-        self.page = Text(printable(page)) if isinstance(page, str) else page
+        self.page = Content(printable(page)) if isinstance(page, str) else page
 
     def body(self) -> list[Widget]:
         return [VerticalScroll(Static(self.page))]

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
+from itertools import groupby, zip_longest
 
-from rich.console import Group
-from rich.table import Table
-from rich.text import Text
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.containers import Vertical
 from textual.content import Content
@@ -17,38 +14,39 @@ from optiviz.tui.widgets.stage import Stage
 
 _WIDE_ENOUGH_FOR_TWO_COLUMNS = 130
 _KEYS_WIDTH = 13
+_COLUMN_WIDTH = 62
 _TEXT_WIDTH = 58  # in the palette
 
 
-def _group_table(name: str, actions: list[Action], key_style: str) -> Table:
-    table = Table.grid(padding=(0, 1))
-    table.add_column(width=_KEYS_WIDTH, style=key_style, justify="right")
-    table.add_row("", Text(name.upper(), "bold"))
+def _group_lines(name: str, actions: list[Action]) -> list[Content]:
+    lines = [Content.styled(f"{'':{_KEYS_WIDTH}} {name.upper()}", "bold")]
     for action in actions:
-        table.add_row(Text(action.keys_text), Text(action.text))
-    table.add_row()
-    return table
+        lines.append(Content.assemble((f"{action.keys_text:>{_KEYS_WIDTH}}", "bold $primary"), " ", action.text))
+    return [*lines, Content()]
+
+
+def _padded(text: Content, width: int) -> Content:
+    return text.pad_right(width - text.cell_length)
 
 
 def show_help(stage: Stage) -> None:
     actions = stage.terminal.KEY_TABLE.available(stage)
-    key_style = f"bold #{stage.palette.accent:06x}" if stage.palette.has_colour else "bold"
     is_wide = stage.size.width >= _WIDE_ENOUGH_FOR_TWO_COLUMNS
-    left: list[Table] = []
-    right: list[Table] = []
+    left: list[Content] = []
+    right: list[Content] = []
     listed = 0
     for name, group in groupby(actions, key=lambda action: action.group):
         members = list(group)
         column = right if is_wide and listed >= len(actions) // 2 else left
-        column.append(_group_table(name, members, key_style))
+        column += _group_lines(name, members)
         listed += len(members)
-    page = Table.grid(expand=True)
-    page.add_row(*(Group(*column) for column in (left, right) if column))
-    stage.app.push_screen(Reader("Keys", page).set_class(is_wide, "wide"))
+    pairs = zip_longest(left, right, fillvalue=Content())
+    lines = [_padded(first, _COLUMN_WIDTH) + second for first, second in pairs] if right else left
+    stage.app.push_screen(Reader("Keys", Content("\n").join(lines)).set_class(is_wide, "wide"))
 
 
 def _with_keys(text: Content, action: Action) -> Content:
-    return text.pad_right(_TEXT_WIDTH - len(action.text)) + action.keys_text
+    return _padded(text, _TEXT_WIDTH) + action.keys_text
 
 
 class _Actions(Provider):

@@ -9,7 +9,6 @@ from textual.binding import ActiveBinding
 from textual.geometry import Region
 from textual.screen import Screen
 from textual.timer import Timer
-from textual.widgets import Footer
 
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette
@@ -17,6 +16,7 @@ from optiviz.errors import InputError
 from optiviz.record.source import Need
 from optiviz.text import one_line
 from optiviz.tui.widgets.canvas import Canvas
+from optiviz.tui.widgets.footer import SteadyFooter
 from optiviz.tui.widgets.terminal import TerminalApp, terminal_of
 
 FRAME_SECONDS = 1 / 60
@@ -88,7 +88,7 @@ class Stage(Screen[None], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield self.canvas
-        yield Footer(compact=True)
+        yield SteadyFooter()
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
