@@ -28,6 +28,11 @@ def top_curvature(function, position):
     return np.linalg.eigvalsh(hessian.numpy()).max()
 
 
+def early_stop(losses, patience):
+    """The first epoch that comes this many after the lowest loss so far."""
+    return next(epoch for epoch in range(len(losses)) if epoch - losses[: epoch + 1].argmin() == patience)
+
+
 class Update(NamedTuple):
     before: np.ndarray
     gradient: np.ndarray  # of the batch's loss alone

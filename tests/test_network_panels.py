@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from torch.optim import SGD, Adam, AdamW
 
 from optiviz.charts.palette import DARK
-from tests.oracles import Network, top_curvature
+from tests.oracles import Network, early_stop, top_curvature
 from tests.pilot import opened
 from tests.reading import (
     COLOURS,
@@ -93,10 +93,6 @@ async def test_against_gradients_small_batches_reach_further(net):
         chart.assert_lines(COLOURS[run], *lines)
 
 
-def early_stop(losses, patience):
-    return next(epoch for epoch in range(len(losses)) if epoch - losses[: epoch + 1].argmin() == patience)
-
-
 @pytest.mark.parametrize(("by_evaluations", "across_for_an_epoch"), [(False, 1), (True, 3)])
 def test_the_flag_of_early_stopping_is_on_the_lowest_validation_loss(by_evaluations, across_for_an_epoch):
     content = network(epochs=20)
@@ -113,6 +109,17 @@ def test_the_flag_of_early_stopping_is_on_the_lowest_validation_loss(by_evaluati
 
     session.seek(stop - 1)
     assert "⚑" not in str(drawn(session, "loss"))
+
+
+def test_once_a_run_has_stopped_early_its_best_weights_are_shown(net):
+    path = net.path(Adam, lr=0.2)
+    stop = early_stop(net.losses(path, net.validation), patience=1)
+    best = path[stop - 1]
+    session = session_at(stop, SPIRALS, runs=["adam lr=0.2 patience=1"])
+    (row,) = run_list(session)
+    assert row["val loss"] == printed(net.loss(best, net.validation).item())
+    assert bar_values(drawn(session, "norms"))["total ●"] == printed(np.linalg.norm(best))
+    assert numbers_after("largest", drawn(session, "histogram")) == [printed(np.abs(best).max(), 3)]
 
 
 def test_weight_norm_as_bars_and_as_curves(session, net, paths):

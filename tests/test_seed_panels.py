@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from torch.optim import SGD
+from torch.optim import SGD, Adam
 
 from optiviz.charts.palette import DARK
-from tests.oracles import Network
+from tests.oracles import Network, early_stop
 from tests.reading import COLOURS, SLACK, Chart, bars_by_layer, bars_of, drawn, printed, run_list, session_at
 from tests.support import network, run
 
@@ -107,3 +107,35 @@ def test_a_bar_is_the_median_with_its_range(net, paths):
         assert bar.extent == printed((norms.min(), norms.max()), 3)
         assert bar.glyphs.count("█") == pytest.approx(cells_for_one * norms.min(), abs=1.3)
         assert len(bar.glyphs) == pytest.approx(cells_for_one * norms.max(), abs=1.3)
+
+
+PATIENT = network(epochs=20, seeds=2)
+PATIENT_RUN = "adam lr=0.05 patience=3"
+
+
+@pytest.fixture(scope="module")
+def losses_until_stopped():
+    """Validation losses, by seed. The first seed stops sooner than the second."""
+    nets = [Network(PATIENT, seed) for seed in range(2)]
+    losses = [net.losses(net.path(Adam, lr=0.05), net.validation) for net in nets]
+    first, second = (each[: early_stop(each, patience=3) + 1] for each in losses)
+    assert len(first) < len(second)
+    return first, second
+
+
+@pytest.mark.xfail(strict=True, reason="the timeline ends where the first seed does")
+def test_at_the_end_the_list_has_the_median_of_each_seeds_best(losses_until_stopped):
+    session = session_at(0, PATIENT, runs=[PATIENT_RUN])
+    session.seek(session.last)
+    (row,) = run_list(session)
+    assert row["val loss"] == printed(np.median([losses.min() for losses in losses_until_stopped]))
+
+
+@pytest.mark.xfail(strict=True, reason="every seed is placed by the first seed's count of gradients")
+def test_against_gradients_the_median_goes_on_until_the_last_seed_stops(losses_until_stopped):
+    session = session_at(20, PATIENT, runs=[PATIENT_RUN, "sgd"])
+    session.view.by_evaluations = True
+    chart = Chart(drawn(session, "loss"))
+    first, second = losses_until_stopped
+    updates = 3 * (len(second) - 1)
+    assert chart.mark("○") == chart.about(updates, np.median([first[-1], second[-1]]))
