@@ -123,7 +123,6 @@ def losses_until_stopped():
     return first, second
 
 
-@pytest.mark.xfail(strict=True, reason="the timeline ends where the first seed does")
 def test_at_the_end_the_list_has_the_median_of_each_seeds_best(losses_until_stopped):
     session = session_at(0, PATIENT, runs=[PATIENT_RUN])
     session.seek(session.last)
@@ -131,7 +130,6 @@ def test_at_the_end_the_list_has_the_median_of_each_seeds_best(losses_until_stop
     assert row["val loss"] == printed(np.median([losses.min() for losses in losses_until_stopped]))
 
 
-@pytest.mark.xfail(strict=True, reason="every seed is placed by the first seed's count of gradients")
 def test_against_gradients_the_median_goes_on_until_the_last_seed_stops(losses_until_stopped):
     session = session_at(20, PATIENT, runs=[PATIENT_RUN, "sgd"])
     session.view.by_evaluations = True

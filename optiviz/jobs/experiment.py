@@ -86,9 +86,9 @@ class Experiment(Job):
 
     @property
     def last(self) -> int:
-        """The budget, until the true end is known."""
+        """The budget until every first seed has ended, and then the latest end of any seed so far."""
         if all(trace.outcome for trace in self.traces):
-            return max(trace.last for trace in self.traces)
+            return max(trace.last for seeds in self.seed_traces for trace in seeds if trace.outcome)
         return self.scenario.budget
 
     @property

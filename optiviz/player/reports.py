@@ -18,6 +18,11 @@ class Reports:
     def seeds_in(self) -> int:
         return seeds_in(self._seeds)
 
+    def end(self, index: int) -> int | None:
+        """The last step of the seed that went furthest; None while none has ended."""
+        ends = (seed.last for seed in self._seeds[index] if seed.outcome)
+        return self._remembered.get(("end", index), None, lambda: max(ends, default=None))
+
     def comparisons(self, index: int) -> list[Comparison]:
         return self._remembered.get(("comparisons", index), None, lambda: comparisons(self._seeds, index))
 

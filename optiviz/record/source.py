@@ -11,6 +11,7 @@ from typing import NamedTuple
 from optiviz.record.answer import Answer
 from optiviz.record.history import History
 from optiviz.record.replay import Replay
+from optiviz.record.seeds import reported
 from optiviz.record.terrain import Terrain
 from optiviz.record.verdict import Verdict
 
@@ -39,6 +40,11 @@ class RunRecord:
     def history(self) -> History:
         """The first seed's."""
         return self.seeds[0]
+
+    @property
+    def longest(self) -> History:
+        """Of the seeds that count so far."""
+        return max(reported(self.seeds), key=lambda seed: seed.last)
 
 
 class Note(NamedTuple):
@@ -86,7 +92,7 @@ class Source:
     @property
     def last(self) -> int:
         """The end of the timeline."""
-        return max(run.history.last for run in self.runs)
+        return max(seed.last for run in self.runs for seed in run.seeds)
 
     @property
     def newest(self) -> int:

@@ -26,6 +26,7 @@ def draw_timeline(cells: Cells, session: Session, palette: Palette) -> None:
         style = session.styles[index]
         for step in run.changes:
             cells.write(column(step), 0, "┳", palette.run(style))
-        if run.history.outcome and run.history.last < session.last:
-            cells.write(column(run.history.last), 0, marker(style), palette.run(style))
+        end = session.reports.end(index)
+        if end is not None and end < session.last:
+            cells.write(column(end), 0, marker(style), palette.run(style))
     cells.write(column(session.cursor), 0, "█", palette.accent)

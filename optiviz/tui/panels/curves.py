@@ -60,7 +60,8 @@ class CurvePanel(Panel):
         return Vertical(run_range(values, histories, self.is_log))
 
     def _curves_of(self, runs: list[int]) -> list[tuple[Curve, History]]:
-        return [(curve, self.session.histories[index]) for index in runs for curve in self.curves(index)]
+        """Each with the seed that goes as far as it does."""
+        return [(curve, self.session.runs[index].longest) for index in runs for curve in self.curves(index)]
 
     def vertical(self) -> Vertical:
         """For all visible runs, so that panes share it."""
@@ -74,7 +75,7 @@ class CurvePanel(Panel):
         """For a run that is still going, as its pace so far suggests."""
         session = self.session
         ends = []
-        for history in (session.histories[index] for index in session.visible):
+        for history in (session.runs[index].longest for index in session.visible):
             if "evaluations" in history:
                 stretch = 1 if history.outcome else session.last / max(1, history.last)
                 ends.append(stretch * float(history.series("evaluations").at(history.last)))
