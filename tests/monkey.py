@@ -53,7 +53,7 @@ def act(app, rng):
         screen.input.value = rng.choice(TEXTS)
     else:
         # No slash is typed into a dialog, so every file that is written stays in the scratch folder.
-        in_dialog = ["enter"] * 4 + ["escape"] * 2 + ["down"] * 4 + ["up", "ctrl+s", "e", "[", "backspace"]
+        in_dialog = ["enter"] * 4 + ["escape"] * 2 + ["down"] * 4 + ["up", "ctrl+s", "e", "[", "backspace", "pageup"]
         key = rng.choice(in_dialog if isinstance(screen, Dialog) else [key for key in KEYS if key != "/"])
         app.post_message(key_event(key))
 

@@ -130,3 +130,10 @@ async def test_the_footer_keeps_what_fits_and_always_the_way_out(width, footer):
         await user.until(lambda: user.screen_text.splitlines()[-1].strip() == footer)
         await user.pilot.click(offset=(2, 23))
         await user.until(lambda: user.session.playback.playing)
+
+
+@pytest.mark.parametrize("opening", ["ctrl+p", "B"])
+async def test_a_list_with_no_room_survives_paging(opening):
+    async with opened("momentum", (13, 2)) as user:
+        await user.press(opening, "pageup", "pagedown", "escape", "end")
+        await user.until(lambda: user.session.cursor == 386)

@@ -174,7 +174,7 @@ class Choose(Dialog):
         self.input.cursor_blink = False
         self.input.display = searches
         self.list = OptionList()
-        self.list.can_focus = not searches
+        self.list.can_focus = False
 
     def body(self) -> list[Widget]:
         return [self.input, self.list]

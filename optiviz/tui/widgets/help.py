@@ -7,6 +7,7 @@ from itertools import groupby, zip_longest
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.containers import Vertical
 from textual.content import Content
+from textual.widgets import OptionList
 
 from optiviz.tui.widgets.dialogs import Choose, Command, Reader
 from optiviz.tui.widgets.keys import Action
@@ -72,6 +73,10 @@ class _Palette(CommandPalette):
         box = self.query_one(Vertical)
         box.border_title = "Commands"
         box.border_subtitle = Choose.KEYS
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Textual raises on paging through a list that has no room on the screen."""
+        return action != "command_list" or bool(self.query_one(OptionList).scrollable_content_region)
 
 
 def show_palette(stage: Stage) -> None:
