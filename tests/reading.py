@@ -200,11 +200,11 @@ class Bar(NamedTuple):
     @property
     def length(self):
         """In cells, without the shading beyond the value."""
-        return len(self.glyphs.rstrip("░")) - self.glyphs.count("▌") / 2
+        return len(self.glyphs.rstrip("░").removeprefix("⡇")) - self.glyphs.count("▌") / 2
 
 
 _BAR = re.compile(
-    rf"(?P<group>total|layer \d)? *(?P<marker>[{MARKERS}]) (?P<label>[a-z]*) *(?P<glyphs>[█▒▌░]*) "
+    rf"(?P<group>total|layer \d)? *(?P<marker>[{MARKERS}]) (?P<label>[a-z]*) *(?P<glyphs>[█▒▌░⡇]*) "
     rf"(?P<value>{NUMBER})(?: \((?P<low>{NUMBER}) to (?P<high>{NUMBER})\))?"
 )
 

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from optiviz.charts.braille import is_braille
+from optiviz.charts.paths import PathChart
+from optiviz.tui.panels import panel
 from optiviz.tui.widgets.terminal import BEGIN_FRAME, END_FRAME
 from tests.drawing import plotext_disabled
 from tests.pilot import key_event, opened
@@ -16,9 +18,9 @@ from tests.terminal import Terminal
 BAR_GLYPHS = "█▌▐▄▒░"
 
 
-async def panels_at_the_end(source, *keys):
+async def panels_early_on(source, *keys):
     async with opened(source, (120, 40)) as user:
-        await user.press("end", *keys)
+        await user.press("pagedown", "right", *keys)
         await user.settle()
         list_of_runs = next(row for row, line in enumerate(user.text.splitlines()) if "verdict" in line)
         return user.cells.part(0, 1, user.cells.width, list_of_runs - 1)
@@ -35,9 +37,9 @@ async def panels_at_the_end(source, *keys):
     ],
 )
 async def test_with_plotext_disabled_no_line_or_bar_is_left(source, keys):
-    drawn = await panels_at_the_end(source, *keys)
+    drawn = await panels_early_on(source, *keys)
     with plotext_disabled():
-        bare = await panels_at_the_end(source, *keys)
+        bare = await panels_early_on(source, *keys)
     assert is_braille(drawn.glyph).any() and set(BAR_GLYPHS) & set(str(drawn))
     assert not is_braille(bare.glyph).any() and not set(BAR_GLYPHS) & set(str(bare))
     assert re.findall(r"\d[\d.e-]*", str(bare)) == re.findall(r"\d[\d.e-]*", str(drawn))
@@ -106,6 +108,8 @@ def test_frames_are_synchronised_where_the_terminal_can(has_synchronised_output)
     [
         ("momentum", ["g", *"12", "backspace", "7", "enter", "right"], "step 18 / 386"),
         ("momentum", ["ctrl+p", *"last step", "enter"], "step 386 / 386"),
+        ("momentum", ["ctrl+p", *"step go", "enter", *"17", "enter"], "step 17 / 386"),
+        ("momentum", ["ctrl+p", *"3d", "enter"], "Paths in 3-D"),
         ("momentum", ["v", *"grad", "enter", "m", "end"], "Gradient norm"),
         (None, [*"sq", "backspace", *"addle", "enter", "g", "9", "enter"], "step 9 / "),
     ],
@@ -137,3 +141,50 @@ async def test_a_list_with_no_room_survives_paging(opening):
     async with opened("momentum", (13, 2)) as user:
         await user.press(opening, "pageup", "pagedown", "escape", "end")
         await user.until(lambda: user.session.cursor == 386)
+
+
+@pytest.mark.parametrize("clicked", [(10, 6), (3, 0)])
+def test_two_clicks_together_close_only_the_palette(clicked):
+    click = "\x1b[<0;{0};{1}M\x1b[<0;{0};{1}m".format(clicked[0] + 1, clicked[1] + 1)
+    with Terminal([*COMMAND, "play", "momentum", "--paused"]) as terminal:
+        terminal.wait_for("q quit")
+        terminal.send("]\x10")
+        terminal.wait_for("Leap forwards")
+        terminal.send(click + click)
+        terminal.wait_for(lambda text: "Leap forwards" not in text)
+        terminal.send("q")
+        terminal.wait_for("There are unsaved edits")
+
+
+def test_keys_that_follow_the_one_that_quits_do_nothing():
+    with Terminal([*COMMAND, "play", "momentum", "--paused"]) as terminal:
+        terminal.wait_for("q quit")
+        terminal.send("qa")
+        assert terminal.wait_for_exit() == 0
+
+
+def noted(results, result):
+    results.append(result)
+    return result
+
+
+async def test_a_view_that_follows_a_run_never_shows_half_drawn_paths(monkeypatch):
+    async with opened({"surface": {"name": "bowl"}}, steps=600, runs=["sgd lr=0.05 noise=5"]) as user:
+        await user.press("z", "z", "g", *"500", "enter", "f")
+        await user.settle()
+        monkeypatch.setattr(panel, "SECONDS_IN_A_FRAME", 1e-9)  # one build in each frame
+        are_complete = []
+        draw_panes = PathChart.draw_panes
+        monkeypatch.setattr(PathChart, "draw_panes", lambda *args: noted(are_complete, draw_panes(*args)))
+        views_shown = set()
+        for step in range(500, 600):
+            user.session.seek(step)
+            user.player.frame()
+            assert are_complete[-1], "the picture that is shown is the last one drawn"
+            views_shown.add(str(user.cells.part(0, 1, 6, 14)))
+        assert len(views_shown) > 3 and not all(are_complete)
+        await user.settle()
+        caught_up = user.cells.data
+        await user.press("m", "m")  # which draws it afresh
+        await user.settle()
+        np.testing.assert_array_equal(user.cells.data, caught_up)

@@ -396,7 +396,7 @@ def test_a_bars_length_is_its_value_to_a_quarter_of_a_cell():
     ("bar", "expected"),
     [
         (Bar(0, 2.5), "● █████▌ 2.5"),
-        (Bar(0, 1e-9), "● ▌ 1e-9"),
+        (Bar(0, 1e-9), "● ⡇ 1e-9"),
         (Bar(0, 0), "●  0"),
         (Bar(0, np.nan), "●  nan"),
         (Bar(0, np.inf), "● █████████████████████→ inf"),

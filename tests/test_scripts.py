@@ -26,7 +26,7 @@ name = 'momentum'
 lr = 0.05
 beta = 0.9
 
-w = np.array(START)
+w = np.array(START, float)
 v = np.zeros_like(w)
 for t in count(1):
     g = gradient(*w)
@@ -160,10 +160,13 @@ def test_a_rule_may_use_the_scripts_own_names(others):
     assert_script_agrees(optiviz.build(content, runs=["ending schedule=cosine clip=1 noise=0.1", *others], steps=9))
 
 
-@pytest.mark.parametrize(("spec", "short"), [("radam beta2=0.6", True), ("guarded", True), ("unguarded", False)])
+@pytest.mark.parametrize(
+    ("spec", "short"), [("radam beta2=0.6", True), ("guarded", True), ("capped", True), ("unguarded", False)]
+)
 def test_a_division_by_zero_ends_as_in_optiviz(spec, short):
     rules = {
         "guarded": {"equations": "w = w - g*where(t > 1, lr/(t - 1), lr)"},
+        "capped": {"equations": "w = w - lr*g*min(1/(t - 1), 1)"},
         "unguarded": {"equations": "w = w - g*(lr/(t - 3))"},
     }
     scenario = optiviz.build({"surface": {"formula": "x^2"}, "rule": rules}, runs=[spec], steps=9)
@@ -265,3 +268,17 @@ def test_a_head_stands_in_for_a_definition(library):
 def test_the_linker_refuses_a_missing_name_and_a_clash(library, tail, cause):
     with pytest.raises(LookupError, match=cause):
         linker.linked("", tail, [library])
+
+
+def test_a_start_typed_as_whole_numbers_gives_the_same_results():
+    source = exported(optiviz.build(surface="bowl", steps=50, runs=["rprop lr=0.1"], start=[3, 2]))
+    assert "START = [3.0, 2.0]" in source
+    with_floats = python(SCRIPT)
+    SCRIPT.write_text(source.replace("[3.0, 2.0]", "[3, 2]"))
+    assert python(SCRIPT) == with_floats
+
+
+def test_a_title_prints_as_it_was_written():
+    title = "Übung 3: η und \\beta"
+    exported(optiviz.build({"title": title, "surface": {"name": "bowl"}, "steps": 2}))
+    assert python(SCRIPT).splitlines()[0] == title

@@ -309,3 +309,12 @@ def test_in_one_dimension_the_arrows_point_left_or_right():
         chart.x.about(x[2] + 0.9 * (x[2] - x[1])),
         chart.x.about(x[3]),
     ]
+
+
+@pytest.mark.parametrize("steps", [1000, 20_000])
+def test_a_thinned_curves_head_is_at_the_true_loss(steps):
+    content = BOWL | {"steps": steps, "loss_axis": "linear"}
+    losses = bowl(*descent(bowl, START, 60, lr=0.01, momentum=0.99))
+    for cursor in range(41, 60, 3):
+        chart = Chart(drawn(session_at(cursor, content, runs=["momentum lr=0.01 beta=0.99"]), "loss"))
+        assert chart.mark(MARKERS[0]) == chart.about(cursor, losses[cursor])

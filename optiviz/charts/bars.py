@@ -144,7 +144,11 @@ def _draw_beside_value(cells: Cells, bar: Bar, top: float, palette: Palette) -> 
         text += f" ({number(low, _SHORT_DIGITS)} to {number(high, _SHORT_DIGITS)})"
         room -= _RANGE_WIDTH
 
-    end = _place(cells, 0, _length(bar.value, top, room), BLOCKS, colour)
+    length = _length(bar.value, top, room)
+    if length == 0 and bar.value > 0:
+        end = _place(cells, 0, 1, DOTS, colour)  # a hairline, so that no value above 0 vanishes
+    else:
+        end = _place(cells, 0, length, BLOCKS, colour)
     if bar.extent:
         first, last = (int(room * _share(value, top)) for value in bar.extent)
         _place(cells, first, end - first, _BELOW_THE_VALUE, colour)
@@ -175,8 +179,8 @@ def _share(value: float, top: float) -> float:
 
 
 def _length(value: float, top: float, room: int) -> int:
-    """In half cells. No value above 0 vanishes."""
-    return max(1, round(BLOCKS.across * room * _share(value, top))) if value > 0 else 0
+    """In half cells."""
+    return round(BLOCKS.across * room * _share(value, top))
 
 
 def _place(cells: Cells, left: int, length: int, look: Marker, colour: int) -> int:

@@ -1,7 +1,7 @@
 """Curves against the step, drawn once and then uncovered as far as any cursor."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
@@ -15,6 +15,7 @@ from optiviz.charts.palette import marker
 from optiviz.charts.segments import Segments
 from optiviz.charts.thinning import thinned
 from optiviz.charts.trail import Stretch, Trail, draw_stretches, shares_of
+from optiviz.record.series import Series
 
 _POINTS_IN_A_CELL = 2 * DOTS_ACROSS  # a peak and a trough for each column of dots
 _SEGMENTS_IN_A_BLOCK = 64  # a curve is only ever drawn whole; blocks let that be spread over frames
@@ -26,6 +27,9 @@ _SECONDS_OUT_OF_SIGHT = 0.003  # of a frame, for a chart that the previous one i
 trails_in_use: WeakValueDictionary[Hashable, Trail] = WeakValueDictionary()
 
 
+Head = Callable[[int], tuple[float, float]]  # the true x and value at a cursor
+
+
 @dataclass
 class Curve:
     style: int | None  # None: a guide or a ghost, which is drawn whole and muted
@@ -35,6 +39,7 @@ class Curve:
     dashed: bool = False
     band: tuple[Array, Array] | None = None
     best: tuple[float, float] | None = None  # a point to flag once the curve has ended
+    head: Head | None = None  # for a curve that has been thinned already
 
 
 class _PlacedCurve:
@@ -67,6 +72,16 @@ class _PlacedCurve:
 
     def points_reached(self, cursor: int) -> int:
         return int(self.steps.searchsorted(cursor, "right"))
+
+    def head_at(self, cursor: int) -> tuple[float, float]:
+        """Thinning keeps peaks and troughs, so the last point that it kept may be far from the true one."""
+        curve = self.curve
+        if curve.head:
+            return curve.head(cursor)
+        series = Series(curve.values, curve.steps)
+        place = series.place_of(cursor)
+        x = series.steps_of(place) if curve.x is None else curve.x[place]
+        return float(x), float(curve.values[place])
 
     def picture(self) -> Array:
         patterns = self.whole.picture()
@@ -148,7 +163,7 @@ class CurveChart:
             self._shade_band(inside, placed, style, placed.points_reached(cursor))
             inside.dots(placed.picture_at(cursor), palette.run(style))
         for placed, style in runs:
-            self._mark_head(inside, placed, style, placed.points_reached(cursor))
+            self._mark_head(inside, placed, style, cursor)
         return cells
 
     def _shade_band(self, inside: Cells, placed: _PlacedCurve, style: int, reached: int) -> None:
@@ -157,9 +172,16 @@ class CurveChart:
             is_reached = np.arange(inside.width) <= placed.across[reached - 1] * inside.width
             inside.bg[placed.band & is_reached] = palette.faded(palette.run(style), _BAND_STRENGTH)
 
-    def _mark_head(self, inside: Cells, placed: _PlacedCurve, style: int, reached: int) -> None:
+    def _mark_head(self, inside: Cells, placed: _PlacedCurve, style: int, cursor: int) -> None:
+        reached = placed.points_reached(cursor)
         curve = placed.curve
         colour = self.axes.palette.run(style)
         if reached == len(placed.steps) and curve.best is not None:
             self.axes.mark(inside, *curve.best, "⚑", colour)
-        mark_share(inside, placed.across[:reached], placed.up[:reached], marker(style, curve.dashed), colour)
+        across = placed.across[:reached]
+        up = placed.up[:reached]
+        if placed.steps[reached - 1] < cursor and reached < len(placed.steps):
+            x, value = placed.head_at(cursor)
+            across = np.append(across, self.axes.x.share(x))
+            up = np.append(up, self.axes.y.share(value))
+        mark_share(inside, across, up, marker(style, curve.dashed), colour)

@@ -1,6 +1,6 @@
 """Prepares runs' figures for drawing as curves, on the screen and in exported pictures alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,8 +17,12 @@ _SHARE_FOR_A_BAND = 0.2  # of the points, since each takes a sort over all seeds
 
 
 def curve_of(series: Series, most_points: int) -> Curve:
+    def head(cursor: int) -> tuple[float, float]:
+        place = series.place_of(cursor)
+        return float(series.steps_of(place)), float(series.values[place])
+
     places = thinned(series.values, most_points)
-    return Curve(None, series.values[places], series.steps_of(places))
+    return Curve(None, series.values[places], series.steps_of(places), head=head)
 
 
 def curve_over(seeds: Sequence[History], figure: str, most_points: int) -> Curve:
@@ -43,17 +47,30 @@ def extremes(curves: Sequence[tuple[Curve, History]]) -> tuple[list[Array], list
     return values, histories
 
 
+def _with_points_moved(curve: Curve, move: Callable[[float, float], tuple[float, float]]) -> Curve:
+    """Its head, and its best point."""
+    head = curve.head
+    return replace(
+        curve,
+        best=move(*curve.best) if curve.best else None,
+        head=(lambda cursor: move(*head(cursor))) if head else None,
+    )
+
+
+def against(curve: Curve, across: Series) -> Curve:
+    """With another figure in place of the step."""
+    moved = _with_points_moved(curve, lambda step, value: (float(across.at(int(step))), value))
+    return replace(moved, x=across.at(curve.steps))
+
+
 def lowered(curve: Curve, offset: float) -> Curve:
     """For a log axis, on which negative losses are measured from the lowest."""
     band = None
     if curve.band:
         low, high = curve.band
         band = low - offset, high - offset
-    best = None
-    if curve.best:
-        step, value = curve.best
-        best = step, value - offset
-    return replace(curve, values=curve.values - offset, band=band, best=best)
+    moved = _with_points_moved(curve, lambda x, value: (x, value - offset))
+    return replace(moved, values=curve.values - offset, band=band)
 
 
 def lowered_name(name: str, offset: float) -> str:

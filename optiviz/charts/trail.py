@@ -7,6 +7,7 @@ up to a point is then the blocks before it, which is one comparison, and the few
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -146,8 +147,7 @@ def draw_stretches(stretches: Sequence[Stretch], seconds: float) -> bool:
     deadline = time.perf_counter() + seconds
     stretches = stretches[::-1]
     _read(stretches, deadline)
-    pieces = (piece for stretch in stretches for piece in stretch.trail.undrawn_pieces(stretch.segment_count))
-    for batch in _batches(pieces):
+    for batch in _batches(_pieces_in_turn(stretches)):
         for piece, patch in zip(batch, draw_lines([piece.segments for piece in batch])):
             piece.trail.add(piece, patch)
         if time.perf_counter() > deadline:
@@ -164,6 +164,19 @@ def _read(stretches: Sequence[Stretch], deadline: float) -> None:
             stretch.trail.read_slice(stretch.shares, stretch.length)
             if time.perf_counter() > deadline:
                 return
+
+
+def _pieces_in_turn(stretches: Sequence[Stretch]) -> Iterator[Piece]:
+    """The lines take turns here too. Stretches of one line follow each other, since they share its blocks."""
+
+    def pieces_of(trail: Trail) -> Iterator[Piece]:
+        for stretch in stretches:
+            if stretch.trail is trail:
+                yield from trail.undrawn_pieces(stretch.segment_count)
+
+    trails = dict.fromkeys(stretch.trail for stretch in stretches)
+    for turn in zip_longest(*map(pieces_of, trails)):
+        yield from filter(None, turn)
 
 
 def _batches(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

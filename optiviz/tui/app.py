@@ -53,24 +53,28 @@ class OptivizApp(TerminalApp):
         gc.freeze()  # keeps what start-up made out of collections
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
+    @property
+    def _is_closing(self) -> bool:
+        return self.return_code is not None or not self.screen_stack
+
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.InputEvent | events.Paste) and not self.screen_stack:  # the app is closing
+        if isinstance(event, events.InputEvent | events.Paste) and self._is_closing:
             return
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             await finish_earlier_keys(self)
-            if not self.screen_stack or await self._take_typed(event):
+            if self._is_closing or await self._take_typed(event):
                 return
         await super().on_event(event)
 
     async def _take_typed(self, event: events.Key | events.Paste) -> bool:
         """Returns whether it has been dealt with."""
-        if isinstance(event, events.Paste):
-            if isinstance(self.screen, Dialog):
-                event.text = self.screen.pasted(event.text)
-            return False
         if isinstance(self.screen, Stage):
-            self.screen.before_key(event)
-        return self.focused is not None and event.key not in _QUIT_KEYS and await run_binding_now(self, event.key)
+            self.screen.before_typing(event)
+        if isinstance(event, events.Key):
+            return self.focused is not None and event.key not in _QUIT_KEYS and await run_binding_now(self, event.key)
+        if isinstance(self.screen, Dialog):
+            event.text = self.screen.pasted(event.text)
+        return False
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action != "perform":

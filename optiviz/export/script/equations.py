@@ -145,6 +145,7 @@ class PrintedRule:
         self._initial = {name: tree for name, tree in rule.initial.items() if name in read}
         self.state = list(self._initial)
         self.settings = [name for name in rule.settings if name in read | names_in(*self._initial.values())]
+        self.reads_the_step = "t" in read
         self.is_scheduled = "lr" in read and any(phase.schedule for phase in phases)
         names = [*self.settings, *self.state, *(equation.target for equation in equations)]
         self._names = {variable(name): python_name(name) for name in names}
@@ -197,5 +198,5 @@ def schedule_call(table: Mapping[str, Any] | None) -> str:
     builder = schedules.BUILDERS[table["kind"]]
     schedule = call(builder.__name__, **literals(schedules.settings_of(table)))
     if table["warmup"]:
-        return call(schedules.warmed_up.__name__, schedule, warmup=ascii(table["warmup"]))
+        return call(schedules.warmed_up.__name__, schedule, warmup=repr(table["warmup"]))
     return schedule

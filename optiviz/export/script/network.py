@@ -34,13 +34,13 @@ def _bundled_data(plan: Plan) -> dict[str, str]:
     source = BUNDLED[table.name]
     constants = {}
     if source.generate or plan.network.init == "after_data":
-        constants["DATA_RNG"] = call("np.random.default_rng", ascii(table.seed))
+        constants["DATA_RNG"] = call("np.random.default_rng", repr(table.seed))
     if source.generate:
         noise = source.noise if table.noise is None else table.noise
         arguments = {"samples": table.samples or source.samples, "noise": noise, "seed": table.seed}
         drawn = call(source.generate.__name__, rng="DATA_RNG", **literals(arguments))
     else:
-        drawn = call(generators.from_scikit_learn.__name__, ascii(table.name.replace("-", "_")))
+        drawn = call(generators.from_scikit_learn.__name__, repr(table.name.replace("-", "_")))
     data = dataset_for(plan)
     options = {
         "has_classes": data.classes > 0,
@@ -68,17 +68,17 @@ def _save_beside(script: Path, data: Dataset) -> Path:
 
 def _built_in_network(plan: Plan) -> tuple[dict[str, str], str]:
     """Constants, and an expression that makes the network from them."""
-    seed = ascii(plan.seed)
+    seed = repr(plan.seed)
     weights = {
         "numpy": call("normal_weights", "SIZES", call("np.random.default_rng", seed)),
         "after_data": call("normal_weights", "SIZES", "DATA_RNG"),
         "torch": call("default_weights", "SIZES", seed=seed),
     }
     constants = {
-        "SIZES": ascii(list(mlp_for(plan).sizes)),
+        "SIZES": repr(list(mlp_for(plan).sizes)),
         "WEIGHTS": f"{weights[plan.network.init]}.astype({plan.network.dtype!a})",
     }
-    return constants, call("BuiltInNetwork", "SIZES", ascii(plan.network.activation), "WEIGHTS")
+    return constants, call("BuiltInNetwork", "SIZES", repr(plan.network.activation), "WEIGHTS")
 
 
 def _users_network(plan: Plan) -> str:
@@ -106,7 +106,7 @@ def _problem(plan: Plan, network: str) -> str:
     fields = {
         "data": "DATA",
         "make_network": f"lambda: {network}",
-        "loss": call("Loss", classes=ascii(loss.classes), scale=ascii(loss.scale)),
+        "loss": call("Loss", classes=repr(loss.classes), scale=repr(loss.scale)),
         **literals({"epochs": plan.budget, "seed": plan.seed, "batch_seed": plan.batch_seed}),
         "limit": call("Limit", **literals(limit_for(plan.stop)._asdict())),
     }
@@ -117,7 +117,7 @@ def _training(name: str, plan: Plan, run: PrintedRun) -> str:
     make_optimizer = run.make_optimizer or call("partial", "ByRule", rule=run.rule)
     options = {}
     if plan.run.patience:
-        options["patience"] = call("Patience", ascii(plan.run.patience), lanes="1")
+        options["patience"] = call("Patience", repr(plan.run.patience), lanes="1")
     stages = []
     if plan.network.model and plan.run.rule:
         stages.append("with_dense_gradients")
@@ -125,7 +125,7 @@ def _training(name: str, plan: Plan, run: PrintedRun) -> str:
         stages.append(call("partial", "with_treatment", "treat"))
     if stages:
         options["stages"] = list_of(stages)
-    return call("train", "PROBLEM", ascii(name), make_optimizer, run.phases, **options)
+    return call("train", "PROBLEM", repr(name), make_optimizer, run.phases, **options)
 
 
 def draft(names: Sequence[str], plans: Sequence[Plan], script: Path) -> Draft:
@@ -141,8 +141,8 @@ def draft(names: Sequence[str], plans: Sequence[Plan], script: Path) -> Draft:
         data = dataset_for(plan)
         path = _save_beside(script, data)
         advice = f"the script reads its data from {path}"
-        beside = call("Path(__file__).with_name", ascii(path.name))
-        constants = {"DATA": call("saved_data", beside, train_count=ascii(data.train_count))}
+        beside = call("Path(__file__).with_name", repr(path.name))
+        constants = {"DATA": call("saved_data", beside, train_count=repr(data.train_count))}
     if takes_integers:
         constants["DATA"] = call("with_integer_inputs", constants["DATA"])
     if plan.network.model:

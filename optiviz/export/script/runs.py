@@ -31,7 +31,7 @@ def _phases(plan: Plan, for_the_optimizer: Sequence[Mapping[str, str]]) -> str:
             options["batch_size"] = phase.batch_size
             if phase.sets_dropout:
                 options["dropout"] = phase.dropout
-        printed.append(call("Phase", at=ascii(phase.at), **own, **literals(options)))
+        printed.append(call("Phase", at=repr(phase.at), **own, **literals(options)))
     return list_of(printed)
 
 
@@ -46,7 +46,7 @@ def _by_rule(plan: Plan, functions: Functions) -> PrintedRun:
     name = functions.add(f"{python_name(plan.run.label)}_rule", parameters, [*body, "return w"])
     for_the_rule = []
     for phase in plan.run.phases:
-        own = {"settings": ascii(rule.settings_in(phase))}
+        own = {"settings": repr(rule.settings_in(phase))}
         if phase.schedule and rule.is_scheduled:
             own["schedule"] = schedule_call(phase.schedule)
         for_the_rule.append(own)

@@ -48,8 +48,8 @@ def _descent(name: str, run: PrintedRun) -> str:
     if run.rule:
         optimizer = call("RuleOnSurface", "PROBLEM", run.rule)
     else:
-        optimizer = call("TorchOnSurface", "PROBLEM", run.make_optimizer, shape=ascii(run.shape))
-    return call("descend", "PROBLEM", ascii(name), optimizer, run.phases)
+        optimizer = call("TorchOnSurface", "PROBLEM", run.make_optimizer, shape=repr(run.shape))
+    return call("descend", "PROBLEM", repr(name), optimizer, run.phases)
 
 
 def draft(names: Sequence[str], plans: Sequence[Plan]) -> Draft:

@@ -1,4 +1,4 @@
-"""Lays out Python's statements. The parts are source already: text from a scenario must come through `ascii`."""
+"""Lays out Python's statements. The parts are source already: text from a scenario must come through `repr`."""
 
 from collections.abc import Iterable, Mapping
 from textwrap import indent
@@ -29,7 +29,7 @@ def list_of(items: Iterable[str]) -> str:
 
 
 def literals(values: Mapping[str, Any]) -> dict[str, str]:
-    return {name: ascii(value) for name, value in values.items()}
+    return {name: repr(value) for name, value in values.items()}
 
 
 def assignments(values: Mapping[str, str]) -> list[str]:

@@ -79,9 +79,10 @@ class _Loop:
         assert plan.run.rule is not None
         self._phases = [phase for phase in plan.run.phases if phase.at < plan.budget]
         self._rule = PrintedRule(plan.run.rule, self._phases)
+        self._is_users_rule = bool(plan.run.rule_json)
         self._lr = "base_lr" if self._rule.is_scheduled else "lr"
         self.label = python_name(plan.run.label)
-        self.name = ascii(name)
+        self.name = repr(name)
         self.settings = self._settings_in(self._phases[0])
         self.has_noise = "noise" in self.settings
         slots = {
@@ -112,6 +113,8 @@ class _Loop:
         if self._rule.is_scheduled:
             lines.append("lr = schedule(base_lr, t - 1)")
         lines += treatment_lines(self._phases, ["noise", "clip"], {"draw": "random_draw(t)"})
+        if self._is_users_rule and self._rule.reads_the_step:
+            lines.append("t = np.float64(t)  # so that dividing by 0, or a huge power, gives inf and does not raise")
         return lines + self._rule.lines
 
 
@@ -125,9 +128,9 @@ def _problem(plan: Plan, has_noise: bool) -> str:
             "DIVERGED_ABOVE": limit.norm,
         }
     )
-    constants["CENTRE"] = ascii(list(centre_for(plan))) if limit.is_strict else "START"
+    constants["CENTRE"] = repr(list(centre_for(plan))) if limit.is_strict else "START"
     if has_noise:
-        constants["SEED"] = ascii(plan.seed)
+        constants["SEED"] = repr(plan.seed)
     return blocks("\n".join(assignments(constants)), loss_function(plan.surface), gradient_function(plan.surface))
 
 

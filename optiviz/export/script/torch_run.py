@@ -31,7 +31,7 @@ def reference(code: Code | Attached, seed: int) -> str:
         raise InputError(f"{code} lives in memory, where a script cannot reach it; give it as FILE.py:name")
     place = str(Path(code.place).resolve()) if code.version else code.place
     first, *inner = code.name.split(".")
-    names = call("load", ascii(str(code.folder)), ascii(place), seed=ascii(seed))
+    names = call("load", repr(str(code.folder)), repr(place), seed=repr(seed))
     return ".".join([f"{names}[{first!a}]", *inner])
 
 
@@ -60,12 +60,12 @@ def _entered(driver: Driver, phase: Phase) -> dict[str, str]:
     fields = {}
     changes = driver.enter(phase)
     if any(changes):
-        fields["changes"] = ascii(changes)
+        fields["changes"] = repr(changes)
     if phase.schedule:
         lr, shares = driver.adapter.rate_shares(phase.settings)
-        fields["settings"] = ascii({"lr": lr})
+        fields["settings"] = repr({"lr": lr})
         fields["schedule"] = schedule_call(phase.schedule)
-        fields["shares"] = ascii(shares)
+        fields["shares"] = repr(shares)
     return fields
 
 
@@ -81,13 +81,13 @@ def torch_run(plan: Plan) -> TorchRun:
         driver = stepper_at(plan, 0).driver
         caller = _tried_out(plan).caller
     loop = caller.loop or loops.closure_alone  # which suits all of torch.optim
-    arguments = {"factory": factory, "options": ascii(driver.adapter.options), "loop": loop.__name__}
+    arguments = {"factory": factory, "options": repr(driver.adapter.options), "loop": loop.__name__}
     if caller.keyword:
-        arguments["keyword"] = ascii(caller.keyword)
+        arguments["keyword"] = repr(caller.keyword)
     partner = driver.adapter.partner
     if partner:
         its_factory = f"torch.optim.{partner.factory.__name__}"
-        arguments["partner"] = call("Partner", its_factory, places=ascii(partner.places), shared=ascii(partner.shared))
+        arguments["partner"] = call("Partner", its_factory, places=repr(partner.places), shared=repr(partner.shared))
     phases = [_entered(driver, phase) for phase in plan.run.phases]
     kind = "ByTorchWithChanges" if any(phases) else "ByTorch"
     return TorchRun(call("partial", kind, **arguments), tuple(driver.params[0].shape), phases)

@@ -28,19 +28,13 @@ def _draft(names: Sequence[str], plans: Sequence[Plan], path: Path) -> Draft:
     return surface.draft(names, plans)
 
 
-def _escaped(text: str) -> str:
-    """On one line, and in ASCII, which any terminal can print."""
-    quoted = ascii(text)
-    return quoted[1:-1]
-
-
 def write_script(scenario: Scenario, path: Path) -> str:
     """Returns any advice that goes with the script."""
     if scenario.table.seeds > 1:
         raise InputError("a script runs one seed; export it with --seeds 1")
     plans = [plan_for(scenario, index) for index in range(len(scenario.runs))]
     draft = _draft(scenario.names, plans, path)
-    calls = [call("np.seterr", all=ascii("ignore")), call("print", ascii(_escaped(scenario.title))), draft.runs]
+    calls = [call("np.seterr", all=repr("ignore")), call("print", repr(scenario.title)), draft.runs]
     tail = blocks(draft.definitions, "\n".join(calls))
     heading = _HEADING if draft.head else f"{_HEADING} The problem and the runs are at the end."
     write_atomically(path, f"{heading}\n" + linked(draft.head, tail, [*draft.modules, runtime]))

@@ -13,7 +13,7 @@ from optiviz.charts.axes import Axes, message, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.curves import Curve, CurveChart
 from optiviz.charts.ranges import loss_range, run_range
-from optiviz.charts.run_curves import curve_over, extremes, lowered, lowered_name
+from optiviz.charts.run_curves import against, curve_over, extremes, lowered, lowered_name
 from optiviz.charts.scales import Scale, fitted
 from optiviz.record.history import History
 from optiviz.record.seeds import reported
@@ -93,18 +93,18 @@ class CurvePanel(Panel):
         if session.view.by_evaluations:
             title += " by gradients"
             end = self._last_evaluation()
-            curves = [_against_evaluations(curve, history) for curve, history in shown]
+            curves = [against(curve, history.series("evaluations")) for curve, history in shown]
         else:
             end = session.last
             curves = [curve for curve, _ in shown]
         axes = Axes(*size, Scale(0, max(1, end), is_whole=True), scale, self.palette)
         return CurveChart(axes, [lowered(curve, offset) for curve in curves], previous), title
 
-    def _picture(self, size: Size, runs: list[int], seconds: float) -> tuple[Cells, str]:
+    def _picture(self, size: Size, runs: list[int], seconds: float, pane: int | None = None) -> tuple[Cells, str]:
         """With its title."""
         session = self.session
         look = size, session.focus, session.visible, session.view.by_evaluations, session.view.log_loss
-        latest = self.cache.get(tuple(runs), look, _Latest)
+        latest = self.cache.get(("chart", pane), (look, runs), _Latest)
         contents = session.version, self.inputs()
         if latest.chart is None or latest.contents != contents:
             latest.chart, latest.title = self._build(size, runs, latest.chart)
@@ -127,19 +127,10 @@ class CurvePanel(Panel):
         pictures = {}
         for index in runs[self._first_pane :] + runs[: self._first_pane]:
             if self.begun([index]):
-                pictures[index], _ = self._picture(size, [index], seconds=deadline - time.perf_counter())
+                pictures[index], _ = self._picture(size, [index], deadline - time.perf_counter(), pane=index)
             else:
                 pictures[index] = message(*size, "", self.why_empty(), self.palette)
         return [pictures[index] for index in runs]
-
-
-def _against_evaluations(curve: Curve, history: History) -> Curve:
-    evaluations = history.series("evaluations")
-    best = None
-    if curve.best:
-        step, value = curve.best
-        best = float(evaluations.at(int(step))), value
-    return replace(curve, x=evaluations.at(curve.steps), best=best)
 
 
 class RecordedPanel(CurvePanel):
@@ -150,9 +141,9 @@ class RecordedPanel(CurvePanel):
     def suits(cls, source: Source) -> bool:
         return source.offers([cls.figure]) or source.offers([cls.validation_figure])
 
-    def _curve(self, seeds: list[History], figure: str) -> Curve:
+    def _curve(self, owner: Hashable, seeds: list[History], figure: str) -> Curve:
         extent = [(seed.identity, len(seed.series(figure))) for seed in seeds]
-        return self.cache.get((seeds[0].identity, figure), extent, lambda: curve_over(seeds, figure, _POINTS))
+        return self.cache.get((owner, figure), extent, lambda: curve_over(seeds, figure, _POINTS))
 
     def curves(self, index: int) -> list[Curve]:
         run = self.session.runs[index]
@@ -161,7 +152,7 @@ class RecordedPanel(CurvePanel):
         style = self.session.styles[index]
         figures = [figure for figure in (self.figure, self.validation_figure) if figure in history]
         curves = [
-            replace(self._curve(seeds, figure), style=style, dashed=figure == self.validation_figure)
+            replace(self._curve(index, seeds, figure), style=style, dashed=figure == self.validation_figure)
             for figure in figures
         ]
         best = history.outcome.best if history.outcome else None
@@ -170,7 +161,7 @@ class RecordedPanel(CurvePanel):
         return curves
 
     def ghost_curves(self, ghost: History) -> list[Curve]:
-        return [self._curve([ghost], self.figure)]
+        return [self._curve("ghost", [ghost], self.figure)]
 
     def hint(self) -> str:
         has_validation = any(self.validation_figure in history for history in self.session.histories)

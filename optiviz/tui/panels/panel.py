@@ -44,8 +44,8 @@ class Panel:
         """A picture of this size for each run, with no title: each gets its run's name."""
         raise NotImplementedError
 
-    def position_at(self, size: Size, column: int, row: int) -> tuple[float, float] | None:
-        """The point of the surface in this cell, if the panel shows one there."""
+    def position_at(self, column: int, row: int) -> tuple[float, float] | None:
+        """The point of the surface in this cell of the last picture, if the panel shows one there."""
         return None
 
     def draw_split(self, size: Size, runs: list[int], hint: str = "") -> Cells:

@@ -5,16 +5,20 @@ from typing import NamedTuple
 import numpy as np
 from textual.geometry import Size
 
-from optiviz.arrays import Array
+from optiviz.arrays import Array, Window
 from optiviz.charts.axes import mark_share, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
 from optiviz.charts.paths import Pane, Path, PathChart, mark_head
+from optiviz.player.view import Angles
 from optiviz.record.history import History
 from optiviz.record.source import Capability
 from optiviz.tui.panels.panel import Panel
 from optiviz.tui.panels.scene import FlatScene, Scene, scene_for
 from optiviz.tui.panels.step_arrows import draw_step_arrows
+
+# Moving the view changes no other panel, so the paths may take most of the 50 ms that a key has.
+_SECONDS_FOR_A_MOVED_VIEW = 0.025
 
 
 class _Landmark(NamedTuple):
@@ -24,26 +28,43 @@ class _Landmark(NamedTuple):
     colour: int
 
 
+class _Setting(NamedTuple):
+    """Everything that decides a scene."""
+
+    size: Size
+    loss: object
+    angles: Angles | None
+    window: Window
+
+    def is_shifted_from(self, other: "_Setting") -> bool:
+        if self._replace(window=other.window) != other or len(self.window) != len(other.window):
+            return False
+        return np.allclose(np.ptp(self.window, axis=1), np.ptp(other.window, axis=1), atol=0)
+
+
+class _Shot(NamedTuple):
+    """A scene, and the paths that have been drawn on it so far."""
+
+    setting: _Setting
+    scene: Scene
+    chart: PathChart
+
+
 class PathsPanel(Panel):
     title = "Paths"
     about = "each run's path over the surface"
     needs = (Capability.SURFACE,)
     splits = True
 
-    def _scene(self, size: Size) -> Scene:
-        terrain = self.session.source.terrain
-        window = self.session.window
-        angles = self.session.view.angles
-        inputs = size, terrain.loss, window, angles
-        return self.cache.get("scene", inputs, lambda: scene_for(size, terrain, window, angles, self.palette))
+    _shown: _Shot | None = None
+    _coming: _Shot | None = None  # while following a run
 
-    def position_at(self, size: Size, column: int, row: int) -> tuple[float, float] | None:
-        scene = self._scene(size)
+    def position_at(self, column: int, row: int) -> tuple[float, float] | None:
+        scene = self._shown.scene if self._shown else None
         return scene.axes.value_at(column, row) if isinstance(scene, FlatScene) else None
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
-        scene = self._scene(size)
-        (cells,) = self._with_paths(scene, [runs])
+        scene, (cells,) = self._pictures(size, [runs])
         key_to_arrows = self._draw_marks(scene, cells, runs)
         if isinstance(scene, FlatScene):
             titled(cells, self.title, self.palette, key_to_arrows or "◎ start  ✕ minimum")
@@ -52,11 +73,39 @@ class PathsPanel(Panel):
         return cells
 
     def draw_panes(self, size: Size, runs: list[int]) -> list[Cells]:
-        scene = self._scene(size)
-        pictures = self._with_paths(scene, [[index] for index in runs])
+        scene, pictures = self._pictures(size, [[index] for index in runs])
         for index, cells in zip(runs, pictures):
             self._draw_marks(scene, cells, [index])
         return pictures
+
+    def _new_shot(self, setting: _Setting) -> _Shot:
+        scene = scene_for(setting.size, self.session.source.terrain, setting.window, setting.angles, self.palette)
+        return _Shot(setting, scene, PathChart(self.palette))
+
+    def _pictures(self, size: Size, groups: list[list[int]]) -> tuple[Scene, list[Cells]]:
+        """One for each group of runs."""
+        session = self.session
+        wanted = _Setting(size, session.source.terrain.loss, session.view.angles, session.window)
+        shown = self._shown
+        seconds = self.seconds_for_lines
+        if shown and shown.setting != wanted and session.view.follows and wanted.is_shifted_from(shown.setting):
+            shown = self._catch_up(shown, wanted, groups)
+        elif shown is None or shown.setting != wanted:
+            if shown and shown.setting.size == size and shown.setting.loss == wanted.loss:
+                seconds = _SECONDS_FOR_A_MOVED_VIEW
+            shown = self._new_shot(wanted)
+            self._coming = None
+        self._shown = shown
+        pictures, is_complete = self._with_paths(shown, groups, seconds)
+        self.is_incomplete = not is_complete or shown.setting != wanted
+        return shown.scene, pictures
+
+    def _catch_up(self, shown: _Shot, wanted: _Setting, groups: list[list[int]]) -> _Shot:
+        """A view that follows a run moves on only once its paths are whole, so that they do not flicker."""
+        coming = self._coming or self._new_shot(wanted)
+        _, is_complete = self._with_paths(coming, groups, self.seconds_for_lines)
+        self._coming = None if is_complete else coming
+        return coming if is_complete else shown
 
     def _path(self, scene: Scene, history: History, colour: int) -> Path:
         def shares(steps: slice) -> tuple[Array, Array]:
@@ -72,9 +121,10 @@ class PathsPanel(Panel):
         session = self.session
         return isinstance(scene, FlatScene) and "inspector" in session.view.panels and session.focus in runs
 
-    def _with_paths(self, scene: Scene, groups: list[list[int]]) -> list[Cells]:
-        """A picture for each group of runs."""
+    def _with_paths(self, shot: _Shot, groups: list[list[int]], seconds: float) -> tuple[list[Cells], bool]:
+        """The pictures, and whether they are complete."""
         session = self.session
+        scene = shot.scene
         pictures = [scene.base.copy() for _ in groups]
         panes = []
         for cells, runs in zip(pictures, groups):
@@ -82,9 +132,7 @@ class PathsPanel(Panel):
             ghost = session.ghost_among(runs)
             ghosts = [self._path(scene, ghost, self.palette.muted)] if ghost else []
             panes.append(Pane(scene.inside(cells), paths, ghosts, is_dimmed=self._has_arrows(scene, runs)))
-        chart = self.cache.get("chart", scene, lambda: PathChart(self.palette))
-        self.is_incomplete = not chart.draw_panes(panes, session.cursor, session.shows_future, self.seconds_for_lines)
-        return pictures
+        return pictures, shot.chart.draw_panes(panes, session.cursor, session.shows_future, seconds)
 
     def _draw_marks(self, scene: Scene, cells: Cells, runs: list[int]) -> str:
         """Returns the key to the step's arrows, if there are any."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from optiviz.errors import InputError
 from optiviz.jobs.job import PooledJob
 from optiviz.record.source import Activity
-from optiviz.tui.widgets.dialogs import Command, Options, Question, do_nothing
+from optiviz.tui.widgets.dialogs import Command, Dialog, Options, Question, do_nothing
 from optiviz.tui.widgets.stage import Stage
 
 
@@ -70,7 +70,8 @@ class Background:
             return
         try:
             task.job.work(seconds)
-            if task.job.done:
+            would_interrupt = not task.writes and isinstance(self._stage.app.screen, Dialog)
+            if task.job.done and not would_interrupt:
                 self.task = None  # first, since what follows may start another
                 for command in task.then:
                     command()

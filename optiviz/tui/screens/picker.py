@@ -79,12 +79,15 @@ class Picker(Stage):
         self.search.cursor_blink = False
         self.list = OptionList(*(Content(printable(entry.label)) for entry in entries))
         self.list.can_focus = False
+        self._box = Vertical(id="lessons")
+        self._box.border_title = "Lessons"
         self._activity = Static(id="activity")
         self._title = Static(id="title")
         self._summary = Static(id="summary")
         self._preview: Editor | None = None  # kept while other entries are chosen, for its worker
         self._board: Board | None = None
         self._previewed: Entry | None = None
+        self._clicked: Entry | None = None
         self._chosen_at = 0.0
 
     def compose(self) -> ComposeResult:
@@ -92,8 +95,7 @@ class Picker(Stage):
             yield Static("optiviz · a debugger for optimizers", id="name")
             yield self._activity
         with Horizontal():
-            with Vertical(id="lessons") as box:
-                box.border_title = "Lessons"
+            with self._box:
                 yield self.search
                 yield self.list
             with Vertical(id="details"):
@@ -101,6 +103,9 @@ class Picker(Stage):
                 yield self._summary
                 yield self.canvas
         yield SteadyFooter()
+
+    def on_mount(self) -> None:
+        self.watch(self.list, "scroll_y", self.wake, init=False)
 
     @property
     def entry(self) -> Entry | None:
@@ -113,18 +118,22 @@ class Picker(Stage):
         self.set_focus(self.search)
 
     def end_search(self) -> None:
-        self.search.clear()
         self.set_focus(None)
-        self._filter()
+        if self.search.value:
+            self.search.clear()
+            self._filter()
 
-    def before_key(self, event: events.Key) -> None:
-        if event.is_printable and event.character and event.character not in _KEYS_THAT_DO_NOT_START_A_SEARCH:
+    def before_typing(self, event: events.Key | events.Paste) -> None:
+        if isinstance(event, events.Paste):
+            self.begin_search()
+        elif event.key == "backspace" and len(self.search.value) <= 1:
+            self.attempt(self.end_search)
+        elif event.is_printable and event.character and event.character not in _KEYS_THAT_DO_NOT_START_A_SEARCH:
             self.begin_search()
 
     def on_input_changed(self) -> None:
-        if not self.search.value and self.matches != list(self.entries):
-            self.set_focus(None)
-        self.attempt(self._filter)
+        if _matching(self.entries, self.search.value) != self.matches:
+            self.attempt(self._filter)
 
     def _filter(self) -> None:
         self.matches = _matching(self.entries, self.search.value)
@@ -133,7 +142,9 @@ class Picker(Stage):
 
     def on_option_list_option_selected(self) -> None:
         """A click previews an entry, and a second one opens it."""
-        if self.entry is self._previewed:
+        was_chosen = self.entry in (self._previewed, self._clicked)
+        self._clicked = self.entry
+        if was_chosen and self.app.screen is self:
             self.attempt(self.open)
         self.wake()
 
@@ -154,6 +165,7 @@ class Picker(Stage):
 
     def _choose(self, entry: Entry | None) -> None:
         self._previewed = entry
+        self._clicked = None
         self._chosen_at = time.monotonic()
         self._board = None
         if entry is None or entry.scenario is None:
@@ -165,6 +177,12 @@ class Picker(Stage):
         else:
             self._board = Board(self._preview)
 
+    def _hint(self) -> str:
+        if self.focused is self.search:
+            return "esc clears"
+        below = round(self.list.max_scroll_y - self.list.scroll_y)
+        return f"↓ {below} more" if below > 0 else ""
+
     def _show_texts(self) -> None:
         entry = self.entry
         summary = entry.summary if entry else ""
@@ -172,6 +190,7 @@ class Picker(Stage):
         _update(self._title, entry.title if entry else "")
         _update(self._summary, self.said.text if self.said else summary)
         _update(self._activity, activity_badge(activity) if activity else "")
+        self._box.border_subtitle = self._hint()
         self._summary.set_class(bool(self.said and self.said.is_error), "error")
 
     def work(self, seconds: float) -> bool:

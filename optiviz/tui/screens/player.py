@@ -136,7 +136,7 @@ class Player(Stage):
         view.selected = placed.place
         if placed.is_split or not self.offers([Capability.EDITING]):
             return
-        position = self.board.panel(view.panels[placed.place]).position_at(placed.region.size, column, row)
+        position = self.board.panel(view.panels[placed.place]).position_at(column, row)
         if position:
             self.editor.move_start(position)
 

@@ -1,7 +1,7 @@
 """Ways of asking: a line of text, a choice, a page to read, and a text to edit."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import ClassVar
 
@@ -39,6 +39,21 @@ def joined_lines(text: str) -> str:
         return "".join(lines) or text.strip("\r\n")
     bare = (_QUOTED_OR_COMMENT.sub(r"\1", line).strip().removesuffix("\\").rstrip() for line in lines)
     return " ".join(filter(None, bare))
+
+
+def matching(labels: Iterable[str], text: str) -> list[str]:
+    """Those that hold every word of the text, with those that begin with it first. Hyphens do not count."""
+
+    def plain(words: str) -> str:
+        return words.lower().replace("-", "")
+
+    typed = plain(text)
+
+    def remoteness(label: str) -> tuple[bool, bool]:
+        return plain(label).split()[:1] != [typed], not plain(label).startswith(typed)
+
+    found = [label for label in labels if all(word in plain(label) for word in typed.split())]
+    return sorted(found, key=remoteness)
 
 
 class Dialog(ModalScreen[None]):
@@ -189,14 +204,7 @@ class Choose(Dialog):
         self._filter("")
 
     def _filter(self, text: str) -> None:
-        typed = text.lower()
-
-        def remoteness(label: str) -> tuple[bool, bool]:
-            first_word = label.lower().split()[0]
-            return first_word != typed, not label.lower().startswith(typed)
-
-        matches = [label for label in self.options if all(word in label.lower() for word in typed.split())]
-        self.shown = {label: self.options[label] for label in sorted(matches, key=remoteness)}
+        self.shown = {label: self.options[label] for label in matching(self.options, text)}
         if self.other_options and not self.shown:
             self.shown = self.other_options(text)
         self.list.set_options([Content(printable(label)) for label in self.shown])

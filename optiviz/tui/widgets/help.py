@@ -1,15 +1,19 @@
 """The two ways to find a key: the page of all of them, and Textual's command palette."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import groupby, zip_longest
+from typing import ClassVar
 
+from textual import on
+from textual.await_complete import AwaitComplete
+from textual.binding import Binding, BindingType
+from textual.command import Command as PaletteOption
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import OptionList
 
-from optiviz.tui.widgets.dialogs import Choose, Command, Reader
+from optiviz.tui.widgets.dialogs import Choose, Command, Reader, matching
 from optiviz.tui.widgets.keys import Action
 from optiviz.tui.widgets.stage import Stage
 
@@ -46,29 +50,53 @@ def show_help(stage: Stage) -> None:
     stage.app.push_screen(Reader("Keys", Content("\n").join(lines)).set_class(is_wide, "wide"))
 
 
-def _with_keys(text: Content, action: Action) -> Content:
-    return _padded(text, _TEXT_WIDTH) + action.keys_text
+def _label(action: Action) -> Content:
+    return _padded(Content(action.text), _TEXT_WIDTH) + action.keys_text
 
 
 class _Actions(Provider):
-    def _commands(self) -> Iterator[tuple[Action, Command]]:
-        stage = self.screen
-        assert isinstance(stage, Stage)
-        for action in stage.terminal.KEY_TABLE.available(stage):
-            yield action, partial(stage.attempt, action.run, stage)
+    """Searches by words, as the other lists do. Textual's own matching finds letters strewn over unrelated names."""
+
+    @property
+    def _stage(self) -> Stage:
+        assert isinstance(self.screen, Stage)
+        return self.screen
+
+    def _command(self, action: Action) -> Command:
+        return partial(self._stage.attempt, action.run, self._stage)
 
     async def discover(self) -> Hits:
-        for action, command in self._commands():
-            yield DiscoveryHit(_with_keys(Content(action.text), action), command, action.text)
+        for action in self._stage.terminal.KEY_TABLE.available(self._stage):
+            yield DiscoveryHit(_label(action), self._command(action), action.text)
 
     async def search(self, query: str) -> Hits:
-        matcher = self.matcher(query)
-        for action, command in self._commands():
-            if score := matcher.match(action.text):
-                yield Hit(score, _with_keys(matcher.highlight(action.text), action), command, action.text)
+        available = self._stage.terminal.KEY_TABLE.available(self._stage)
+        actions = {action.searchable_text: action for action in available}
+        for place, text in enumerate(matching(actions, query), 1):
+            action = actions[text]
+            yield Hit(1 / place, _label(action), self._command(action), action.text)
 
 
 class _Palette(CommandPalette):
+    """Runs a command at once. Textual would queue it, behind keys that were typed for the dialog that it opens."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", priority=True)]
+
+    def action_choose(self) -> None:
+        option = self.query_one(OptionList).highlighted_option
+        if isinstance(option, PaletteOption) and self.app.screen is self:
+            self.dismiss()
+            option.hit.command()
+
+    @on(OptionList.OptionSelected)
+    def _choose_by_click(self, event: OptionList.OptionSelected) -> None:
+        event.prevent_default()
+        self.action_choose()
+
+    def dismiss(self, result: None = None) -> AwaitComplete:
+        """A second click, already on its way, would close the screen below."""
+        return super().dismiss() if self.app.screen is self else AwaitComplete()
+
     def on_mount(self) -> None:
         box = self.query_one(Vertical)
         box.border_title = "Commands"

@@ -49,6 +49,10 @@ class Action:
         key = self.keys[0]
         return key if len(key) == 1 else "+".join(_ARROWS.get(part, part) for part in key.split("+"))
 
+    @property
+    def searchable_text(self) -> str:
+        return f"{self.text} {self.hint.label if self.hint else ''} {self.keys_text}"
+
     def applies_to(self, screen: object) -> bool:
         return self.screen is not None and isinstance(screen, self.screen) and screen.offers(self.needs)
 

@@ -83,7 +83,7 @@ class Stage(Screen[None], inherit_bindings=False):
     def close_jobs(self) -> None:
         raise NotImplementedError
 
-    def before_key(self, event: events.Key) -> None:
+    def before_typing(self, event: events.Key | events.Paste) -> None:
         """A chance to move the focus, which decides whether the key is text or an action."""
 
     def compose(self) -> ComposeResult:
@@ -105,6 +105,7 @@ class Stage(Screen[None], inherit_bindings=False):
 
     def on_resize(self) -> None:
         self.refresh_bindings()
+        self.wake()
 
     def on_screen_resume(self) -> None:
         self.wake()

@@ -9,7 +9,7 @@ from textual.app import App
 from textual.screen import Screen
 from textual.theme import Theme
 
-from optiviz.charts.palette import DARK, LIGHT, Palette, choose_palette
+from optiviz.charts.palette import Palette, choose_palette
 from optiviz.tui.widgets import mouse
 from optiviz.tui.widgets.keys import KeyTable
 
@@ -51,20 +51,20 @@ class TerminalApp(App[None], inherit_bindings=False):
         # Without ansi_color, Textual answers NO_COLOR with greys in place of the terminal's own colours.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.markers = markers
+        self._colours = self.console.color_system or "truecolor"
         self.colour_system = _COLOUR_SYSTEMS.get(self.console.color_system or "", ColorSystem.STANDARD)
         # Those that the user has not left. It outlasts the stack, which is gone by the time that a crash is known.
         self.open_screens: list[Screen[Any]] = []
         self._synchronises = False
         self._mouse_reports_cells = False
         mouse.guard_mouse_parser()
-        self.register_theme(_theme("dark", DARK))
-        self.register_theme(_theme("light", LIGHT))
+        for name in ("dark", "light"):
+            self.register_theme(_theme(name, choose_palette(name, self._colours)))
         self.use_theme(theme)
 
     def use_theme(self, name: str) -> None:
         self.theme = f"optiviz-{name}"
-        colour_system = self.console.color_system or "truecolor"
-        self.palette = choose_palette(name, None if self.no_color else colour_system)
+        self.palette = choose_palette(name, None if self.no_color else self._colours)
 
     def forget(self, screen: Screen[Any]) -> None:
         if screen in self.open_screens:

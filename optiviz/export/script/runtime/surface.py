@@ -69,7 +69,7 @@ def descend(problem: SurfaceProblem, name: str, optimizer: SurfaceOptimizer, pha
     def measure(w: Array, phase: Phase) -> tuple[float, float]:
         return float(problem.loss(*w)), float(np.linalg.norm(problem.penalised_gradient(w, phase)))
 
-    w = np.array(problem.start)
+    w = np.array(problem.start, float)
     loss, gradient_norm = measure(w, phases[0])
     surface: Any = problem  # it has all that the test for a corner reads of a Surface
     stop = SurfaceStop(

@@ -41,7 +41,7 @@ def ending(steps: int, w: Array, g: Array) -> str | None:
 
 
 def descend(name: str) -> None:
-    w = np.array(START)
+    w = np.array(START, float)
     # <state>
     for t in count(1):
         g = gradient(*w)
