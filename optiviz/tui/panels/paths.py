@@ -28,7 +28,7 @@ class _Landmark(NamedTuple):
     colour: int
 
 
-class _Setting(NamedTuple):
+class _Viewpoint(NamedTuple):
     """Everything that decides a scene."""
 
     size: Size
@@ -36,16 +36,16 @@ class _Setting(NamedTuple):
     angles: Angles | None
     window: Window
 
-    def is_shifted_from(self, other: "_Setting") -> bool:
+    def is_shifted_from(self, other: "_Viewpoint") -> bool:
         if self._replace(window=other.window) != other or len(self.window) != len(other.window):
             return False
         return np.allclose(np.ptp(self.window, axis=1), np.ptp(other.window, axis=1), atol=0)
 
 
-class _Shot(NamedTuple):
+class _Drawing(NamedTuple):
     """A scene, and the paths that have been drawn on it so far."""
 
-    setting: _Setting
+    viewpoint: _Viewpoint
     scene: Scene
     chart: PathChart
 
@@ -56,8 +56,8 @@ class PathsPanel(Panel):
     needs = (Capability.SURFACE,)
     splits = True
 
-    _shown: _Shot | None = None
-    _coming: _Shot | None = None  # while following a run
+    _shown: _Drawing | None = None
+    _coming: _Drawing | None = None  # while following a run
 
     def position_at(self, column: int, row: int) -> tuple[float, float] | None:
         scene = self._shown.scene if self._shown else None
@@ -78,31 +78,31 @@ class PathsPanel(Panel):
             self._draw_marks(scene, cells, [index])
         return pictures
 
-    def _new_shot(self, setting: _Setting) -> _Shot:
-        scene = scene_for(setting.size, self.session.source.terrain, setting.window, setting.angles, self.palette)
-        return _Shot(setting, scene, PathChart(self.palette))
+    def _new_drawing(self, viewpoint: _Viewpoint) -> _Drawing:
+        scene = scene_for(viewpoint.size, self.session.source.terrain, viewpoint.window, viewpoint.angles, self.palette)
+        return _Drawing(viewpoint, scene, PathChart(self.palette))
 
     def _pictures(self, size: Size, groups: list[list[int]]) -> tuple[Scene, list[Cells]]:
         """One for each group of runs."""
         session = self.session
-        wanted = _Setting(size, session.source.terrain.loss, session.view.angles, session.window)
+        wanted = _Viewpoint(size, session.source.terrain.loss, session.view.angles, session.window)
         shown = self._shown
         seconds = self.seconds_for_lines
-        if shown and shown.setting != wanted and session.view.follows and wanted.is_shifted_from(shown.setting):
+        if shown and shown.viewpoint != wanted and session.view.follows and wanted.is_shifted_from(shown.viewpoint):
             shown = self._catch_up(shown, wanted, groups)
-        elif shown is None or shown.setting != wanted:
-            if shown and shown.setting.size == size and shown.setting.loss == wanted.loss:
+        elif shown is None or shown.viewpoint != wanted:
+            if shown and shown.viewpoint.size == size and shown.viewpoint.loss == wanted.loss:
                 seconds = _SECONDS_FOR_A_MOVED_VIEW
-            shown = self._new_shot(wanted)
+            shown = self._new_drawing(wanted)
             self._coming = None
         self._shown = shown
         pictures, is_complete = self._with_paths(shown, groups, seconds)
-        self.is_incomplete = not is_complete or shown.setting != wanted
+        self.is_incomplete = not is_complete or shown.viewpoint != wanted
         return shown.scene, pictures
 
-    def _catch_up(self, shown: _Shot, wanted: _Setting, groups: list[list[int]]) -> _Shot:
+    def _catch_up(self, shown: _Drawing, wanted: _Viewpoint, groups: list[list[int]]) -> _Drawing:
         """A view that follows a run moves on only once its paths are whole, so that they do not flicker."""
-        coming = self._coming or self._new_shot(wanted)
+        coming = self._coming or self._new_drawing(wanted)
         _, is_complete = self._with_paths(coming, groups, self.seconds_for_lines)
         self._coming = None if is_complete else coming
         return coming if is_complete else shown
@@ -121,10 +121,10 @@ class PathsPanel(Panel):
         session = self.session
         return isinstance(scene, FlatScene) and "inspector" in session.view.panels and session.focus in runs
 
-    def _with_paths(self, shot: _Shot, groups: list[list[int]], seconds: float) -> tuple[list[Cells], bool]:
+    def _with_paths(self, drawing: _Drawing, groups: list[list[int]], seconds: float) -> tuple[list[Cells], bool]:
         """The pictures, and whether they are complete."""
         session = self.session
-        scene = shot.scene
+        scene = drawing.scene
         pictures = [scene.base.copy() for _ in groups]
         panes = []
         for cells, runs in zip(pictures, groups):
@@ -132,7 +132,7 @@ class PathsPanel(Panel):
             ghost = session.ghost_among(runs)
             ghosts = [self._path(scene, ghost, self.palette.muted)] if ghost else []
             panes.append(Pane(scene.inside(cells), paths, ghosts, is_dimmed=self._has_arrows(scene, runs)))
-        return pictures, shot.chart.draw_panes(panes, session.cursor, session.shows_future, seconds)
+        return pictures, drawing.chart.draw_panes(panes, session.cursor, session.shows_future, seconds)
 
     def _draw_marks(self, scene: Scene, cells: Cells, runs: list[int]) -> str:
         """Returns the key to the step's arrows, if there are any."""

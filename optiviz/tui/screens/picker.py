@@ -190,7 +190,8 @@ class Picker(Stage):
         _update(self._title, entry.title if entry else "")
         _update(self._summary, self.said.text if self.said else summary)
         _update(self._activity, activity_badge(activity) if activity else "")
-        self._box.border_subtitle = self._hint()
+        if (self._box.border_subtitle or "") != self._hint():
+            self._box.border_subtitle = self._hint()
         self._summary.set_class(bool(self.said and self.said.is_error), "error")
 
     def work(self, seconds: float) -> bool:
