@@ -65,6 +65,10 @@ class Terminal:
         while (left := deadline - time.perf_counter()) > 0:
             self.read_once(left)
 
+    def read_until_quiet(self):
+        while self.read_once(1):
+            pass
+
     def send(self, text):
         os.write(self.fd, text.encode())
 

@@ -93,11 +93,11 @@ def test_frames_are_synchronised_where_the_terminal_can(has_synchronised_output)
         terminal.wait_for("q quit")
         if has_synchronised_output:
             terminal.send("\x1b[?2026;2$y")  # its answer to Textual's question
-        terminal.read_for(0.3)
+        terminal.read_until_quiet()
         earlier = len(terminal.raw)
         terminal.send("\x1b[F")
         terminal.wait_for("step 386 / 386")
-        terminal.read_for(0.3)
+        terminal.read_until_quiet()
         sent = terminal.raw[earlier:].decode()
     unsynchronised = re.sub(f"{re.escape(BEGIN_FRAME)}.*?{re.escape(END_FRAME)}", "", sent, flags=re.S)
     assert sent and unsynchronised == ("" if has_synchronised_output else sent)
