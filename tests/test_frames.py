@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from optiviz.charts.braille import is_braille
-from optiviz.charts.paths import PathChart
 from optiviz.tui.panels import panel
 from optiviz.tui.widgets.terminal import BEGIN_FRAME, END_FRAME
 from tests.drawing import plotext_disabled
@@ -163,28 +162,30 @@ def test_keys_that_follow_the_one_that_quits_do_nothing():
         assert terminal.wait_for_exit() == 0
 
 
-def noted(results, result):
-    results.append(result)
-    return result
-
-
-async def test_a_view_that_follows_a_run_never_shows_half_drawn_paths(monkeypatch):
-    async with opened({"surface": {"name": "bowl"}}, steps=600, runs=["sgd lr=0.05 noise=5"]) as user:
+async def test_a_view_that_follows_a_run_keeps_it_in_sight_and_waits_for_whole_paths(monkeypatch):
+    async with opened({"surface": {"name": "bowl"}}, steps=600, runs=["sgd lr=0.02 noise=5"]) as user:
         await user.press("z", "z", "g", *"500", "enter", "f")
         await user.settle()
         monkeypatch.setattr(panel, "SECONDS_IN_A_FRAME", 1e-9)  # one build in each frame
-        are_complete = []
-        draw_panes = PathChart.draw_panes
-        monkeypatch.setattr(PathChart, "draw_panes", lambda *args: noted(are_complete, draw_panes(*args)))
-        views_shown = set()
+        waits = 0
         for step in range(500, 600):
             user.session.seek(step)
             user.player.frame()
-            assert are_complete[-1], "the picture that is shown is the last one drawn"
-            views_shown.add(str(user.cells.part(0, 1, 6, 14)))
-        assert len(views_shown) > 3 and not all(are_complete)
+            paths = user.player.board.panel("paths")
+            assert "●" in str(user.cells.part(0, 1, 40, 14))
+            waits += paths.is_incomplete and paths._coming is not None
+        assert waits > 5
         await user.settle()
         caught_up = user.cells.data
         await user.press("m", "m")  # which draws it afresh
         await user.settle()
         np.testing.assert_array_equal(user.cells.data, caught_up)
+
+
+async def test_in_the_picker_one_click_previews_and_a_second_opens():
+    async with opened(None) as user:
+        await user.pilot.click(offset=(8, 4))
+        await user.until("A heavy ball keeps")
+        assert "Lessons" in user.screen_text
+        await user.pilot.click(offset=(8, 4))
+        await user.until(" / 386")

@@ -282,3 +282,4 @@ def test_a_title_prints_as_it_was_written():
     title = "Übung 3: η und \\beta"
     exported(optiviz.build({"title": title, "surface": {"name": "bowl"}, "steps": 2}))
     assert python(SCRIPT).splitlines()[0] == title
+    assert python(SCRIPT, env=os.environ | {"PYTHONIOENCODING": "ascii"}).startswith("?bung 3: ? und")

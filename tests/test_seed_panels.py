@@ -137,3 +137,12 @@ def test_against_gradients_the_median_goes_on_until_the_last_seed_stops(losses_u
     first, second = losses_until_stopped
     updates = 3 * (len(second) - 1)
     assert chart.mark("○") == chart.about(updates, np.median([first[-1], second[-1]]))
+
+
+def test_the_head_of_a_long_median_curve_is_at_the_median():
+    content = {"surface": {"name": "bowl"}, "steps": 5000, "seeds": 3}
+    runs = ["adam lr=1 noise=3"]
+    losses = np.array([history["loss"] for history in run(content, runs=runs)[0].seeds])
+    for cursor in range(3001, 3008):
+        chart = Chart(drawn(session_at(cursor, content, runs=runs), "loss"), is_log=True)
+        assert chart.mark("●") == chart.about(cursor, np.median(losses[:, cursor]))

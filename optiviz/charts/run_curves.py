@@ -27,13 +27,19 @@ def curve_of(series: Series, most_points: int) -> Curve:
 
 def curve_over(seeds: Sequence[History], figure: str, most_points: int) -> Curve:
     """One seed's figure or, of several, the median with a band for the range."""
-    longest = max((seed.series(figure) for seed in seeds), key=len)
+    all_series = [seed.series(figure) for seed in seeds]
+    longest = max(all_series, key=len)
     if len(seeds) == 1 or not len(longest):
         return curve_of(longest, most_points)
+
+    def head(cursor: int) -> tuple[float, float]:
+        step = longest.steps_of(longest.place_of(cursor))
+        return float(step), float(band(all_series, step).median)
+
     places = np.unique(np.linspace(0, len(longest) - 1, round(_SHARE_FOR_A_BAND * most_points)).astype(int))
     steps = longest.steps_of(places)
-    low, median, high = band(seeds, figure, steps)
-    return Curve(None, median, steps, band=(low, high))
+    low, median, high = band(all_series, steps)
+    return Curve(None, median, steps, band=(low, high), head=head)
 
 
 def extremes(curves: Sequence[tuple[Curve, History]]) -> tuple[list[Array], list[History]]:

@@ -107,7 +107,8 @@ def _ending(source: Source, index: int) -> str:
         return f" ({broken})"
     if outcome is None or outcome.code == OUT_OF_STEPS:
         return ""
-    return f" ({timed_headline(source.verdict(index), outcome.status, source.unit, run.history.last)})"
+    ending = timed_headline(source.verdict(index), outcome.status, source.unit, run.history.last)
+    return f" (first seed {ending})" if len(run.seeds) > 1 else f" ({ending})"
 
 
 def _legend_label(source: Source, index: int) -> str:

@@ -17,6 +17,10 @@ def _between(low: Array, high: Array) -> Window:
     return tuple(zip(low.tolist(), high.tolist()))
 
 
+def contains(window: Window, position: Array) -> bool:
+    return all(low <= coordinate <= high for (low, high), coordinate in zip(window, position))
+
+
 def offset(window: Window, shares: Sequence[float]) -> Array:
     """Shares of the width and the height, as distances. A window of one variable has no height."""
     low, high = np.transpose(window)
@@ -32,7 +36,7 @@ def zoomed(window: Window, factor: float, position: Array | None) -> Window:
     """About the position if it is in sight, so that it stays where it is on screen."""
     low, high = np.transpose(window)
     pivot = (low + high) / 2
-    if position is not None and ((low <= position) & (position <= high)).all():
+    if position is not None and contains(window, position):
         pivot = position
     low, high = pivot + (np.transpose(window) - pivot) * factor
     size = high - low

@@ -7,6 +7,7 @@ import numpy as np
 
 from optiviz.arrays import Array, Value
 from optiviz.record.history import Figure, History
+from optiviz.record.series import Series
 
 
 class Spread(NamedTuple):
@@ -29,9 +30,9 @@ def reported(seeds: Sequence[History]) -> list[History]:
     return [seed for seed in seeds if seed.outcome and seed.has_begun] or [seeds[0]]
 
 
-def band(seeds: Sequence[History], figure: Figure, steps: Array) -> Spread:
+def band(seeds: Sequence[Series], steps: Value) -> Spread:
     """The spread at these steps. A seed that has ended keeps its last value."""
-    return spread(np.array([seed.series(figure).at(steps) for seed in seeds]))
+    return spread(np.array([seed.at(steps) for seed in seeds]))
 
 
 def spread_at(seeds: Sequence[History], figure: Figure, cursor: int) -> Spread | None:

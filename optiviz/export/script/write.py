@@ -34,7 +34,10 @@ def write_script(scenario: Scenario, path: Path) -> str:
         raise InputError("a script runs one seed; export it with --seeds 1")
     plans = [plan_for(scenario, index) for index in range(len(scenario.runs))]
     draft = _draft(scenario.names, plans, path)
-    calls = [call("np.seterr", all=repr("ignore")), call("print", repr(scenario.title)), draft.runs]
+    calls = [call("np.seterr", all=repr("ignore"))]
+    if not all(text.isascii() for text in (scenario.title, *scenario.names)):
+        calls.append(call("sys.stdout.reconfigure", errors=repr("replace")))
+    calls += [call("print", repr(scenario.title)), draft.runs]
     tail = blocks(draft.definitions, "\n".join(calls))
     heading = _HEADING if draft.head else f"{_HEADING} The problem and the runs are at the end."
     write_atomically(path, f"{heading}\n" + linked(draft.head, tail, [*draft.modules, runtime]))

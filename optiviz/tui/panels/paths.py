@@ -11,6 +11,7 @@ from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
 from optiviz.charts.paths import Pane, Path, PathChart, mark_head
 from optiviz.player.view import Angles
+from optiviz.player.window import contains
 from optiviz.record.history import History
 from optiviz.record.source import Capability
 from optiviz.tui.panels.panel import Panel
@@ -88,7 +89,7 @@ class PathsPanel(Panel):
         wanted = _Viewpoint(size, session.source.terrain.loss, session.view.angles, session.window)
         shown = self._shown
         seconds = self.seconds_for_lines
-        if shown and shown.viewpoint != wanted and session.view.follows and wanted.is_shifted_from(shown.viewpoint):
+        if shown and self._may_stay(shown, wanted):
             shown = self._catch_up(shown, wanted, groups)
         elif shown is None or shown.viewpoint != wanted:
             if shown and shown.viewpoint.size == size and shown.viewpoint.loss == wanted.loss:
@@ -100,9 +101,20 @@ class PathsPanel(Panel):
         self.is_incomplete = not is_complete or shown.viewpoint != wanted
         return shown.scene, pictures
 
+    def _has_the_run_in_sight(self, drawing: _Drawing) -> bool:
+        position = self.session.focused.position_at(self.session.cursor)
+        return position is not None and contains(drawing.viewpoint.window, position)
+
+    def _may_stay(self, shown: _Drawing, wanted: _Viewpoint) -> bool:
+        """While it still has the followed run, a view waits for the next one's paths, so that they do not flicker."""
+        if not self.session.view.follows or shown.viewpoint == wanted:
+            return False
+        return wanted.is_shifted_from(shown.viewpoint) and self._has_the_run_in_sight(shown)
+
     def _catch_up(self, shown: _Drawing, wanted: _Viewpoint, groups: list[list[int]]) -> _Drawing:
-        """A view that follows a run moves on only once its paths are whole, so that they do not flicker."""
-        coming = self._coming or self._new_drawing(wanted)
+        coming = self._coming
+        if coming is None or not self._has_the_run_in_sight(coming):
+            coming = self._new_drawing(wanted)
         _, is_complete = self._with_paths(coming, groups, self.seconds_for_lines)
         self._coming = None if is_complete else coming
         return coming if is_complete else shown

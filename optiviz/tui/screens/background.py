@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from textual.screen import ModalScreen
+
 from optiviz.errors import InputError
 from optiviz.jobs.job import PooledJob
 from optiviz.record.source import Activity
-from optiviz.tui.widgets.dialogs import Command, Dialog, Options, Question, do_nothing
+from optiviz.tui.widgets.dialogs import Command, Options, Question, do_nothing
 from optiviz.tui.widgets.stage import Stage
 
 
@@ -70,7 +72,7 @@ class Background:
             return
         try:
             task.job.work(seconds)
-            would_interrupt = not task.writes and isinstance(self._stage.app.screen, Dialog)
+            would_interrupt = not task.writes and isinstance(self._stage.app.screen, ModalScreen)
             if task.job.done and not would_interrupt:
                 self.task = None  # first, since what follows may start another
                 for command in task.then:

@@ -68,6 +68,14 @@ def _legend_rows(names: Sequence[str], width: int) -> list[dict[int, str]]:
     return rows
 
 
+class _List(OptionList, can_focus=False):
+    chosen_before_click: int | None = None
+
+    def on_click(self) -> None:
+        """Comes before the list's own handler, which chooses what was clicked."""
+        self.chosen_before_click = self.highlighted
+
+
 class Picker(Stage):
     HORIZONTAL_BREAKPOINTS = [(0, "-list-only"), (60, "-narrow"), (102, "-wide")]  # noqa: RUF012 (Textual's type)
 
@@ -77,8 +85,7 @@ class Picker(Stage):
         self.matches = list(entries)
         self.search = Input(placeholder="/ type to search", select_on_focus=False)
         self.search.cursor_blink = False
-        self.list = OptionList(*(Content(printable(entry.label)) for entry in entries))
-        self.list.can_focus = False
+        self.list = _List(*(Content(printable(entry.label)) for entry in entries))
         self._box = Vertical(id="lessons")
         self._box.border_title = "Lessons"
         self._activity = Static(id="activity")
@@ -87,7 +94,6 @@ class Picker(Stage):
         self._preview: Editor | None = None  # kept while other entries are chosen, for its worker
         self._board: Board | None = None
         self._previewed: Entry | None = None
-        self._clicked: Entry | None = None
         self._chosen_at = 0.0
 
     def compose(self) -> ComposeResult:
@@ -142,8 +148,7 @@ class Picker(Stage):
 
     def on_option_list_option_selected(self) -> None:
         """A click previews an entry, and a second one opens it."""
-        was_chosen = self.entry in (self._previewed, self._clicked)
-        self._clicked = self.entry
+        was_chosen = self.list.highlighted == self.list.chosen_before_click
         if was_chosen and self.app.screen is self:
             self.attempt(self.open)
         self.wake()
@@ -165,7 +170,6 @@ class Picker(Stage):
 
     def _choose(self, entry: Entry | None) -> None:
         self._previewed = entry
-        self._clicked = None
         self._chosen_at = time.monotonic()
         self._board = None
         if entry is None or entry.scenario is None:

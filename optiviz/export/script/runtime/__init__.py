@@ -3,6 +3,7 @@
 The names below are those from outside optiviz that a script's printed part may use.
 """
 
+import sys
 from copy import deepcopy
 from functools import partial
 from math import inf, nan
@@ -10,4 +11,4 @@ from pathlib import Path
 
 import numpy as np
 
-__all__ = ["Path", "deepcopy", "inf", "nan", "np", "partial"]
+__all__ = ["Path", "deepcopy", "inf", "nan", "np", "partial", "sys"]
