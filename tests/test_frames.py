@@ -172,7 +172,7 @@ async def test_a_view_that_follows_a_run_keeps_it_in_sight_and_waits_for_whole_p
             user.session.seek(step)
             user.player.frame()
             paths = user.player.board.panel("paths")
-            assert "●" in str(user.cells.part(0, 1, 42, 14))
+            assert "●" in str(user.cells.part(0, 1, 42, 16)), user.text
             waits += paths.is_incomplete and paths._coming is not None
         assert waits > 5
         await user.settle()
