@@ -1,5 +1,6 @@
-"""Type names for NumPy values, and what NumPy 1 lacks."""
+"""Type names for NumPy values, windows over them, and what NumPy 1 lacks."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -8,6 +9,14 @@ Array = NDArray[Any]
 # One number, or an array of them with one for each run in a batch.
 Value = Any
 Window = tuple[tuple[float, float], ...]  # the lowest and highest value of each coordinate
+
+
+def window_between(low: Array, high: Array) -> Window:
+    return tuple(zip(low.tolist(), high.tolist()))
+
+
+def contains(window: Window, position: Iterable[float]) -> bool:
+    return all(low <= coordinate <= high for (low, high), coordinate in zip(window, position))
 
 
 def squared_lengths(rows: Array) -> Array:

@@ -12,6 +12,11 @@ def _with_short_exponent(digits: str) -> str:
     return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", digits)
 
 
+def rounded(value: float, digits: int) -> float:
+    """To this many significant digits, so that what is printed is the value itself."""
+    return float(f"{value:.{digits}g}")
+
+
 def number(value: float, digits: int = 4) -> str:
     """A short spelling, such as 0.05, 1e-8 or 2.404e-17."""
     without_negative_zero = value + 0.0

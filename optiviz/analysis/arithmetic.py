@@ -8,7 +8,7 @@ from optiviz.arrays import Array, Value
 from optiviz.engine.stepper import Update
 from optiviz.formula.calculus import folded
 from optiviz.formula.compiler import evaluate
-from optiviz.formula.tree import Node, apply, constant, names_in, substitute
+from optiviz.formula.tree import Node, constant, names_in, substitute, with_branches_taken
 from optiviz.optimizers.behaviour import behaviour_of
 from optiviz.optimizers.equations import Equation
 from optiviz.optimizers.rule import Rule
@@ -93,16 +93,9 @@ def _with_branches_decided(equations: list[Equation], update: Update) -> list[Eq
     """Those branches that depend only on the step or on the settings. A schedule may have changed the rate."""
     known = {name: constant(value) for name, value in update.phase.settings.items() if name != "lr"}
     known["t"] = constant(update.t)
-    return [Equation(target, _decided(tree, known)) for target, tree in equations]
 
+    def answer(condition: Node) -> bool | None:
+        test = substitute(condition, known, folded)
+        return bool(test.value) if test.op == "number" else None
 
-def _decided(tree: Node, known: Mapping[str, Node]) -> Node:
-    def build(op: str, *args: Node) -> Node:
-        if op == "where":
-            condition, if_true, if_false = args
-            test = substitute(condition, known, folded)
-            if test.op == "number":
-                return if_true if test.value else if_false
-        return apply(op, *args)
-
-    return substitute(tree, {}, build)
+    return [Equation(target, with_branches_taken(tree, answer)) for target, tree in equations]

@@ -7,7 +7,7 @@ import numpy as np
 
 from optiviz.analysis.probes import network_at
 from optiviz.analysis.surveys import MOST_ROWS, sample_steps
-from optiviz.arrays import Array, Window
+from optiviz.arrays import Array, Window, window_between
 from optiviz.engine.plan import Plan
 from optiviz.engine.runner_cache import RunnerCache
 from optiviz.record.replay import Landscape
@@ -46,7 +46,7 @@ def _window_round(points: Array) -> Window:
     margin = _MARGIN * np.maximum(np.ptp(points, axis=1), _NARROWEST * np.ptp(points) + 1e-9)
     lows = points.min(axis=1) - margin
     highs = points.max(axis=1) + margin
-    return tuple(zip(lows.tolist(), highs.tolist()))
+    return window_between(lows, highs)
 
 
 def _samples_of_a_run(weight_count: int, run_count: int) -> int:

@@ -10,8 +10,8 @@ from optiviz.charts.axes import Axes
 from optiviz.charts.cells import SPACE, Cells
 from optiviz.charts.palette import Palette
 from optiviz.charts.scales import Scale, fitted
-from optiviz.record.maps import BROKEN, MapAxis, OutcomeMap
-from optiviz.record.outcome import RUNNING
+from optiviz.record.maps import MapAxis, OutcomeMap
+from optiviz.record.outcome import BROKEN, RUNNING
 
 _HATCH = "╱"
 _HATCH_STRENGTH = 0.4

@@ -19,8 +19,8 @@ from optiviz.charts.map_parts import (
 )
 from optiviz.charts.palette import Palette, marker
 from optiviz.charts.scales import Scale, fitted
-from optiviz.record.maps import BROKEN, OutcomeMap
-from optiviz.record.outcome import RUNNING
+from optiviz.record.maps import OutcomeMap
+from optiviz.record.outcome import BROKEN, RUNNING
 from optiviz.text import number
 
 MEASURES = {"steps": "steps to converge", "loss": "final loss", "val_loss": "validation loss"}

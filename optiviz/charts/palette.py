@@ -23,6 +23,10 @@ def channels(colour: Value) -> list[Value]:
     return [colour >> shift & 0xFF for shift in _CHANNEL_SHIFTS]
 
 
+def as_hex(colour: int) -> str:
+    return f"#{colour:06x}"
+
+
 def blend(start: Value, end: Value, share: Value) -> Value:
     lows = channels(np.asarray(start, np.int64))
     highs = channels(np.asarray(end, np.int64))

@@ -56,14 +56,13 @@ class PathChart:
         *,
         ghosts: Sequence[Path] = (),
         show_future: bool = False,
-        is_dimmed: bool = False,
         seconds: float = math.inf,
     ) -> bool:
         """Later paths go on top, and ghosts are drawn whole beneath them all.
 
         Returns whether the picture is complete. If `seconds` were too few for that, the next call goes on with it.
         """
-        pane = Pane(inside, paths, ghosts, is_dimmed)
+        pane = Pane(inside, paths, ghosts)
         return self.draw_panes([pane], cursor, show_future, seconds)
 
     def draw_panes(self, panes: Sequence[Pane], cursor: int, show_future: bool, seconds: float) -> bool:

@@ -17,7 +17,7 @@ from optiviz.analysis.verdicts.wording import timed_headline
 from optiviz.arrays import Array
 from optiviz.charts.curves import Curve
 from optiviz.charts.field import contour_levels
-from optiviz.charts.palette import LIGHT
+from optiviz.charts.palette import LIGHT, as_hex
 from optiviz.charts.ranges import loss_range, run_range
 from optiviz.charts.run_curves import curve_over, extremes, lowered, lowered_name
 from optiviz.charts.scales import Scale, fitted
@@ -57,12 +57,8 @@ class _Line(NamedTuple):
     y: Array
 
 
-def _hex(colour: int) -> str:
-    return f"#{colour:06x}"
-
-
 def _look(index: int) -> dict[str, Any]:
-    return {"color": _hex(LIGHT.run(index)), "marker": _MARKERS[index % len(_MARKERS)], "lw": 1.8, "ms": 9}
+    return {"color": as_hex(LIGHT.run(index)), "marker": _MARKERS[index % len(_MARKERS)], "lw": 1.8, "ms": 9}
 
 
 def _set_vertical(axes: Axes, scale: Scale, label: str) -> None:
@@ -84,12 +80,12 @@ def _draw_terrain(axes: Axes, terrain: Terrain) -> None:
     loss = terrain.loss(*grid)
     if len(terrain.view) == 2:
         levels = np.concatenate([[-1e300], contour_levels(loss).clip(-1e299, 1e299), [1e300]])
-        shades = LinearSegmentedColormap.from_list("ground", [_hex(LIGHT.low_ground), _hex(LIGHT.high_ground)])
+        shades = LinearSegmentedColormap.from_list("ground", [as_hex(LIGHT.low_ground), as_hex(LIGHT.high_ground)])
         norm = BoundaryNorm(levels, shades.N)
         axes.contourf(*grid, np.ma.masked_invalid(loss), np.unique(levels), cmap=shades, norm=norm)
         axes.set(ylim=terrain.view[1], ylabel=terrain.names[1])
     else:
-        axes.plot(*grid, loss, color=_hex(LIGHT.frame), lw=2.5)
+        axes.plot(*grid, loss, color=as_hex(LIGHT.frame), lw=2.5)
         _set_vertical(axes, fitted([loss], margin=0.07), "loss")
     axes.set(xlim=terrain.view[0], xlabel=terrain.names[0])
     formula = terrain.formula if "=" in terrain.formula else f"f = {terrain.formula}"
@@ -97,7 +93,7 @@ def _draw_terrain(axes: Axes, terrain: Terrain) -> None:
     landmarks = {"x": terrain.minima[terrain.is_lowest].T, "o": np.array([terrain.start]).T}
     for symbol, positions in landmarks.items():
         x, y = _on_the_page(positions, terrain.loss(*positions))
-        axes.plot(x, y, symbol, color=_hex(LIGHT.text), mfc="none", ms=11, mew=1.8)
+        axes.plot(x, y, symbol, color=as_hex(LIGHT.text), mfc="none", ms=11, mew=1.8)
 
 
 def _ending(source: Source, index: int) -> str:

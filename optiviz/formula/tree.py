@@ -66,6 +66,20 @@ def substitute(root: Node, values: Mapping[str, Node], build: Callable[..., Node
     return made[root]
 
 
+def with_branches_taken(root: Node, answer: Callable[[Node], bool | None]) -> Node:
+    """Each `where` whose condition has an `answer` becomes that branch. None leaves it open."""
+
+    def build(op: str, *args: Node) -> Node:
+        if op == "where":
+            condition, if_true, if_false = args
+            holds = answer(condition)
+            if holds is not None:
+                return if_true if holds else if_false
+        return apply(op, *args)
+
+    return substitute(root, {}, build)
+
+
 def chained(op: str, operands: Iterable[Node]) -> Node:
     """((a op b) op c) op ..."""
     return reduce(partial(apply, op), operands)

@@ -4,6 +4,7 @@ from typing import Any
 
 from optiviz.optimizers.catalogue import FRACTIONS
 from optiviz.scenario.scenario import Scenario
+from optiviz.text import rounded
 
 _WHOLE = ("batch_size", "patience", "schedule.warmup", "schedule.every", "schedule.length", "schedule.growth")
 _SHARES = (*FRACTIONS, "schedule.factor", "schedule.rise")
@@ -32,10 +33,6 @@ def knobs(scenario: Scenario, index: int, first_rate: float) -> dict[str, Any]:
     return found
 
 
-def _rounded(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")
-
-
 def turned(name: str, value: Any, direction: int, is_coarse: bool) -> Any:
     if isinstance(value, bool):
         return not value
@@ -50,12 +47,12 @@ def turned(name: str, value: Any, direction: int, is_coarse: bool) -> Any:
         return _turned_share(value, direction, factor, _COARSE_SHARE if is_coarse else _FINE_SHARE)
     if value == 0:
         return _FIRST_AMOUNT if direction > 0 else 0.0
-    return _rounded(value * factor, 3)
+    return rounded(value * factor, 3)
 
 
 def _turned_share(value: float, direction: int, factor: float, stride: float) -> float:
     is_near_one = value >= _NEAR_ONE if direction > 0 else value > _NEAR_ONE
     if is_near_one:
         distance = max(1 - value, _LEAST_DISTANCE_TO_ONE) / factor
-        return max(_NEAR_ONE, round(1 - _rounded(distance, 2), 12))
+        return max(_NEAR_ONE, round(1 - rounded(distance, 2), 12))
     return round(min(max(value + direction * stride, 0), _NEAR_ONE), 6)

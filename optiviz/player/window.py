@@ -4,21 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optiviz.arrays import Array, Window
+from optiviz.arrays import Array, Window, contains, window_between
 
 _FREE_SHARE = 0.6  # a followed run may roam this far from the middle towards an edge
 _FURTHEST_FOLLOWED = 1e9  # in half-widths from 0; beyond it the axes have too few digits
 _WIDEST = 1e100
 _NARROWEST = 1e-100
 _NARROWEST_SHARE = 1e-11  # of the distance from 0; below it the axes have too few digits
-
-
-def _between(low: Array, high: Array) -> Window:
-    return tuple(zip(low.tolist(), high.tolist()))
-
-
-def contains(window: Window, position: Array) -> bool:
-    return all(low <= coordinate <= high for (low, high), coordinate in zip(window, position))
 
 
 def offset(window: Window, shares: Sequence[float]) -> Array:
@@ -29,7 +21,7 @@ def offset(window: Window, shares: Sequence[float]) -> Array:
 
 def panned(window: Window, shares: Sequence[float]) -> Window:
     low, high = np.transpose(window) + offset(window, shares)
-    return _between(low, high)
+    return window_between(low, high)
 
 
 def zoomed(window: Window, factor: float, position: Array | None) -> Window:
@@ -41,7 +33,7 @@ def zoomed(window: Window, factor: float, position: Array | None) -> Window:
     low, high = pivot + (np.transpose(window) - pivot) * factor
     size = high - low
     is_usable = (size < _WIDEST) & (size > _NARROWEST_SHARE * np.abs(pivot) + _NARROWEST)
-    return _between(low, high) if is_usable.all() else window
+    return window_between(low, high) if is_usable.all() else window
 
 
 def followed(window: Window, position: Array) -> Window:
@@ -50,4 +42,4 @@ def followed(window: Window, position: Array) -> Window:
     half = (high - low) / 2
     can_be_shown = (np.abs(position) < _FURTHEST_FOLLOWED * half).all()
     nears_an_edge = (np.abs(position - low - half) > _FREE_SHARE * half).any()
-    return _between(position - half, position + half) if can_be_shown and nears_an_edge else window
+    return window_between(position - half, position + half) if can_be_shown and nears_an_edge else window

@@ -7,9 +7,7 @@ import numpy as np
 
 from optiviz.arrays import Array, Value
 from optiviz.record.endings import Endings
-from optiviz.record.outcome import CONVERGED, DIVERGED, FAILED, RUNNING
-
-BROKEN = (DIVERGED, FAILED)
+from optiviz.record.outcome import BROKEN, CONVERGED, RUNNING
 
 
 @dataclass(frozen=True)

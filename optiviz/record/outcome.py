@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 STATUSES = ("running", "converged", "diverged", "stopped_early", "failed", "out_of_steps")
 RUNNING, CONVERGED, DIVERGED, STOPPED_EARLY, FAILED, OUT_OF_STEPS = range(len(STATUSES))
+BROKEN = (DIVERGED, FAILED)
 
 
 def spoken(status: str) -> str:
@@ -24,4 +25,4 @@ class Outcome:
 
     @property
     def is_broken(self) -> bool:
-        return self.code in (DIVERGED, FAILED)
+        return self.code in BROKEN

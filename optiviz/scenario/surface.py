@@ -1,6 +1,6 @@
 """A scenario's [surface], with every default filled in."""
 
-from optiviz.arrays import Window
+from optiviz.arrays import Window, contains
 from optiviz.formula.reading import read_formula
 from optiviz.problems.surface.function import surface_for
 from optiviz.problems.surface.minima import fitting_view
@@ -31,10 +31,6 @@ def view_of(table: SurfaceTable) -> Window:
     if table.name:
         windows.append(SURFACES[table.name].view)
     for window in windows:
-        if _shows(window, start):
+        if len(window) == len(start) and contains(window, start):
             return window
     return fitting_view(surface_for(formula_of(table), len(start)), start)
-
-
-def _shows(window: Window, point: tuple[float, ...]) -> bool:
-    return len(window) == len(point) and all(low <= value <= high for value, (low, high) in zip(point, window))

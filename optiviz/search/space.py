@@ -15,6 +15,7 @@ from optiviz.jobs.worker import Worker
 from optiviz.optimizers.behaviour import momentum_setting
 from optiviz.problems.surface.minima import fitting_view
 from optiviz.record.endings import Endings
+from optiviz.text import rounded
 
 LR_AXIS = 0  # of a point in the search
 _MOMENTUM_AXIS = 1
@@ -39,16 +40,16 @@ class SearchSpace:
 
     def settings_at(self, points: Array) -> dict[str, Array]:
         """For points of the unit square, which lr may leave. Rounded, so that what is printed is what ran."""
-        settings = {"lr": _rounded(10 ** (self.lowest_decade + points[:, LR_AXIS] * _DECADES))}
+        settings = {"lr": _all_rounded(10 ** (self.lowest_decade + points[:, LR_AXIS] * _DECADES))}
         if self.momentum:
             share = points[:, _MOMENTUM_AXIS].clip(0, 1)
             root_gap = _MOST_ROOT_GAP - (_MOST_ROOT_GAP - _LEAST_ROOT_GAP) * share
-            settings[self.momentum] = _rounded(1 - root_gap**2)
+            settings[self.momentum] = _all_rounded(1 - root_gap**2)
         return settings
 
 
-def _rounded(values: Array) -> Array:
-    return np.array([float(f"{value:.{_DIGITS}g}") for value in values])
+def _all_rounded(values: Array) -> Array:
+    return np.array([rounded(value, _DIGITS) for value in values])
 
 
 def search_space(plan: Plan, workers: list[Worker]) -> Generator[Waiting, None, SearchSpace]:

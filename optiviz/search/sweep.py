@@ -11,8 +11,8 @@ from optiviz.jobs.job import PooledJob, Steps
 from optiviz.jobs.variations import run_cells
 from optiviz.limits import check_limit
 from optiviz.record.endings import Endings
-from optiviz.record.maps import BROKEN, OutcomeMap
-from optiviz.record.outcome import CONVERGED, OUT_OF_STEPS, RUNNING, STATUSES, spoken
+from optiviz.record.maps import OutcomeMap
+from optiviz.record.outcome import BROKEN, CONVERGED, OUT_OF_STEPS, RUNNING, STATUSES, spoken
 from optiviz.scenario.scenario import Scenario
 from optiviz.search.axis import Axis, as_plan_values, check_axes, with_own_name
 from optiviz.search.theory import best_in_theory, stability_limit

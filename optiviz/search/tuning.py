@@ -12,7 +12,7 @@ from optiviz.jobs.job import PooledJob, Steps
 from optiviz.jobs.variations import run_cells
 from optiviz.limits import check_limit
 from optiviz.record.endings import Endings
-from optiviz.record.outcome import CONVERGED, DIVERGED, FAILED
+from optiviz.record.outcome import BROKEN, CONVERGED
 from optiviz.scenario.raw import Raw, forget_lesson
 from optiviz.scenario.runs import settings_text
 from optiviz.scenario.scenario import Scenario
@@ -62,7 +62,7 @@ def best_trial(plan: Plan, endings: Endings, trials: int, seeds: int) -> int | N
 
     codes = by_trial(endings.code)
     losses = by_trial(endings.val_loss if plan.data and plan.data.validation else endings.loss)
-    is_broken = np.isin(codes, (DIVERGED, FAILED)) | np.isnan(losses)
+    is_broken = np.isin(codes, BROKEN) | np.isnan(losses)
     loss = np.where(is_broken, np.inf, losses).mean(axis=1)
     if plan.data:
         return int(loss.argmin()) if np.isfinite(loss).any() else None

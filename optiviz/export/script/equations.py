@@ -14,7 +14,7 @@ from optiviz.export.script.runtime import textbook
 from optiviz.export.script.syntax import call, function, literals
 from optiviz.formula.compiler import evaluate, with_products_for_powers
 from optiviz.formula.printer import show
-from optiviz.formula.tree import ZERO, Node, apply, names_in, substitute, variable, walk
+from optiviz.formula.tree import ZERO, Node, names_in, variable, walk, with_branches_taken
 from optiviz.optimizers import schedules
 from optiviz.optimizers.equations import GIVEN, Equation
 from optiviz.optimizers.rule import Rule
@@ -101,18 +101,13 @@ def gradient_function(surface: Surface) -> str:
 def _with_branches_decided(tree: Node, stages: Sequence[Mapping[str, Value]]) -> Node:
     """Each `where` whose condition has the same answer under the values of every stage becomes that branch."""
 
-    def build(op: str, *args: Node) -> Node:
-        if op != "where":
-            return apply(op, *args)
-        condition, if_true, if_false = args
+    def answer(condition: Node) -> bool | None:
         if not all(names_in(condition) <= stage.keys() for stage in stages):
-            return apply(op, *args)
-        answers = [bool(evaluate(condition, stage)) for stage in stages]
-        if all(answers):
-            return if_true
-        return apply(op, *args) if any(answers) else if_false
+            return None
+        answers = {bool(evaluate(condition, stage)) for stage in stages}
+        return answers.pop() if len(answers) == 1 else None
 
-    return substitute(tree, {}, build)
+    return with_branches_taken(tree, answer)
 
 
 def _leading_to_w(equations: Sequence[Equation]) -> list[Equation]:

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from optiviz.arrays import Array, Window
+from optiviz.arrays import Array, Window, window_between
 from optiviz.problems.surface.function import Surface
 from optiviz.problems.surface.newton import descended, newton_step
 
@@ -40,10 +40,6 @@ _MARKED_MARGIN = 0.1  # of the view's width
 
 def window_around(centre: Array | tuple[float, ...], reach: float) -> Window:
     return tuple((float(x) - reach, float(x) + reach) for x in centre)
-
-
-def _window_between(low: Array, high: Array) -> Window:
-    return tuple(zip(low.tolist(), high.tolist()))
 
 
 def grid_over(window: Window) -> Array:
@@ -161,7 +157,7 @@ def _window_holding(points: Array, reach: float) -> Window:
     width = high - low
     widest = width.max() if width.max() > _NO_WIDTH * reach else reach / 2
     margin = np.maximum(_MARGIN * width, (_NARROWEST * widest - width) / 2)
-    return _window_between(low - margin, high + margin)
+    return window_between(low - margin, high + margin)
 
 
 @lru_cache(maxsize=32)
@@ -169,4 +165,4 @@ def marked_minima(surface: Surface, window: Window) -> Array:
     """The minima in and around a view."""
     low, high = np.transpose(window)
     margin = _MARKED_MARGIN * (high - low)
-    return find_minima(surface, _window_between(low - margin, high + margin))
+    return find_minima(surface, window_between(low - margin, high + margin))

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from textual.geometry import Size
 
-from optiviz.arrays import Array, Window
+from optiviz.arrays import Array, Window, contains
 from optiviz.charts.axes import mark_share, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import marker
 from optiviz.charts.paths import Pane, Path, PathChart, mark_head
 from optiviz.player.view import Angles
-from optiviz.player.window import contains
 from optiviz.record.history import History
 from optiviz.record.source import Capability
 from optiviz.tui.panels.panel import Panel

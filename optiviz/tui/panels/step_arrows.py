@@ -6,7 +6,7 @@ from optiviz.charts.axes import Axes, arrow
 from optiviz.charts.cells import Cells
 from optiviz.record.explanation import Explanation
 from optiviz.record.terrain import Terrain
-from optiviz.text import number
+from optiviz.text import number, rounded
 
 _SHORT_NAMES = {"gradient": "grad", "momentum": "mom"}
 _NARROW = 50  # below this many columns, the key has the short names
@@ -24,7 +24,7 @@ def draw_step_arrows(axes: Axes, cells: Cells, explanation: Explanation, terrain
     colours = {"gradient": palette.bad, "momentum": palette.accent, "decay": palette.good, "step": palette.text}
     spans = np.array([scale.high - scale.low for scale in (axes.x, axes.y)])[: len(origin)]
     longest = max(1e-300, *(float(np.abs(move / spans).max()) for move in moves.values()))
-    stretch = max(1.0, float(f"{_LONGEST_SHARE / longest:.1g}"))
+    stretch = max(1.0, rounded(_LONGEST_SHARE / longest, digits=1))
     inside = axes.inside(cells)
     for place, (name, move) in enumerate(moves.items()):
         ends = np.column_stack([origin, origin + stretch * move])

@@ -9,7 +9,7 @@ from textual.app import App
 from textual.screen import Screen
 from textual.theme import Theme
 
-from optiviz.charts.palette import Palette, choose_palette
+from optiviz.charts.palette import Palette, as_hex, choose_palette
 from optiviz.tui.widgets import mouse
 from optiviz.tui.widgets.keys import KeyTable
 
@@ -19,27 +19,23 @@ END_FRAME = "\x1b[?2026l"
 LONGEST_WRITE = 8192  # characters; Textual's own limit, since Python on Windows garbles longer writes
 
 
-def _hex(colour: int) -> str:
-    return f"#{colour:06x}"
-
-
 def _theme(name: str, palette: Palette) -> Theme:
     return Theme(
         f"optiviz-{name}",
-        primary=_hex(palette.accent),
-        foreground=_hex(palette.text),
-        background=_hex(palette.background),
-        surface=_hex(palette.bar),
-        error=_hex(palette.bad),
+        primary=as_hex(palette.accent),
+        foreground=as_hex(palette.text),
+        background=as_hex(palette.background),
+        surface=as_hex(palette.bar),
+        error=as_hex(palette.bad),
         dark=name == "dark",
         variables={
-            "text-muted": _hex(palette.muted),
-            "border-blurred": _hex(palette.frame),
-            "scrollbar": _hex(palette.frame),
-            "scrollbar-background": _hex(palette.background),
-            "footer-background": _hex(palette.bar),
-            "footer-key-foreground": _hex(palette.accent),
-            "footer-description-foreground": _hex(palette.muted),
+            "text-muted": as_hex(palette.muted),
+            "border-blurred": as_hex(palette.frame),
+            "scrollbar": as_hex(palette.frame),
+            "scrollbar-background": as_hex(palette.background),
+            "footer-background": as_hex(palette.bar),
+            "footer-key-foreground": as_hex(palette.accent),
+            "footer-description-foreground": as_hex(palette.muted),
         },
     )
 
