@@ -25,6 +25,8 @@ LIMITS = {
     "equations in a rule": 100,
     "bytes in a scenario file": 1_000_000,
     "bytes in a data file": 1_000_000_000,
+    "bytes in a recording or a log": 2_000_000_000,
+    "figures in a recording or a log": 100_000,
 }
 
 

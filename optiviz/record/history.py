@@ -57,6 +57,11 @@ class History(ABC):
     def has_begun(self) -> bool:
         return bool(self.figures)
 
+    @property
+    def names(self) -> list[str]:
+        """The figures of the whole model."""
+        return [figure for figure in self.figures if isinstance(figure, str)]
+
     def layers(self, name: str) -> list[str]:
         """The layers for which a figure was recorded."""
         return [figure.layer for figure in self.figures if isinstance(figure, LayerFigure) and figure.name == name]

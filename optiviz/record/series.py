@@ -10,7 +10,7 @@ from optiviz.arrays import Array, Value
 @dataclass(frozen=True, eq=False)
 class Series:
     values: Array
-    steps: Array | None = None  # rising; None if there is a value for every step from 0
+    steps: Array | None = None  # never falling; None if there is a value for every step from 0
 
     def __len__(self) -> int:
         return len(self.values)

@@ -80,7 +80,7 @@ class Source:
     @property
     def figures(self) -> set[str]:
         """Those that some run has for its whole model."""
-        return {figure for run in self.runs for figure in run.history.figures if isinstance(figure, str)}
+        return {name for run in self.runs for name in run.history.names}
 
     def offers(self, needs: Iterable[Need]) -> bool:
         return all(need in (self.figures if isinstance(need, str) else self.capabilities) for need in needs)
