@@ -1,11 +1,12 @@
 """What the Python API gives back: each run's summary, history and trained model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from optiviz.analysis.results import COUNTS, results, shown_columns
+from optiviz.analysis.updates import UpdateLog, update_columns
 from optiviz.api import arguments
 from optiviz.arrays import Array
 from optiviz.engine.network.setup import dataset_for
@@ -37,6 +38,16 @@ class RunResult:
     history: dict[str, Array]  # by column; index 0 is the start
     seeds: list[dict[str, Array]]  # a history for each seed
     _plan: Plan = field(repr=False)
+    _trace: Trace = field(repr=False)
+    _new_experiment: Callable[[], Experiment] = field(repr=False)  # for a replay that may need a worker
+
+    @cached_property
+    def updates(self) -> dict[str, Array]:
+        """The first seed's figures at every update, by column; index 0 is update 1. The run is replayed."""
+        if self._plan.data is None:
+            raise InputError("on a surface every step is one update; the figures are in the history")
+        with self._new_experiment() as experiment:
+            return update_columns(UpdateLog(self._plan, self._trace).finish(experiment))
 
     @cached_property
     def model(self) -> "nn.Module":
@@ -85,7 +96,8 @@ class Results:
         self.runs: list[RunResult] = []
         for summary, plan, traces in zip(self.json["runs"], experiment.plans, experiment.seed_traces):
             seeds = [_history(plan, trace) for trace in traces]
-            self.runs.append(RunResult(summary, history=seeds[0], seeds=seeds, _plan=plan))
+            new_experiment = partial(Experiment, self.scenario, isolate=experiment.isolate and plan.has_user_code)
+            self.runs.append(RunResult(summary, seeds[0], seeds, plan, traces[0], new_experiment))
 
     @cached_property
     def data(self) -> Data:

@@ -88,9 +88,10 @@ class Runner:
         self.checkpoints: list[Checkpoint] = []
         self._seconds_apart = _LEAST_SECONDS_APART
         self._unsaved_seconds = 0.0
-        # Two steppers, so that looking back never disturbs the recording.
+        # A stepper for each purpose, so that none disturbs another.
         self._recorder: Stepper | None = None
         self._viewer: Stepper | None = None
+        self._watcher: Stepper | None = None
 
     @property
     def bytes_held(self) -> int:
@@ -149,6 +150,16 @@ class Runner:
         with np.errstate(all="ignore"):
             self._viewer = self._seek(viewer, step)
         return self._viewer
+
+    def take_watcher(self, step: int) -> Stepper:
+        """A stepper that has taken `step` steps, for a replay that goes through the whole run in turns."""
+        watcher = self._watcher
+        self._watcher = None  # one that raises is not given back
+        return self._seek(watcher, step)
+
+    def keep_watcher(self, watcher: Stepper) -> None:
+        """Gives it back, so that the next turn goes on from there."""
+        self._watcher = None if watcher.finished else watcher
 
     def update_of(self, step: int, index: int = -1) -> Update:
         """The update that led to `step`; on a network, that epoch's update number `index`."""

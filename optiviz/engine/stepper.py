@@ -1,5 +1,6 @@
 """What every engine does for one plan: step, report, save and restore."""
 
+import math
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -26,6 +27,9 @@ class Update:
     state: dict[str, Any]
     new_state: dict[str, Any]
     new_weights: Array
+    # On a network:
+    loss: float = math.nan  # of the batch, with any penalty
+    unclipped: Array | None = None  # the gradient with any penalty and noise
 
 
 class Snapshot(NamedTuple):

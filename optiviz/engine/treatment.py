@@ -45,6 +45,7 @@ def active_options(phase: Phase) -> dict[str, Value]:
 
 class Treated(NamedTuple):
     gradient: Array
+    unclipped: Array
     length: Array | None  # just before clipping, if there was any
 
     def clip_scale(self, clip: float) -> float:
@@ -64,10 +65,13 @@ def _compiled(option: str, dtype: np.dtype) -> Compiled:
 def treated(gradient: Array, options: Mapping[str, Value], weights: Value = None, draws: Value = None) -> Treated:
     """The gradient is (..., weights). Only the penalty needs `weights`, and only noise needs `draws`."""
     length = None
+    unclipped = gradient
     if "noise" in options:
         draws = np.asarray(draws, gradient.dtype)
     for option, amount in options.items():
         if option == "clip":
             length = np.sqrt(squared_lengths(gradient))[..., None].astype(float)
         (gradient,) = _compiled(option, gradient.dtype)(amount, gradient, weights, draws, length)
-    return Treated(gradient, length)
+        if option != "clip":
+            unclipped = gradient
+    return Treated(gradient, unclipped, length)

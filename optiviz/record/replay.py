@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from optiviz.arrays import Array, Window
 from optiviz.record.answer import Answer
 from optiviz.record.explanation import Explanation
+from optiviz.record.log import Log
 from optiviz.record.series import Series
 
 LAST_UPDATE = -1  # of a step; an epoch has several
@@ -81,6 +82,13 @@ class Replay(Protocol):
     def explanation(self, run: int, step: int, update: int) -> Answer[Explanation] | None: ...
 
     def layer_statistics(self, run: int, step: int, update: int) -> Answer[LayerStatistics] | None: ...
+
+    def updates(self, run: int) -> Answer[Log] | None:
+        """Of a network's first seed, by update from 1. It is one log, which grows for as long as it is asked for.
+
+        Every update has epoch, loss, rate and gradient_norm, and one that was clipped has clipped. The weight_norm, and
+        each layer's weight_norm, gradient_norm and update_norm, are thinned in a very long run.
+        """
 
     def predictions(self, run: int, step: int, columns: int, rows: int) -> Answer[Predictions] | None:
         """Any grid has this many columns and rows."""

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from optiviz.analysis import probes, surveys
 from optiviz.analysis.explain import explain
 from optiviz.analysis.landscape import landscape
+from optiviz.analysis.updates import UpdateLog
 from optiviz.arrays import Array
 from optiviz.engine.runner_cache import Question
 from optiviz.jobs.experiment import Experiment
 from optiviz.record.answer import Answer
 from optiviz.record.explanation import Explanation
+from optiviz.record.log import Log
 from optiviz.record.replay import Landscape, LayerStatistics, Predictions, Sharpness
 from optiviz.record.series import NO_SERIES, Series
 from optiviz.slots import Slots
@@ -31,6 +33,14 @@ class SimulationReplay:
     def layer_statistics(self, run: int, step: int, update: int) -> Answer[LayerStatistics] | None:
         plan = self._experiment.plans[run]
         return self._experiment.ask(("layers", run), probes.layer_statistics, plan, step, update)
+
+    def updates(self, run: int) -> Answer[Log] | None:
+        plan = self._experiment.plans[run]
+        trace = self._experiment.traces[run]
+        if plan.data is None:
+            return None
+        log = self._remembered.get(("updates", run), trace.identity, lambda: UpdateLog(plan, trace))
+        return log.ask(self._experiment)
 
     def predictions(self, run: int, step: int, columns: int, rows: int) -> Answer[Predictions] | None:
         plan = self._experiment.plans[run]

@@ -1,8 +1,10 @@
 """What both engines do with a network: go through an epoch's batches, measure, and decide when to stop."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -13,10 +15,13 @@ from optiviz.engine.network.randomness import Randomness
 from optiviz.engine.network.scores import Scorer
 from optiviz.engine.network.setup import dataset_for, loss_for
 from optiviz.engine.plan import Plan
-from optiviz.engine.stepper import Stepper
+from optiviz.engine.stepper import Stepper, Update
 from optiviz.engine.stopping import EpochStop, Patience, limit_for
 from optiviz.record.history import About, Figure, LayerFigure
 from optiviz.scenario.runs import Phase
+
+# Is told of an update, and of the epochs done by its end, such as 2.25.
+Listener = Callable[[Update, float], None]
 
 
 class Evaluator(Protocol):
@@ -65,6 +70,7 @@ class _Columns:
 
 class EpochStepper(Stepper):
     smallest_batch = 1
+    listener: Listener | None = None
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
@@ -102,6 +108,20 @@ class EpochStepper(Stepper):
         batch_size = self.plan.run.phase_after(done).batch_size
         return len(batch_starts(self.data.train_count, batch_size, self.smallest_batch))
 
+    def planned_updates(self, phase: Phase) -> int:
+        """In the whole budget, if no change came after this phase."""
+        starts = [each.at for each in self.plan.run.phases if each.at <= phase.at and each.at < self.plan.budget]
+        return sum((end - at) * self.updates_in_step(at) for at, end in pairwise([*starts, self.plan.budget]))
+
+    @contextmanager
+    def reporting_to(self, listener: Listener) -> Iterator[None]:
+        """Meanwhile every update is watched, though the optimizer's state may be left out."""
+        self.listener = listener
+        try:
+            yield
+        finally:
+            self.listener = None
+
     def begin(self) -> Array:
         self._column = _Columns(self._scorer, self.layers)
         self.columns = tuple(self._column.figures)
@@ -113,7 +133,9 @@ class EpochStepper(Stepper):
         epoch = batches(self.data.train_count, phase.batch_size, self.smallest_batch, self.progress.randomness)
         for index, rows in enumerate(epoch):
             self.progress.updates += 1
-            rate = self.update(phase, rows, watch=index == watch)
+            rate = self.update(phase, rows, watch=index == watch or self.listener is not None)
+            if self.listener and self.watched:
+                self.listener(self.watched, self.done + (index + 1) / len(epoch))
         self.done += 1
         return self._end_epoch(rate)
 

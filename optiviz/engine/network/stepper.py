@@ -10,7 +10,7 @@ from optiviz.engine.network.evaluator import MlpEvaluator
 from optiviz.engine.network.setup import initial_weights, mlp_for
 from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import Snapshot, Update
-from optiviz.engine.treatment import active_options, is_on, treated
+from optiviz.engine.treatment import active_options, is_on, penalty, treated
 from optiviz.optimizers.rule import array_update
 from optiviz.optimizers.schedules import constant, schedule_from
 from optiviz.problems.network.mlp import Pass
@@ -49,7 +49,8 @@ class NetworkStepper(EpochStepper):
             self._enter(phase)
         self._settings["lr"] = self._schedule(phase.settings["lr"], self.done)
 
-    def _gradient(self, rows: Array | None, dropout: Value) -> Array:
+    def _forward(self, rows: Array | None, dropout: Value) -> tuple[Pass, Array]:
+        """The training pass over a batch, and the batch's targets."""
         if rows is None:
             inputs = self.train_inputs
             targets = self.train_targets
@@ -64,12 +65,19 @@ class NetworkStepper(EpochStepper):
         else:
             forward = self.mlp.forward(self.w, inputs)
         self.progress.evaluations += 1
-        return self.mlp.backward(self.w, forward, self.loss.slope(forward.outputs, targets))
+        return forward, targets
+
+    def _batch_loss(self, forward: Pass, targets: Array, l2: float) -> float:
+        """Of the first lane, with any penalty."""
+        by_row = self.loss.by_row(forward.outputs, targets)[0]
+        loss = float(by_row.sum()) / len(by_row)
+        return loss + penalty(l2, float(self.w[0] @ self.w[0])) if l2 else loss
 
     def update(self, phase: Phase, rows: Array | None, watch: bool) -> Value:
         t = self.progress.updates
         lr = self._settings["lr"]
-        gradient = self._gradient(rows, phase.dropout)
+        forward, targets = self._forward(rows, phase.dropout)
+        gradient = self.mlp.backward(self.w, forward, self.loss.slope(forward.outputs, targets))
         draws = self.progress.randomness.draws(self.mlp.count) if "noise" in self._options else None
         fed = treated(gradient, self._options, self.w, draws)
         w, *state = self._apply_rule(float(t), *self._settings.values(), self.w, fed.gradient, *self.state)
@@ -85,6 +93,8 @@ class NetworkStepper(EpochStepper):
                 state=self._of_first_lane(self.state),
                 new_state=self._of_first_lane(state),
                 new_weights=w[0],
+                loss=self._batch_loss(forward, targets, phase.l2),
+                unclipped=fed.unclipped[0],
             )
         self.w = w
         self.state = state

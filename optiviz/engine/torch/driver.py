@@ -71,6 +71,7 @@ def _is_foreign(plan: Plan) -> bool:
 
 
 class _Evaluation(NamedTuple):
+    loss: float
     gradient: Array  # of the loss alone
     fed: Treated
 
@@ -148,14 +149,14 @@ class Driver:
         fill(self.params, weights)  # going there and back rounds them
         return measured
 
-    def _treat(self, phase: Phase, draws: Any) -> _Evaluation:
+    def _treat(self, phase: Phase, draws: Any, loss: torch.Tensor) -> _Evaluation:
         """The penalty is in the gradients already."""
         gradient = flat(gradients_of(self.params))
         options = active_options(phase.without_penalty)
         fed = treated(gradient, options, draws=draws)
         if options:
             set_gradients(self.params, fed.gradient)
-        return _Evaluation(gradient - phase.l2 * flat(self.params), fed)
+        return _Evaluation(float(loss), gradient - phase.l2 * flat(self.params), fed)
 
     def update(self, done: int, phase: Phase, backward: Evaluate, draws: Any) -> float | None:
         """`backward` adds to the gradients, penalty included, and returns the loss. Returns the rate used."""
@@ -167,18 +168,20 @@ class Driver:
             self._begin_again()
             return self.update(done, phase, backward, draws)
 
-    def watched_update(self, t: int, done: int, phase: Phase, backward: Evaluate, draws: Any) -> Update:
-        """The same, with all that went into it."""
+    def watched_update(
+        self, t: int, done: int, phase: Phase, backward: Evaluate, draws: Any, with_state: bool = True
+    ) -> Update:
+        """The same, with all that went into it. Copying the optimizer's state can outlast the update."""
         watchdog.allow(self.seconds_allowed)
         weights = self._weights_to_measure()
         self._prepare(phase, done)
-        state = self.adapter.state()
+        state = self.adapter.state() if with_state else {}
         seen: list[_Evaluation] = []
         try:
             rate = self._step(self._evaluator(phase, backward, draws, seen))
         except StartOver:
             self._begin_again()
-            return self.watched_update(t, done, phase, backward, draws)
+            return self.watched_update(t, done, phase, backward, draws, with_state)
         first = seen[0]
         return Update(
             t=t,
@@ -189,8 +192,10 @@ class Driver:
             fed=first.fed.gradient,
             clip_scale=first.fed.clip_scale(phase.clip),
             state=state,
-            new_state=self.adapter.state(),
+            new_state=self.adapter.state() if with_state else {},
             new_weights=self._weights_to_measure(),
+            loss=first.loss,
+            unclipped=first.fed.unclipped,
         )
 
     def _evaluator(self, phase: Phase, backward: Evaluate, draws: Any, seen: list[_Evaluation] | None) -> Evaluate:
@@ -204,9 +209,9 @@ class Driver:
             if self._densifies:  # a rule's equations are for every weight
                 make_dense(self.params)
             if seen is not None:
-                seen.append(self._treat(phase, draws))
+                seen.append(self._treat(phase, draws, loss))
             elif phase.noise or phase.clip:
-                self._treat(phase, draws)
+                self._treat(phase, draws, loss)
             if self.adapter.watch:
                 self.adapter.watch.closure_was_called()
             return loss

@@ -80,7 +80,9 @@ class TorchNetworkStepper(EpochStepper):
             return backpropagate(forward(), targets, self.loss, params, phase.l2)
 
         if watch:
-            self.watched = self.driver.watched_update(self.progress.updates, self.done, phase, backward, draws)
+            t = self.progress.updates
+            with_state = self.listener is None
+            self.watched = self.driver.watched_update(t, self.done, phase, backward, draws, with_state)
             rate = self.watched.lr
         else:
             rate = self.driver.update(self.done, phase, backward, draws)
