@@ -1,0 +1,1 @@
+"""Logs in CSV and the like. Their layout is found as that of any table is."""

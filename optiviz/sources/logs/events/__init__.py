@@ -1,0 +1,1 @@
+"""TensorBoard's events files: framed records, each an Event in protobuf's wire format."""
