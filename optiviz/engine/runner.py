@@ -9,6 +9,8 @@ import numpy as np
 
 from optiviz.arrays import Array
 from optiviz.engine import watchdog
+from optiviz.engine.network.epochs import EpochStepper
+from optiviz.engine.network.idle_schedules import refuse_idle_schedules
 from optiviz.engine.network.stepper import NetworkStepper
 from optiviz.engine.plan import Plan
 from optiviz.engine.stepper import Snapshot, Stepper, Update
@@ -81,8 +83,12 @@ def describe_exception(error: BaseException) -> Failure:
 
 
 class Runner:
-    def __init__(self, plan: Plan, byte_budget: int = 0) -> None:
-        """`byte_budget` is for checkpoints. With none, going back replays from the start."""
+    def __init__(self, plan: Plan, byte_budget: int = 0, is_as_written: bool = False) -> None:
+        """`byte_budget` is for checkpoints. With none, going back replays from the start.
+
+        A run as the user wrote it is refused for an idle schedule. A sweep's cell or a trial is not.
+        """
+        self.is_as_written = is_as_written
         self.plan = plan
         self.byte_budget = byte_budget
         self.checkpoints: list[Checkpoint] = []
@@ -126,6 +132,8 @@ class Runner:
         else:
             stepper, first_row = _begin(self.plan)
             pieces.append(first_row)
+        if self.is_as_written and isinstance(stepper, EpochStepper):
+            refuse_idle_schedules(stepper)
         self._recorder = stepper
         with stepper.active():
             while not stepper.finished:

@@ -37,7 +37,7 @@ class RunnerCache:
 
     def runner(self, plan: Plan, rewindable: bool = True) -> Runner:
         if plan not in self.runners:
-            runner = Runner(plan, byte_budget=CHECKPOINT_BYTES if rewindable else 0)
+            runner = Runner(plan, byte_budget=CHECKPOINT_BYTES if rewindable else 0, is_as_written=True)
             if plan.parent in self.runners:
                 runner.branch_from(self.runners[plan.parent])
             self.runners[plan] = runner

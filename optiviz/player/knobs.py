@@ -27,7 +27,8 @@ def knobs(scenario: Scenario, index: int, first_rate: float) -> dict[str, Any]:
     found |= {name: value for name, value in phase.settings.items() if isinstance(value, int | float)}
     found |= {name: getattr(phase, name) for name in scenario.options}
     if phase.schedule:
-        found |= {f"schedule.{name}": value for name, value in phase.schedule.items() if name != "kind"}
+        numbers = {name: value for name, value in phase.schedule.items() if isinstance(value, int | float)}
+        found |= {f"schedule.{name}": value for name, value in numbers.items()}
     if run.patience and len(run.phases) == 1:
         found["patience"] = run.patience
     return found

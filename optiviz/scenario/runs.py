@@ -38,6 +38,21 @@ class Phase:
     def without_penalty(self) -> "Phase":
         return replace(self, l2=0.0)
 
+    @property
+    def counts_updates(self) -> bool:
+        """Whether its schedule moves on within a network's epoch."""
+        return self.schedule is not None and self.schedule.get("unit") == "update"
+
+    @property
+    def lacks_length(self) -> bool:
+        """A default length in updates is known only once the data is loaded."""
+        return self.schedule is not None and "length" in self.schedule and self.schedule["length"] is None
+
+    def lasting(self, budget: int) -> "Phase":
+        """With a schedule that lasts for the rest of this budget."""
+        assert self.schedule is not None
+        return replace(self, schedule=_with_length(self.schedule, budget))
+
     def rate_from(self, lr: Value, done: int) -> Value:
         return scheduled_rate(lr, done, self.schedule) if self.schedule else lr
 
@@ -77,12 +92,18 @@ def _rule_of(optimizer: str | Code | Attached, rule_json: str) -> Rule | None:
     return catalogue.built_in(optimizer) if optimizer in catalogue.NAMES else None
 
 
-def _full_schedule(table: ScheduleTable, budget: int) -> dict[str, Any] | None:
+def _with_length(schedule: dict[str, Any], budget: int) -> dict[str, Any]:
+    return schedule | {"length": max(1, budget - schedule["warmup"])}
+
+
+def _full_schedule(table: ScheduleTable, scenario: ScenarioTable) -> dict[str, Any] | None:
     if table.kind == "constant" and not table.warmup:
         return None
-    full = KINDS[table.kind] | table.model_dump(exclude_none=True)
+    full = KINDS[table.kind] | table.model_dump(exclude_none=True, exclude={"unit"})
+    if scenario.data and table.unit == "update":
+        return full | {"unit": table.unit}
     if "length" in full and not full["length"]:
-        full["length"] = max(1, budget - table.warmup)
+        return _with_length(full, budget_of(scenario))
     return full
 
 
@@ -142,7 +163,7 @@ def _float_or_flag(value: Any) -> float | bool:
     return value if isinstance(value, bool) else float(typed_number(value))
 
 
-def _next_phase(before: Phase, at: int, stage: Options, rule: Rule | None, budget: int) -> Phase:
+def _next_phase(before: Phase, at: int, stage: Options, rule: Rule | None, scenario: ScenarioTable) -> Phase:
     settings = _overlaid(before.settings, _own_settings(stage, rule))
     if rule:
         settings = {name: _float_or_flag(value) for name, value in settings.items()}
@@ -150,21 +171,21 @@ def _next_phase(before: Phase, at: int, stage: Options, rule: Rule | None, budge
         before,
         at=at,
         settings=settings,
-        schedule=_full_schedule(stage.schedule, budget) if stage.schedule else before.schedule,
+        schedule=_full_schedule(stage.schedule, scenario) if stage.schedule else before.schedule,
         sets_dropout=before.sets_dropout or stage.dropout is not None,
         **_given(stage, OPTIONS),
     )
 
 
-def resolve_run(table: RunTable, scenario: ScenarioTable, budget: int) -> Run:
+def resolve_run(table: RunTable, scenario: ScenarioTable) -> Run:
     own_rule = scenario.rule.get(table.optimizer)
     rule_json = own_rule.model_dump_json() if own_rule else ""
     rule = _rule_of(table.optimizer, rule_json)
-    phase = _next_phase(_default_phase(scenario, rule), 0, table, rule, budget)
+    phase = _next_phase(_default_phase(scenario, rule), 0, table, rule, scenario)
     phases = {phase.at: phase}
     written = _written(table, rule)
     for change in sorted(table.change, key=lambda change: change.at):
-        phase = _next_phase(phase, change.at, change, rule, budget)
+        phase = _next_phase(phase, change.at, change, rule, scenario)
         phases[phase.at] = phase
         written |= {f"@{change.at} {name}": value for name, value in _written(change, rule).items()}
     return Run(table.optimizer, rule_json, tuple(phases.values()), table.patience, written)

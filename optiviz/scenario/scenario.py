@@ -43,7 +43,7 @@ class Scenario:
         self.is_network = table.data is not None
         self.unit = unit_of(table)
         self.budget = budget_of(table)
-        self.runs = [resolve_run(run, table, self.budget) for run in table.run]
+        self.runs = [resolve_run(run, table) for run in table.run]
         self.names = run_names(table.run, self.runs)
         self.formula = formula_of(table.surface) if table.surface else ""
         self.start = start_of(table.surface) if table.surface else ()

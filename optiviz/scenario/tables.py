@@ -36,6 +36,11 @@ def schedule_table(value: Any) -> Any:
     return {"kind": value} if isinstance(value, str) else value
 
 
+def _singular(value: Any) -> Any:
+    name = tidy_name(value)
+    return name.removesuffix("s") if name in ("epochs", "updates") else name
+
+
 def _line(value: Any) -> Any:
     return one_line(value) if isinstance(value, str) else value
 
@@ -136,6 +141,7 @@ class DataTable(Table):
 
 class ScheduleTable(Table):
     kind: Annotated[str, Named] = "constant"
+    unit: Annotated[Literal["epoch", "update"], BeforeValidator(_singular)] = "epoch"  # on a surface, both mean steps
     warmup: Whole = 0
     every: Count | None = None
     factor: Annotated[Real, Field(gt=0, le=1)] | None = None

@@ -113,6 +113,14 @@ class EpochStepper(Stepper):
         starts = [each.at for each in self.plan.run.phases if each.at <= phase.at and each.at < self.plan.budget]
         return sum((end - at) * self.updates_in_step(at) for at, end in pairwise([*starts, self.plan.budget]))
 
+    def with_length(self, phase: Phase) -> Phase:
+        """Later changes have no say in a schedule's default length, since a branch shares its parent's past."""
+        return phase.lasting(self.planned_updates(phase)) if phase.lacks_length else phase
+
+    def schedule_count(self, phase: Phase) -> int:
+        """The epochs, or the updates, that were finished before the update in hand."""
+        return self.progress.updates - 1 if phase.counts_updates else self.done
+
     @contextmanager
     def reporting_to(self, listener: Listener) -> Iterator[None]:
         """Meanwhile every update is watched, though the optimizer's state may be left out."""
@@ -128,7 +136,7 @@ class EpochStepper(Stepper):
         return self._end_epoch(rate=None)
 
     def advance(self, until: int, watch: int | None = None) -> Array:
-        phase = self.plan.run.phase_after(self.done)
+        phase = self.with_length(self.plan.run.phase_after(self.done))
         self.begin_epoch(phase)
         epoch = batches(self.data.train_count, phase.batch_size, self.smallest_batch, self.progress.randomness)
         for index, rows in enumerate(epoch):

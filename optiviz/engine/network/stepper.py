@@ -47,7 +47,11 @@ class NetworkStepper(EpochStepper):
     def begin_epoch(self, phase: Phase) -> None:
         if phase is not self._phase:
             self._enter(phase)
-        self._settings["lr"] = self._schedule(phase.settings["lr"], self.done)
+        if not phase.counts_updates:
+            self._set_rate(phase)
+
+    def _set_rate(self, phase: Phase) -> None:
+        self._settings["lr"] = self._schedule(phase.settings["lr"], self.schedule_count(phase))
 
     def _forward(self, rows: Array | None, dropout: Value) -> tuple[Pass, Array]:
         """The training pass over a batch, and the batch's targets."""
@@ -75,6 +79,8 @@ class NetworkStepper(EpochStepper):
 
     def update(self, phase: Phase, rows: Array | None, watch: bool) -> Value:
         t = self.progress.updates
+        if phase.counts_updates:
+            self._set_rate(phase)
         lr = self._settings["lr"]
         forward, targets = self._forward(rows, phase.dropout)
         gradient = self.mlp.backward(self.w, forward, self.loss.slope(forward.outputs, targets))

@@ -112,8 +112,10 @@ class Driver:
         return changes
 
     def _prepare(self, phase: Phase, done: int) -> None:
-        """What a loop does before a step on a surface, or before an epoch."""
+        """What a loop does before an update. Most of it is done only once in an epoch."""
         if self.is_training:
+            if phase.counts_updates:
+                self._follow_schedule(phase, done)
             return
         if phase.at != self._phase.at:
             changes = self.enter(phase)
@@ -122,12 +124,15 @@ class Driver:
             self._just_changed = sorted(changed - {"lr"})
         self._scheduled_rates = None
         if phase.schedule:
-            lr, shares = self.adapter.rate_shares(phase.settings)
-            self.adapter.write(shared_out(phase.rate_from(lr, done), shares))
-            if self.adapter.watch:
-                self._scheduled_rates = rates_in(self.adapter.optimizers)
+            self._follow_schedule(phase, done)
         self.adapter.set_mode(is_training=True)
         self.is_training = True
+
+    def _follow_schedule(self, phase: Phase, done: int) -> None:
+        lr, shares = self.adapter.rate_shares(phase.settings)
+        self.adapter.write(shared_out(phase.rate_from(lr, done), shares))
+        if self.adapter.watch:
+            self._scheduled_rates = rates_in(self.adapter.optimizers)
 
     def rest(self) -> None:
         """Ends a step or an epoch: from here on the parameters hold the weights to measure."""
@@ -159,7 +164,10 @@ class Driver:
         return _Evaluation(float(loss), gradient - phase.l2 * flat(self.params), fed)
 
     def update(self, done: int, phase: Phase, backward: Evaluate, draws: Any) -> float | None:
-        """`backward` adds to the gradients, penalty included, and returns the loss. Returns the rate used."""
+        """Returns the rate used. `done` is in the unit that the phase's schedule counts.
+
+        `backward` adds to the gradients, penalty included, and returns the loss.
+        """
         watchdog.allow(self.seconds_allowed)
         self._prepare(phase, done)
         try:

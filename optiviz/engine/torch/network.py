@@ -79,13 +79,14 @@ class TorchNetworkStepper(EpochStepper):
         def backward() -> torch.Tensor:
             return backpropagate(forward(), targets, self.loss, params, phase.l2)
 
+        done = self.schedule_count(phase)
         if watch:
             t = self.progress.updates
             with_state = self.listener is None
-            self.watched = self.driver.watched_update(t, self.done, phase, backward, draws, with_state)
+            self.watched = self.driver.watched_update(t, done, phase, backward, draws, with_state)
             rate = self.watched.lr
         else:
-            rate = self.driver.update(self.done, phase, backward, draws)
+            rate = self.driver.update(done, phase, backward, draws)
         self.progress.evaluations = self.driver.evaluations
         return rate
 

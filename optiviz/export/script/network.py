@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -101,6 +102,15 @@ def _as_the_model_needs(plan: Plan) -> tuple[Plan, bool]:
     return stepper.plan, not stepper.inputs.is_floating_point()
 
 
+def _with_lengths(plan: Plan) -> Plan:
+    """The plan with every schedule's length as a number, which may depend on the data and the model."""
+    if not any(phase.lacks_length for phase in plan.run.phases):
+        return plan
+    stepper = stepper_at(replace(plan, on_torch=True), 0)
+    assert isinstance(stepper, TorchNetworkStepper)
+    return plan.with_phases(map(stepper.with_length, plan.run.phases))
+
+
 def _problem(plan: Plan, network: str) -> str:
     loss = loss_for(plan)
     fields = {
@@ -131,7 +141,7 @@ def _training(name: str, plan: Plan, run: PrintedRun) -> str:
 def draft(names: Sequence[str], plans: Sequence[Plan], script: Path) -> Draft:
     """Data of the user's own is saved beside the script, as it was prepared for training."""
     rules = Functions()
-    runs = [printed_run(plan, rules) for plan in plans]  # these may refuse, so they come before any file
+    runs = [printed_run(_with_lengths(plan), rules) for plan in plans]  # these may refuse, so they precede any file
     plan, takes_integers = _as_the_model_needs(plans[0])
     assert plan.data is not None
     advice = ""

@@ -29,6 +29,8 @@ def _phases(plan: Plan, for_the_optimizer: Sequence[Mapping[str, str]]) -> str:
         options = active_options(phase)
         if plan.data:
             options["batch_size"] = phase.batch_size
+            if phase.counts_updates:
+                options["counts_updates"] = True
             if phase.sets_dropout:
                 options["dropout"] = phase.dropout
         printed.append(call("Phase", at=repr(phase.at), **own, **literals(options)))

@@ -20,8 +20,12 @@ def _unread_once_started(run: Run) -> set[str]:
 
 
 def _length_faults(place: Place, schedule: ScheduleTable, budget: int, unit: str) -> Iterator[Fault]:
+    if unit == "epoch" and schedule.unit == "update":
+        return  # the engine checks it, once the data shows how many updates there are
     counts = "counts epochs, not updates" if unit == "epoch" else "counts steps"
     too_long = f"{counts}, and the run has only {counted(budget, unit)}; make it smaller, or the run longer"
+    if unit == "epoch":
+        too_long += ", or count updates with schedule.unit=update"
     if schedule.warmup > budget:
         yield Fault((*place, "warmup"), too_long)
     if unit == "epoch" and schedule.kind == "step" and (schedule.every or 0) > budget:
@@ -47,7 +51,7 @@ def idle_setting_faults(scenario: ScenarioTable) -> Iterator[Fault]:
     for index, table in enumerate(scenario.run):
         if not (table.schedule or table.change):
             continue
-        run = resolve_run(table, scenario, budget_of(scenario))
+        run = resolve_run(table, scenario)
         yield from _schedule_faults(("run", index), table, 0, run, scenario)
         for position, change in enumerate(table.change):
             place = ("run", index, "change", position)

@@ -63,7 +63,7 @@ def _schedule_faults(place: Place, schedule: Any) -> Iterator[Fault]:
     if kind not in KINDS:
         yield Fault(place, unknown("schedule", kind, KINDS))
         return
-    taken = [*KINDS[kind], "warmup"]
+    taken = [*KINDS[kind], "warmup", "unit"]
     of_other_kinds = ScheduleTable.model_fields.keys() - {"kind", *taken}
     for key in schedule.keys() & of_other_kinds:
         yield Fault((*place, key), f"a {kind} schedule takes only {', '.join(taken)}")

@@ -13,6 +13,7 @@ from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Choose, Command, Options, Prompt
 
 _SYNTAX = "An optimizer, then name=value pairs. Also: schedule=cosine schedule.warmup=10 clip=1 noise=0.1 l2=0.01"
+_UNITS = "A schedule counts epochs, or updates with schedule.unit=update"
 
 
 def _replacing(editor: Editor, run: Raw) -> Command:
@@ -30,7 +31,8 @@ def adding(editor: Editor, run: Raw) -> Command:
 def type_settings(player: Player) -> None:
     editor = player.editor
     line = format_run(editor.focused_run(keep_name=True)) + " "
-    hint = f"{_SYNTAX}\nThis run's settings: {', '.join(editor.knobs)}"
+    syntax = f"{_SYNTAX}\n{_UNITS}" if editor.scenario.is_network else _SYNTAX
+    hint = f"{syntax}\nThis run's settings: {', '.join(editor.knobs)}"
     player.app.push_screen(Prompt("Edit the run", line, lambda text: _replacing(editor, parse_run(text)), hint))
 
 

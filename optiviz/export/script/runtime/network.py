@@ -74,6 +74,8 @@ class Training:
         self.network.begin_epoch(phase.dropout)
         self.optimizer.prepare(phase, done)
         for rows in batches(self.train_count, phase.batch_size, self.network.smallest_batch, self.randomness):
+            if phase.counts_updates:
+                self.optimizer.set_rate(phase, self.updates)
             self.update(phase, rows)
         self.optimizer.rest()
 

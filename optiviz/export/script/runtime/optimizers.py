@@ -22,6 +22,9 @@ class Optimizer(Protocol):
     def prepare(self, phase: Phase, done: int) -> None:
         """Comes before a step on a surface, or before an epoch."""
 
+    def set_rate(self, phase: Phase, done: int) -> None:
+        """From the schedule, after `done` of whatever that counts."""
+
     def step(self, backward: Evaluate) -> None:
         """`backward` adds to the gradients and returns the loss."""
 
@@ -40,6 +43,9 @@ class ByRule:
         self.t = 0
 
     def prepare(self, phase: Phase, done: int) -> None:
+        self.set_rate(phase, done)
+
+    def set_rate(self, phase: Phase, done: int) -> None:
         self.settings = settings_after(phase, done)
 
     def step(self, backward: Evaluate) -> None:
@@ -89,6 +95,9 @@ class ByTorch:
         if self.has_modes:
             self.optimizer.train()
 
+    def set_rate(self, phase: Phase, done: int) -> None:
+        pass
+
     def zero_grad(self) -> None:
         its_own = set()
         if hasattr(self.optimizer, "zero_grad"):
@@ -117,12 +126,15 @@ class ByTorchWithChanges(ByTorch):
     """For a run with a schedule, or with settings that change."""
 
     def prepare(self, phase: Phase, done: int) -> None:
-        optimizers = [self.optimizer, *self.partners]
         if done == phase.at:
-            write_groups(optimizers, phase.changes)
-        if phase.schedule:
-            write_groups(optimizers, shared_out(phase.schedule(phase.settings["lr"], done), phase.shares))
+            write_groups([self.optimizer, *self.partners], phase.changes)
+        self.set_rate(phase, done)
         super().prepare(phase, done)
+
+    def set_rate(self, phase: Phase, done: int) -> None:
+        if phase.schedule:
+            rate = phase.schedule(phase.settings["lr"], done)
+            write_groups([self.optimizer, *self.partners], shared_out(rate, phase.shares))
 
 
 class TorchOnSurface:

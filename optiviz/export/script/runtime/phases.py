@@ -15,6 +15,7 @@ class Phase:
     settings: dict[str, Any] = field(default_factory=dict)
     changes: Sequence[dict[str, Any]] = ()  # to each parameter group of a torch optimizer
     schedule: Callable[[float, int], float] | None = None
+    counts_updates: bool = False  # whether the schedule does, in place of a network's epochs
     shares: Sequence[float] = ()  # of the scheduled rate, for each group
     l2: float = 0.0
     noise: float = 0.0
