@@ -112,6 +112,7 @@ def test_names_have_their_roles(role, names):
     ("better", "worse"),
     [
         ("train_loss_step", "train_loss_epoch"),
+        ("val_loss_epoch", "val_loss_step"),
         ("loss", "train_loss"),
         ("train/loss", "train/train_loss"),
         ("train/loss", "train_loss"),
@@ -233,9 +234,16 @@ def test_raw_tensors_and_several_values_in_one_event():
 
 
 def test_every_point_of_a_file_of_many_slices_is_kept():
-    scalars = [(tag, step, float(step + index)) for step in range(10_000) for index, tag in enumerate(("aa", "bb"))]
+    scalars = [(tag, step, float(step + index)) for step in range(15_000) for index, tag in enumerate(("aa", "bb"))]
     read = points(opened(write_scalars(EVENTS, scalars)).runs[0])
     assert read == {name: [(step, value) for tag, step, value in scalars if tag == name] for name in ("aa", "bb")}
+
+
+def test_a_huge_record_is_skipped():
+    video = Summary.Value(tag="video", image=Summary.Image(encoded_image_string=bytes(40_000_000)))
+    write_scalars(EVENTS, losses([0]))
+    write_summaries(EVENTS, [(0, [video])])
+    assert contents(opened(write_scalars(EVENTS, losses([1])))) == {"": {"loss": [(0, 1), (1, 1)]}}
 
 
 def test_a_half_written_record_waits():
@@ -448,7 +456,11 @@ def test_files_as_people_save_them(content):
     [
         (
             'run,seed,step,loss\n"\'=a, ""b""",0,0,1\n"c",0,0,2\n"c",1,0,3\n"c",0,1,4\n',
-            {'=a, "b", seed 0': {"loss": [(0, 1)]}, "c, seed 0": {"loss": [(0, 2), (1, 4)]}, "c, seed 1": {"loss": [(0, 3)]}},
+            {
+                '=a, "b", seed 0': {"loss": [(0, 1)]},
+                "c, seed 0": {"loss": [(0, 2), (1, 4)]},
+                "c, seed 1": {"loss": [(0, 3)]},
+            },
         ),
         (
             '"Step","a - train/loss","a - train/loss__MIN","b - train/loss"\n"0","1","1",""\n"1","","","2"\n',
@@ -459,9 +471,11 @@ def test_files_as_people_save_them(content):
         ("epoch,loss\n0.5,2\n1,3\n", {"": {"loss": [(0, 2), (1, 3)], "epoch": [(0, 0.5), (1, 1)]}}),
         ("iteration,split,loss\n1,train,2\n1,val,3\n", {"": {"loss": [(1, 2)], "val_loss": [(1, 3)]}}),
         ("step,tag,value\n1e15,lr,2\n1e15,kl,3\n", {"": {"rate": [(10**15, 2)], "kl": [(10**15, 3)]}}),
+        ("step,metric,mode,loss\n0,2,fast,3\n", {"": {"metric": [(0, 2)], "loss": [(0, 3)]}}),
+        ("run,step,loss\na b,0,1\na\xa0b ,1,2\n", {"a b": {"loss": [(0, 1), (1, 2)]}}),
         ("step,loss\n0,1\nstep,loss\n1,2\n", {"": {"loss": [(0, 1), (1, 2)]}}),
     ],
-)  # fmt: skip
+)
 def test_layouts_of_columns(text, expected):
     assert contents(opened(finished("log.csv", text))) == expected
 
@@ -503,6 +517,16 @@ def test_rows_and_line_numbers_survive_the_ends_of_slices(encoding):
 def test_a_wrong_file_names_the_cause_and_the_line(text, message):
     with pytest.raises(InputError, match=rf"log\.csv: .*{message}"):
         opened(finished("log.csv", text))
+
+
+def test_an_error_stands_until_the_file_is_mended():
+    feed = open_log(finished("log.csv", "step,loss\n0,1\nx,2\n"))
+    for _ in range(2):
+        with pytest.raises(InputError, match="line 3"):
+            feed.read()
+    Path("log.csv").write_text("step,loss\n0,1\n1,2\n")
+    feed.read_to_the_end()
+    assert contents(feed) == {"": {"loss": [(0, 1), (1, 2)]}}
 
 
 # The Trainer

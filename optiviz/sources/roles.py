@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import NamedTuple
+
+from optiviz.limits import LIMITS
 
 ACCURACIES = ("train_accuracy", "val_accuracy")
 
@@ -39,8 +42,8 @@ class _Rank(NamedTuple):
 
     is_another_name: bool
     is_on_test_data: bool
-    is_each_epoch: bool
-    is_not_each_step: bool
+    has_worse_pace: bool
+    lacks_better_pace: bool
     word_count: int  # the Trainer logs train/loss as it goes, and its average as train/train_loss
     length_after_slash: int
 
@@ -50,6 +53,7 @@ def _words_in(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", without_camel_case.casefold())
 
 
+@lru_cache(maxsize=LIMITS["figures in a recording or a log"])
 def role_of(name: str) -> str | None:
     if _LIGHTNINGS_RATE.fullmatch(name):
         return "rate"
@@ -63,11 +67,15 @@ def role_of(name: str) -> str | None:
 
 def _rank(name: str) -> _Rank:
     words = _words_in(name)
+    is_validation = not _VALIDATION.isdisjoint(words)
+    # Lightning logs val_loss_step against a count of validation batches, which is not the step.
+    better_pace = _EACH_EPOCH if is_validation else _EACH_STEP
+    worse_pace = _EACH_STEP if is_validation else _EACH_EPOCH
     return _Rank(
         is_another_name=name != role_of(name),
         is_on_test_data=not _TEST.isdisjoint(words),
-        is_each_epoch=not _EACH_EPOCH.isdisjoint(words),
-        is_not_each_step=_EACH_STEP.isdisjoint(words),
+        has_worse_pace=not worse_pace.isdisjoint(words),
+        lacks_better_pace=better_pace.isdisjoint(words),
         word_count=len(words),
         length_after_slash=len(name.rpartition("/")[-1]),
     )

@@ -66,7 +66,7 @@ def logs_in_folder(root: Path) -> dict[Location, list[Path]]:
             f"too many runs: {root} holds {len(logs):,} logs, past the limit of {LIMITS['runs']}; "
             "name one of its folders, or a folder of links to some"
         )
-    return logs
+    return dict(sorted(logs.items(), key=lambda log: _in_natural_order(log[0].folder)))
 
 
 def log_in_file(path: Path) -> dict[Location, list[Path]]:

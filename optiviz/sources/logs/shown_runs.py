@@ -36,9 +36,9 @@ def _is_beginning_of(history: Log, wanted: dict[str, Points]) -> bool:
 
 
 def _label(logged: dict[str, Points]) -> str:
-    """By the figure with most points, since another may be counted in epochs."""
-    first_step = max(logged.values(), key=lambda points: len(points.steps)).steps[0]
-    return f"again from step {first_step}"
+    """By the loss, or else the figure with most points, since others may have steps of their own."""
+    name = names_by_role(logged).get("loss") or max(logged, key=lambda name: len(logged[name].steps))
+    return f"again from step {logged[name].steps[0]}"
 
 
 def _stretch(logged: dict[str, Points], label: str, earlier: LoggedRun | None) -> Stretch:

@@ -11,6 +11,8 @@ from optiviz.arrays import Array
 from optiviz.problems.data.tables.layout import Layout
 from optiviz.problems.data.tables.rows import Row, cells_of, check_quotes, data_rows, split_rows
 
+_NOT_ROWS = ("#", "---")  # how comments and rules begin
+
 
 class Block(NamedTuple):
     lines: Array  # the number of each row's line
@@ -24,12 +26,12 @@ def _columns(cells: list[str], width: int) -> list[Sequence[str]]:
 
 def _cells_of_even_lines(lines: Sequence[str], delimiter: str, width: int) -> list[str] | None:
     """The quick way, for lines that are each one full row."""
-    text = delimiter.join(lines)
-    if "#" in text or "---" in text:  # perhaps a comment or a rule
+    text = "\n".join(lines)
+    if text.startswith(_NOT_ROWS) or any(f"\n{beginning}" in text for beginning in _NOT_ROWS):
         return None
     if '"' not in text:
         are_even = set(map(str.count, lines, repeat(delimiter))) == {width - 1}
-        return text.split(delimiter) if are_even else None
+        return text.replace("\n", delimiter).split(delimiter) if are_even else None
     try:
         rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:

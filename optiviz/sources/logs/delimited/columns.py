@@ -1,12 +1,14 @@
 """What each column of a log is for."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from optiviz.errors import InputError
-from optiviz.problems.data.tables.header import Header
+from optiviz.problems.data.tables.header import Top
 from optiviz.problems.data.tables.layout import Layout, find_layout
+from optiviz.problems.data.tables.shape import Cells
 from optiviz.sources.logs.names import distinct, listed
 from optiviz.sources.roles import role_of
 
@@ -22,7 +24,8 @@ _STEP_NAMES = (
 )
 _RUN = r"run([ _-]?(name|id))?"
 _SEED = r"seed"
-_PART = r"tag|metric|phase|split|stage|mode"  # its cells say which figure a row's numbers belong to
+_TAG = r"tag|metric|name|key"
+_PHASE = r"phase|split|stage|mode"
 _VALUE = "value"
 _WANDB_SEPARATOR = " - "
 _TAG_IN_FILE_NAME = re.compile(r"run[-_].*[-_]tag[-_](?P<tag>.+)")
@@ -39,7 +42,7 @@ class Columns(NamedTuple):
     counts_epochs: bool
     run: int | None
     seed: int | None
-    part: int | None
+    part: int | None  # its cells say which figures a row's numbers belong to
     figures: list[FigureColumn]
 
 
@@ -84,13 +87,26 @@ def _tag_of_download(path: Path) -> str | None:
     return path.stem if role_of(path.stem) else None
 
 
-def columns_of(header: Header, path: Path) -> Columns:
+def _part_column(names: list[str], sample: Sequence[Cells]) -> int | None:
+    """A column of tags beside one of values, or a column of words such as train and val."""
+    tag = _named(_TAG, names)
+    if tag is not None and _named(_VALUE, names) is not None:
+        return tag
+    phase = _named(_PHASE, names)
+    if phase is None:
+        return None
+    cells = {row[phase] for row in sample if phase < len(row) and row[phase]}
+    return phase if not cells or any(role_of(f"{cell}/loss") for cell in cells) else None
+
+
+def columns_of(top: Top, path: Path) -> Columns:
+    header = top.header
     names = [header.label(index) for index in range(header.width)]
     step = _step_column(names)
     assert step is not None  # layout_of has seen to it
     run = _named(_RUN, names)
     seed = _named(_SEED, names)
-    part = _named(_PART, names)
+    part = _part_column(names, top.sample)
     if part is None and (tag := _tag_of_download(path)):
         names = [tag if name.casefold() == _VALUE else name for name in names]
     names = distinct(names)

@@ -8,6 +8,7 @@ import numpy as np
 from optiviz.arrays import Array
 from optiviz.sources.logs.delimited.cells import Block
 from optiviz.sources.logs.delimited.columns import Columns
+from optiviz.text import one_line
 
 _ESCAPED_FORMULAS = ("'=", "'+", "'-", "'@")
 
@@ -35,7 +36,7 @@ def labels_in(block: Block, columns: Columns) -> Labels:
         return Labels([Label()], np.zeros(count, np.int64))
     cells: list[Sequence[str]] = [[""] * count if at is None else block.columns[at] for at in positions]
     keys = list(zip(*cells))
-    label_of_key = {key: _label(*map(str.strip, key)) for key in dict.fromkeys(keys)}
+    label_of_key = {key: _label(*map(one_line, key)) for key in dict.fromkeys(keys)}
     indices = {label: index for index, label in enumerate(dict.fromkeys(label_of_key.values()))}
     index_of_key = {key: indices[label] for key, label in label_of_key.items()}
     return Labels(list(indices), np.fromiter(map(index_of_key.get, keys), np.int64, count))

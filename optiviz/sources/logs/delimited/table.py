@@ -33,7 +33,7 @@ class Table:
     def __init__(self, layout: Layout, path: Path, reader: Reader) -> None:
         check_limit("figures in a recording or a log", layout.top.header.width - 1)
         self.layout = layout
-        self._columns = columns_of(layout.top.header, path)
+        self._columns = columns_of(layout.top, path)
         self._reader = reader
         self._proved_mark: str | None = None
         self._mark = "."

@@ -12,7 +12,8 @@ from optiviz.sources.logs.track import Points
 from optiviz.text import counted, one_line
 
 _SLICE_BYTES = 768 * 1024
-_LARGEST_RECORD_READ = 32 * 1024**2  # a larger one is a graph or a video
+_SLICE_BYTES_PER_TAG = 1024  # so that the work for each tag is spread over many points
+_LARGEST_READ = 32 * 1024**2  # a larger record is a graph or a video
 
 
 class EventsReader(Reader):
@@ -42,10 +43,11 @@ class EventsReader(Reader):
 
     def _read_slice(self, tail: Tail) -> bool:
         """Returns whether the file has more to give."""
-        data = tail.peek(_SLICE_BYTES)
+        tag_count = len(self.track("").figures)
+        data = tail.peek(min(_SLICE_BYTES + tag_count * _SLICE_BYTES_PER_TAG, _LARGEST_READ))
         records = records_in(data)
         if not records.end and 0 < records.next_size <= tail.bytes_left:
-            if records.next_size > _LARGEST_RECORD_READ:
+            if records.next_size > _LARGEST_READ:
                 tail.skip(records.next_size)
                 return True
             data = tail.peek(records.next_size)
