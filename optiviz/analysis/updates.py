@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optiviz.arrays import Array, squared_lengths
+from optiviz.arrays import Array
 from optiviz.engine.network.epochs import EpochStepper
 from optiviz.engine.plan import Plan
 from optiviz.engine.runner import describe_exception
@@ -52,6 +52,11 @@ class _Thinning:
         return t <= self._dense or (self._planned - t) % self._stride == 0
 
 
+def _lengths(vectors: Array) -> Array:
+    """Along the last axis. Not by BLAS, whose threads would fight torch's for the cores at every update."""
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+
+
 class _Collector:
     def __init__(self, network: EpochStepper) -> None:
         self._network = network
@@ -68,16 +73,16 @@ class _Collector:
         yield "epoch", epoch
         yield "loss", update.loss
         yield "rate", math.nan if update.lr is None else update.lr
-        yield "gradient_norm", math.sqrt(gradient @ gradient)
+        yield "gradient_norm", float(_lengths(gradient))
         if update.clip_scale < 1:
             yield "clipped", 1
         if self._thinning.keeps(update.t):
             weights = update.new_weights.astype(float, copy=False)
-            yield "weight_norm", math.sqrt(weights @ weights)
+            yield "weight_norm", float(_lengths(weights))
             vectors = np.array([weights, gradient, weights - update.weights])
             for layer, part in self._network.layers.items():
-                for name, squared in zip(_LAYER_FIGURES, squared_lengths(vectors[:, part]).tolist()):
-                    yield LayerFigure(name, layer), math.sqrt(squared)
+                for name, length in zip(_LAYER_FIGURES, _lengths(vectors[:, part]).tolist()):
+                    yield LayerFigure(name, layer), length
 
     def points(self) -> dict[Figure, Array]:
         return {figure: np.array(points, float).T for figure, points in self._points.items()}
