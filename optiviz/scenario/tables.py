@@ -15,6 +15,7 @@ SURFACE_PANELS = ("paths", "loss", "norms", "inspector", "rate", "gradient", "no
 NETWORK_PANELS = (
     "loss", "norms", "predictions", "inspector", "accuracy", "norm-curve", "rate", "histogram",
     "layer-gradients", "update-ratio", "pulls", "landscape", "sharpness", "difference",
+    "gradient", "batch-loss", "layers",
 )  # fmt: skip
 # The keys of [data] that apply only to generated data, and only to a table with named columns.
 GENERATOR_KEYS = ("samples", "noise")
