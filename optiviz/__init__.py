@@ -18,11 +18,16 @@ if TYPE_CHECKING:
         sweep,
         tune,
     )
+    from optiviz.api.reading import read
+    from optiviz.api.recording import recording
+    from optiviz.recorder.recorder import log
 
 __all__ = [
     "InputError", "Results", "RunResult", "Scenario",
-    "build", "explain", "optimizer", "play", "run", "save", "sweep", "tune",
+    "build", "explain", "log", "optimizer", "play", "read", "recording", "run", "save", "sweep", "tune",
 ]  # fmt: skip
+# A training script that uses these must not have to wait for the rest.
+_HOMES = {"log": "recorder.recorder", "recording": "api.recording", "read": "api.reading"}
 
 
 def __getattr__(name: str) -> Any:
@@ -30,4 +35,5 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'optiviz' has no attribute '{name}'")
     from importlib import import_module
 
-    return getattr(import_module("optiviz.api.functions"), name)
+    globals()[name] = getattr(import_module(f"optiviz.{_HOMES.get(name, 'api.functions')}"), name)
+    return globals()[name]

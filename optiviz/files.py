@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
+from optiviz.recorder import format
 
 _OUTPUT_STREAMS = (1, 2)  # the descriptors of stdout and stderr
 _WORD = re.compile(r"[\w-]{1,200}")  # short enough for any file system to look up
@@ -72,6 +74,38 @@ def _output_stream_at(path: Path) -> int | None:
 def holds_something(path: Path) -> bool:
     """Whether writing there would replace any content."""
     return path.is_file() and path.stat().st_size > 0 and _output_stream_at(path) is None
+
+
+def is_recording(path: Path) -> bool:
+    """By its first bytes."""
+    with suppress(OSError, ValueError, InputError):
+        return path.is_file() and read_start(path, len(format.SIGNATURE)) == format.SIGNATURE
+    return False
+
+
+def is_same_file(one: Path | None, other: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return one is not None and one.is_file() and one.samefile(other)
+    return False
+
+
+def check_replaceable(path: Path, inputs: Iterable[Path], may_replace: Callable[[], bool], option: str) -> None:
+    """`inputs` are never replaced. `option` is the caller's way of allowing any other file to be."""
+    try:
+        if not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+        if path.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
+        if not path.is_file():
+            return
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    if any(is_same_file(source, path) for source in inputs):
+        raise InputError(f"{path} is an input of this experiment; choose another name")
+    if not os.access(path, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only")
+    if holds_something(path) and not may_replace():
+        raise InputError(f"{path} exists, and was left as it is; choose another name, or give {option} to replace it")
 
 
 def _replace(target: Path, data: bytes) -> None:

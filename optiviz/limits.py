@@ -1,6 +1,7 @@
 """How large an input may be. Each limit is checked before the work it guards begins."""
 
 from optiviz.errors import InputError
+from optiviz.recorder import format
 
 LIMITS = {
     "steps or epochs": 2_000_000,
@@ -25,8 +26,9 @@ LIMITS = {
     "equations in a rule": 100,
     "bytes in a scenario file": 1_000_000,
     "bytes in a data file": 1_000_000_000,
-    "bytes in a recording or a log": 2_000_000_000,
-    "figures in a recording or a log": 100_000,
+    "bytes in a recording or a log": format.MOST_BYTES,
+    "figures in a recording or a log": format.MOST_FIGURES,
+    "runs in a recording": 500,
 }
 
 

@@ -3,7 +3,10 @@
 import math
 import re
 from collections.abc import Iterable
+from datetime import timedelta
 
+_SMALLEST_IN_DECIMALS = 0.001
+_SECONDS_IN_A_CENTURY = 3e9
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -55,3 +58,23 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
+
+
+def layer_value(value: float) -> str:
+    """For a table in which NaN is no value, and infinity any value that is not finite."""
+    if math.isnan(value):
+        return ""
+    if math.isinf(value):
+        return "inf/nan"
+    is_long_in_decimals = 0 < abs(value) < _SMALLEST_IN_DECIMALS
+    return _with_short_exponent(f"{value:.2e}") if is_long_in_decimals else number(value, 3)
+
+
+def duration(seconds: float) -> str:
+    if not abs(seconds) < _SECONDS_IN_A_CENTURY:
+        return "?"
+    if seconds < 1:
+        return f"{number(1000 * seconds, 3)} ms"
+    if seconds < 60:
+        return f"{number(seconds, 3)} s"
+    return str(timedelta(seconds=round(seconds)))

@@ -18,7 +18,7 @@ KINDS = {
     "lead": "the lead changes",
     "end": "a run ends",
 }
-# Steps are searched in stretches that double, so that a near event is found at once.
+# Values are searched in stretches that double, so that a near event is found at once.
 _FIRST_STRETCH = 1024
 _LONGEST_STRETCH = 65_536
 
@@ -39,7 +39,7 @@ class Breakpoint:
         direction = 1 if limit > cursor else -1
         stretch = _FIRST_STRETCH
         while cursor != limit and runs:
-            reach = cursor + direction * min(stretch, abs(limit - cursor))
+            reach = _reach([run.history.series("loss") for run in runs], cursor, limit, stretch)
             low, high = sorted((cursor + direction, reach))
             events = list(self._within(runs, max(1, low), high, direction))
             if events:
@@ -76,6 +76,17 @@ class Breakpoint:
                 yield Event(step, f"{leader.name} takes the lead")
 
 
+def _reach(losses: Sequence[Series], cursor: int, limit: int, count: int) -> int:
+    """The step that lies `count` values on towards the limit. A log's steps may be billions apart."""
+    direction = 1 if limit > cursor else -1
+    steps = [limit]
+    for loss in losses:
+        place = loss.place_of(cursor) + count if direction > 0 else loss.place_of(cursor - 1) - count
+        if 0 <= place < len(loss):
+            steps.append(int(loss.steps_of(place)))
+    return min(steps, key=lambda step: direction * step)
+
+
 def _leaders(losses: Sequence[Series], steps: Array) -> Array:
     values = np.array([loss.at(steps) for loss in losses])
     return np.where(np.isnan(values), np.inf, values).argmin(axis=0)
@@ -84,5 +95,7 @@ def _leaders(losses: Sequence[Series], steps: Array) -> Array:
 def _changes_of_lead(losses: Sequence[Series], low: int, high: int) -> Array:
     begins = min((int(loss.steps_of(np.array(0))) for loss in losses if len(loss)), default=0)
     first_with_a_leader = max(1, begins)  # at step 0 all runs tie
-    steps = np.arange(max(low - 1, first_with_a_leader), high + 1)
+    first = max(low - 1, first_with_a_leader)
+    later = (loss.steps_of(loss.places_between(first + 1, high)) for loss in losses)
+    steps = np.unique(np.concatenate([[first], *later]))
     return steps[1:][np.diff(_leaders(losses, steps)) != 0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
@@ -12,7 +12,7 @@ from optiviz.api.arguments import takes_known_arguments
 from optiviz.api.results import Results, RunResult
 from optiviz.arrays import Array
 from optiviz.errors import InputError
-from optiviz.export.formats import export
+from optiviz.export.formats import export, export_logged
 from optiviz.jobs.experiment import Experiment
 from optiviz.scenario.checks.data import check_data_file
 from optiviz.scenario.loading import load
@@ -21,6 +21,7 @@ from optiviz.scenario.scenario import Scenario
 from optiviz.search.axis import Axis
 from optiviz.search.sweep import Grid, Sweep
 from optiviz.search.tuning import Tuning
+from optiviz.sources.opening import are_logged
 
 __all__ = ["Results", "RunResult", "Scenario", "build", "explain", "optimizer", "play", "run", "save", "sweep", "tune"]
 
@@ -120,9 +121,17 @@ def _has_event_loop() -> bool:
     return True
 
 
+def _logs_among(source: object) -> list[Path]:
+    """The paths, if the source is one or several recordings and logs."""
+    if not isinstance(source, str | Path | list | tuple):
+        return []
+    names = [arguments.path("the source", each) for each in (source if isinstance(source, list | tuple) else [source])]
+    return [Path(name).expanduser() for name in names] if are_logged(names) else []
+
+
 @takes_known_arguments
-def play(source: ScenarioLike, paused: bool = False, speed: float | None = None) -> None:
-    from optiviz.tui.launch import launch
+def play(source: ScenarioLike | Sequence[str | Path], paused: bool = False, speed: float | None = None) -> None:
+    from optiviz.tui.launch import launch, launch_logged
 
     if _has_event_loop():
         raise InputError(
@@ -130,8 +139,13 @@ def play(source: ScenarioLike, paused: bool = False, speed: float | None = None)
             'or use optiviz.run, or save the scenario with optiviz.save(scenario, "mine.toml") '
             "and in a terminal type: optiviz play mine.toml"
         )
-    scenario = build(source)
-    launch(lambda: scenario, arguments.flag("paused", paused), arguments.number("speed", speed))
+    paused = arguments.flag("paused", paused)
+    speed = arguments.number("speed", speed)
+    if logs := _logs_among(source):
+        launch_logged(logs, paused, speed)
+    else:
+        scenario = build(cast(ScenarioLike, source))
+        launch(lambda: scenario, paused, speed)
 
 
 @takes_known_arguments
@@ -160,9 +174,14 @@ def tune(source: ScenarioLike, trials: int | None = None) -> Results:
 
 
 @takes_known_arguments
-def save(source: ScenarioLike, path: str | Path, step: int | None = None, overwrite: bool = False) -> str:
+def save(
+    source: ScenarioLike | Sequence[str | Path], path: str | Path, step: int | None = None, overwrite: bool = False
+) -> str:
     """Exports by the file's ending: gif, png, svg, csv, toml or py. Returns any advice that goes with the file."""
     destination = Path(arguments.path("path", path))
     replaces = arguments.flag("overwrite", overwrite)
-    with Experiment(build(source), isolate=False) as experiment:
-        return export(experiment, destination, arguments.whole("step", step), overwrite=replaces)
+    step = arguments.whole("step", step)
+    if logs := _logs_among(source):
+        return export_logged(logs, destination, step, replaces)
+    with Experiment(build(cast(ScenarioLike, source)), isolate=False) as experiment:
+        return export(experiment, destination, step, overwrite=replaces)

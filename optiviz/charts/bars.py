@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from optiviz.charts.cells import FULL_BLOCK, SPACE, Cells
+from optiviz.charts.cells import FULL_BLOCK, SPACE, Cells, shortened_at_the_start
 from optiviz.charts.palette import REVERSE, Palette, marker
 from optiviz.charts.plotter import BLOCKS, DOTS, Marker, horizontal_bar, vertical_bar
 from optiviz.text import number
@@ -98,7 +98,7 @@ def _draw_stacked(inside: Cells, groups: Groups, top: float, palette: Palette) -
     left = indent + _legend_width(label_width)
     for index, (name, bars) in enumerate(groups.items()):
         group_row = first_row + index * (size * pitch + gap)
-        inside.write(0, group_row, name, palette.muted, indent - 1)
+        inside.write(0, group_row, shortened_at_the_start(name, indent - 1), palette.muted)
         for place, bar in enumerate(bars):
             row = group_row + place * pitch
             _write_legend(inside.part(indent, row, _MARKER_WIDTH + label_width, 1), bar, palette)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
-from rich.cells import cell_len, get_character_cell_size, set_cell_size
+from rich.cells import cell_len, chop_cells, get_character_cell_size, set_cell_size
 from rich.color import Color
 from rich.console import Console
 from rich.style import Style
@@ -50,6 +50,16 @@ def shortened(text: str, width: int) -> str:
     if width <= 0:
         return ""
     return set_cell_size(text, width - 1).rstrip() + "…"
+
+
+def shortened_at_the_start(text: str, width: int) -> str:
+    """For dotted names, whose ends tell them apart."""
+    return shortened(text[::-1], width)[::-1]
+
+
+def folded(line: str, width: int) -> list[str]:
+    """As a terminal breaks it."""
+    return chop_cells(line, max(2, width)) or [""]
 
 
 @lru_cache(maxsize=1024)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -20,6 +20,7 @@ from optiviz.record.series import Series
 _POINTS_IN_A_CELL = 2 * DOTS_ACROSS  # a peak and a trough for each column of dots
 _SEGMENTS_IN_A_BLOCK = 64  # a curve is only ever drawn whole; blocks let that be spread over frames
 _FUTURE_STRENGTH = 0.45
+_FAINT_STRENGTH = 0.4
 _BAND_STRENGTH = 0.2
 _SECONDS_OUT_OF_SIGHT = 0.003  # of a frame, for a chart that the previous one is standing in for
 
@@ -40,6 +41,15 @@ class Curve:
     band: tuple[Array, Array] | None = None
     best: tuple[float, float] | None = None  # a point to flag once the curve has ended
     head: Head | None = None  # for a curve that has been thinned already
+    is_faint: bool = False  # the raw values behind a smoothed curve
+    marks: dict[str, Array] = field(default_factory=dict)  # by glyph, the steps that get it on the lower edge
+
+
+def _first_in_each_column(steps: Array, axes: Axes) -> Array:
+    """Infinity for a column with none."""
+    bounds = steps.searchsorted(axes.x.value(np.arange(axes.width) / axes.width))
+    has_any = np.diff(bounds, append=len(steps)) > 0
+    return np.where(has_any, steps[np.minimum(bounds, len(steps) - 1)], np.inf)
 
 
 class _PlacedCurve:
@@ -52,6 +62,7 @@ class _PlacedCurve:
         self.across = axes.x.share(self.steps if curve.x is None else curve.x[kept])
         self.up = axes.y.share(curve.values[kept])
         self.band = self._cells_in_band(axes, kept)
+        self.first_marked = {glyph: _first_in_each_column(steps, axes) for glyph, steps in curve.marks.items()}
         content = axes.width, axes.height, self.across.tobytes(), self.up.tobytes()
         trail = trails_in_use.get(content) or Trail(axes.width, axes.height, _SEGMENTS_IN_A_BLOCK)
         trails_in_use[content] = trail
@@ -157,14 +168,23 @@ class CurveChart:
                 continue
             if show_future:
                 inside.dots(placed.picture(), palette.faded(palette.run(style), _FUTURE_STRENGTH))
-            if placed.points_reached(cursor):
+            if placed.curve.is_faint:
+                inside.dots(placed.picture_at(cursor), palette.faded(palette.run(style), _FAINT_STRENGTH))
+            elif placed.points_reached(cursor):
                 runs.append((placed, style))
         for placed, style in runs:
             self._shade_band(inside, placed, style, placed.points_reached(cursor))
             inside.dots(placed.picture_at(cursor), palette.run(style))
         for placed, style in runs:
             self._mark_head(inside, placed, style, cursor)
+            self._mark_steps(cells.part(self.axes.left, 1 + inside.height, inside.width, 1), placed, cursor)
         return cells
+
+    def _mark_steps(self, edge: Cells, placed: _PlacedCurve, cursor: int) -> None:
+        for glyph, first_steps in placed.first_marked.items():
+            is_marked = first_steps <= cursor
+            edge.glyph[0, is_marked] = ord(glyph)
+            edge.fg[0, is_marked] = self.axes.palette.warning
 
     def _shade_band(self, inside: Cells, placed: _PlacedCurve, style: int, reached: int) -> None:
         palette = self.axes.palette

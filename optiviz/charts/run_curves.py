@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from optiviz.arrays import Array
+from optiviz.arrays import Array, Value
 from optiviz.charts.curves import Curve
 from optiviz.charts.thinning import thinned
 from optiviz.record.history import History
@@ -65,8 +65,15 @@ def _with_points_moved(curve: Curve, move: Callable[[float, float], tuple[float,
 
 def against(curve: Curve, across: Series) -> Curve:
     """With another figure in place of the step."""
-    moved = _with_points_moved(curve, lambda step, value: (float(across.at(int(step))), value))
-    return replace(moved, x=across.at(curve.steps))
+
+    def moved(steps: Value) -> Array:
+        """An update inside an epoch lies between the epoch's ends."""
+        before = np.floor(steps).astype(int)
+        start = across.at(before)
+        return start + (steps - before) * (across.at(before + 1) - start)
+
+    with_points = _with_points_moved(curve, lambda step, value: (float(moved(step)), value))
+    return replace(with_points, x=moved(curve.steps), marks={})  # marks stand at steps
 
 
 def lowered(curve: Curve, offset: float) -> Curve:

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from optiviz.cli.options import Chosen, takes_a_scenario
-from optiviz.cli.output import print_json, print_results, progress
+from optiviz.cli import watching
+from optiviz.cli.options import Chosen, markers_option, takes_a_scenario, theme_option
+from optiviz.cli.output import advise, print_json, print_results, progress
 from optiviz.errors import InputError
 
 # What `check` runs on, unless it is given a problem.
@@ -16,14 +17,6 @@ scenario_argument = click.argument("scenario", required=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 force_option = click.option("--force", is_flag=True, help="Replace a file that is not a picture or a history.")
 run_option = click.option("--run", "run_name", metavar="NAME", help="Which run; by default the first.")
-markers_option = click.option(
-    "--markers",
-    type=click.Choice(["braille", "blocks", "ascii"]),
-    default="braille",
-    envvar="OPTIVIZ_MARKERS",
-    help="What lines are drawn with, for fonts with no braille.",
-)
-theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), default="dark", envvar="OPTIVIZ_THEME")
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -33,11 +26,15 @@ theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), def
 @click.pass_context
 def optiviz(context: click.Context, markers: str, theme: str) -> None:
     """A debugger for optimizers. With no command, it opens the lesson picker."""
-    context.default_map = {"play": {"markers": markers, "theme": theme}}
+    context.default_map = {name: {"markers": markers, "theme": theme} for name in ("play", "watch")}
     if context.invoked_subcommand is None:
         from optiviz.tui.launch import launch
 
         launch(None, markers=markers, theme=theme)
+
+
+optiviz.add_command(watching.watch)
+optiviz.add_command(watching.record)
 
 
 @optiviz.command("list")
@@ -54,26 +51,33 @@ def list_lessons(as_json: bool) -> None:
 
 
 @optiviz.command()
-@scenario_argument
+@click.argument("names", nargs=-1, metavar="[SCENARIO | RECORDING OR LOG...]")
 @click.option("--paused", is_flag=True, help="Wait at step 0.")
 @click.option("--speed", type=float, metavar="STEPS_PER_SECOND")
 @markers_option
 @theme_option
 @takes_a_scenario
-def play(chosen: Chosen, paused: bool, speed: float | None, markers: str, theme: str) -> None:
-    """Open a scenario in the player."""
-    from optiviz.tui.launch import launch
+def play(chosen: Chosen, names: tuple[str, ...], paused: bool, speed: float | None, markers: str, theme: str) -> None:
+    """Open a scenario, or recordings and logs, in the player. By default, the latest recording."""
+    from optiviz.tui.launch import launch, launch_logged
+    from optiviz.watching import recent
 
-    launch(chosen.load, paused, speed, markers, theme)
+    if not (names or chosen.has_options):
+        names = tuple(map(str, recent.recordings()[:1]))
+    if logs := chosen.take(names):
+        launch_logged(logs, paused, speed, markers, theme)
+    else:
+        launch(chosen.load, paused, speed, markers, theme)
 
 
 @optiviz.command()
 @scenario_argument
 @json_option
 @click.option("--history", type=Path, metavar="FILE.csv", help="Write every step's figures.")
+@click.option("--updates", type=Path, metavar="FILE.csv", help="On a network, write every update's figures.")
 @force_option
 @takes_a_scenario
-def run(chosen: Chosen, as_json: bool, history: Path | None, force: bool) -> None:
+def run(chosen: Chosen, as_json: bool, history: Path | None, updates: Path | None, force: bool) -> None:
     """Run a scenario with no TUI, and print the results."""
     from optiviz.analysis.results import results
     from optiviz.export.destinations import check_destination
@@ -82,13 +86,21 @@ def run(chosen: Chosen, as_json: bool, history: Path | None, force: bool) -> Non
     from optiviz.jobs.experiment import Experiment
 
     scenario = chosen.load()
-    if history:
-        check_destination(scenario, history, ".csv", force, "--force")
+    if updates and not scenario.is_network:
+        raise InputError("--updates is for networks; on a surface every step is one update, so use --history")
+    if updates and history and updates.resolve() == history.resolve():
+        raise InputError("--history and --updates need a file each")
+    for path in filter(None, (history, updates)):
+        check_destination(scenario, path, ".csv", force, "--force")
     with progress("running") as report:
         experiment = Experiment(scenario).finish(report)
     try:
         if history:
             write_atomically(history, history_csv(experiment))
+        if updates:
+            from optiviz.export.formats import export_updates
+
+            advise(export_updates(experiment, updates))
     finally:
         print_results(results(experiment), as_json)
 
@@ -179,25 +191,28 @@ def check(chosen: Chosen, optimizer: str, against: str, tolerance: float) -> int
 
 
 @optiviz.command()
-@click.argument("names", nargs=-1, required=True, metavar="[SCENARIO] FILE.{gif,png,svg,csv,toml,py}")
+@click.argument("names", nargs=-1, required=True, metavar="[SOURCE...] FILE.{gif,png,svg,csv,toml,py}")
 @click.option("--step", type=int, metavar="N", help="The step to picture, or to animate up to.")
 @force_option
 @takes_a_scenario
 def export(chosen: Chosen, names: tuple[str, ...], step: int | None, force: bool) -> None:
-    """Write an animation, a picture, the history, the scenario or a script."""
+    """Write an animation, a picture, the history, the scenario or a script.
+
+    SOURCE is one scenario, or any number of recordings and logs.
+    """
     from optiviz.export import formats
     from optiviz.export.destinations import check_destination
     from optiviz.jobs.experiment import Experiment
 
     *sources, destination = names
-    if len(sources) > 1 or not (sources or chosen.names_a_problem):
+    if not (sources or chosen.names_a_problem):
         raise InputError("export takes a scenario and one file to write, as in: optiviz export momentum race.gif")
-    if sources:
-        (chosen.source,) = sources
-    scenario = chosen.load()
     path = Path(destination)
+    if logs := chosen.take(sources):
+        advise(formats.export_logged(logs, path, step, force, "--force"))
+        return
+    scenario = chosen.load()
     check_destination(scenario, path, formats.format_of(path, step), force, "--force")
     with Experiment(scenario) as experiment, progress("running") as report:
         advice = formats.export(experiment, path, step, report, overwrite=force)
-    if advice:
-        click.echo(advice, err=True)
+    advise(advice)

@@ -36,8 +36,9 @@ def _set_up_process() -> None:
         if stream and hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), _exit_on_signal)
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _exit_on_signal)
 
 
 def _described(error: OSError) -> str:

@@ -1,12 +1,13 @@
 """The options that say which experiment to run. Every command that takes a scenario shares them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from optiviz.errors import naming
+from optiviz.errors import InputError, naming
 
 if TYPE_CHECKING:
     from optiviz.scenario.scenario import Scenario
@@ -38,6 +39,14 @@ _OPTIONS = {
     "seeds": _Option("N", int, "Repeat every run over N seeds."),
     "hung_after": _Option("SECONDS", float, "End a run whose own code takes this long for an update."),
 }
+markers_option = click.option(
+    "--markers",
+    type=click.Choice(["braille", "blocks", "ascii"]),
+    default="braille",
+    envvar="OPTIVIZ_MARKERS",
+    help="What lines are drawn with, for fonts with no braille.",
+)
+theme_option = click.option("--theme", type=click.Choice(["dark", "light"]), default="dark", envvar="OPTIVIZ_THEME")
 _REPEATABLE = ("drop", "keep")
 _PROBLEMS = ("formula", "surface", "data")
 _LISTS_OF_NUMBERS = ("start", "hidden")
@@ -53,6 +62,21 @@ class Chosen:
     @property
     def names_a_problem(self) -> bool:
         return self.source is not None or any(self.options[name] is not None for name in _PROBLEMS)
+
+    @property
+    def has_options(self) -> bool:
+        return any(value is not None for value in self.options.values())
+
+    def take(self, names: Sequence[str]) -> list[Path]:
+        """Returns the names if they are of recordings and logs. Otherwise any name is the scenario's."""
+        from optiviz.sources.opening import are_logged
+
+        if not are_logged(names):
+            self.source = next(iter(names), None)
+            return []
+        if self.has_options:
+            raise InputError(f"{names[0]} is a recording or a log, which options for a scenario cannot change")
+        return [Path(name).expanduser() for name in names]
 
     def load(self, **replaced: Any) -> "Scenario":
         from optiviz.formula.typed import read_numbers

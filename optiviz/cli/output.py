@@ -42,6 +42,11 @@ def _bar(label: str) -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.update(task, completed=share)
 
 
+def advise(advice: str) -> None:
+    if advice:
+        click.echo(printable(advice), err=True)
+
+
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value, allow_nan=False))
 

@@ -1,18 +1,18 @@
 """Decides whether a file may be written. The command line, Python and the TUI all ask here, before any work."""
 
 import inspect
-import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from optiviz.errors import InputError
-from optiviz.files import holds_something, read_start
+from optiviz.files import check_replaceable, is_same_file, read_start
 from optiviz.scenario.code import Attached, Code
 from optiviz.scenario.saving.save import scenario_bytes
 from optiviz.scenario.scenario import Scenario
+
+Subject = Scenario | Sequence[Path]  # what is exported: a scenario, or recordings and logs
 
 PICTURES = (".gif", ".png", ".svg")
 _BYTES_OF_HEADER = 65_536  # a history has a few columns for each layer
@@ -41,8 +41,12 @@ def _inputs(scenario: Scenario, ending: str) -> Iterator[Path]:
         yield from _files_of(part)
 
 
-def _is_same_file(one: Path | None, other: Path) -> bool:
-    return one is not None and one.is_file() and one.samefile(other)
+def _logs_near(logs: Sequence[Path], path: Path) -> Iterator[Path]:
+    """A folder of logs counts with any table in it that optiviz did not write."""
+    yield from logs
+    is_inside = any(path.resolve().is_relative_to(log.resolve()) for log in logs)
+    if is_inside and path.suffix.lower() == ".csv" and not _is_a_history(path):
+        yield path
 
 
 def _is_a_history(path: Path) -> bool:
@@ -56,33 +60,20 @@ def _is_a_history(path: Path) -> bool:
         return all(row.startswith(b'"') for row in islice(file, 1, None))
 
 
-def _loses_nothing(scenario: Scenario, path: Path, ending: str) -> bool:
+def _loses_nothing(subject: Subject, path: Path, ending: str) -> bool:
     if ending in PICTURES:
         return path.resolve().suffix.lower() in PICTURES
     if ending == ".csv":
         return _is_a_history(path)
-    if ending == ".toml" and _is_same_file(scenario.path, path):
-        content = scenario_bytes(scenario, path)
+    if ending == ".toml" and isinstance(subject, Scenario) and is_same_file(subject.path, path):
+        content = scenario_bytes(subject, path)
         return read_start(path, len(content) + 1) == content
     return False
 
 
 def check_destination(
-    scenario: Scenario, path: Path, ending: str, overwrite: bool, option: str = "overwrite=True"
+    subject: Subject, path: Path, ending: str, overwrite: bool, option: str = "overwrite=True"
 ) -> None:
     """`ending` is the format to be written, and `option` the caller's way of allowing a file to be replaced."""
-    try:
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-        if path.is_dir():
-            raise InputError(f"cannot write {path}: it is a folder")
-        if not path.is_file():
-            return
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    if any(_is_same_file(source, path) for source in _inputs(scenario, ending)):
-        raise InputError(f"{path} is an input of this experiment; choose another name")
-    if not os.access(path, os.W_OK):
-        raise InputError(f"cannot write {path}: it is read-only")
-    if holds_something(path) and not overwrite and not _loses_nothing(scenario, path, ending):
-        raise InputError(f"{path} exists, and was left as it is; choose another name, or give {option} to replace it")
+    inputs = _inputs(subject, ending) if isinstance(subject, Scenario) else _logs_near(subject, path)
+    check_replaceable(path, inputs, lambda: overwrite or _loses_nothing(subject, path, ending), option)

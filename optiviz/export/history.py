@@ -11,7 +11,7 @@ from optiviz.record.history import Figure, LayerFigure
 from optiviz.record.trace import Trace
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     """Always, since some spreadsheets split at semicolons."""
     if name.startswith(("=", "+", "-", "@")):  # a spreadsheet would run it as a formula
         name = "'" + name
@@ -47,6 +47,6 @@ def history_csv(experiment: Experiment) -> str:
     csv.writer(out, lineterminator="\n").writerow([*labels, "step", *_headings(experiment.plans[0], columns)])
     for name, traces in zip(scenario.names, experiment.seed_traces):
         for seed, trace in enumerate(traces):
-            label = f"{_quoted(name)},{seed}" if has_seeds else _quoted(name)
+            label = f"{quoted(name)},{seed}" if has_seeds else quoted(name)
             out.writelines(_lines(label, trace, columns))
     return out.getvalue()

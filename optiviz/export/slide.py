@@ -1,5 +1,6 @@
 """A source as a figure fit for a slide, which can be moved to any step."""
 
+import math
 from textwrap import shorten
 from typing import Any, NamedTuple
 
@@ -22,8 +23,9 @@ from optiviz.charts.ranges import loss_range, run_range
 from optiviz.charts.run_curves import curve_over, extremes, lowered, lowered_name
 from optiviz.charts.scales import Scale, fitted
 from optiviz.charts.thinning import thinned
+from optiviz.record.figures import others_among
 from optiviz.record.history import History
-from optiviz.record.outcome import OUT_OF_STEPS
+from optiviz.record.outcome import ENDED, OUT_OF_STEPS
 from optiviz.record.seeds import reported
 from optiviz.record.source import Capability, Source
 from optiviz.record.terrain import Terrain
@@ -48,6 +50,16 @@ _FURTHEST = 1e100  # matplotlib overflows on points that lie further out
 _LEGEND_WIDTH = 1450  # in characters times points of font size
 _LEGEND_SAMPLE_WIDTH = 6  # in characters
 _MOST_RUNS_IN_A_LARGE_FONT = 10
+_MOST_CHARTS = 4
+# The figures of real training that are drawn, the most wanted first.
+_LABELS = {
+    "loss": "loss",
+    "gradient_norm": "gradient norm",
+    "rate": "learning rate",
+    "val_accuracy": "validation accuracy",
+    "train_accuracy": "accuracy",
+    "weight_norm": "weight norm",
+}
 
 
 class _Line(NamedTuple):
@@ -101,7 +113,7 @@ def _ending(source: Source, index: int) -> str:
     outcome = run.history.outcome
     if broken := breakages_text(breakages(run.seeds), len(run.seeds)):
         return f" ({broken})"
-    if outcome is None or outcome.code == OUT_OF_STEPS:
+    if outcome is None or outcome.code in (OUT_OF_STEPS, ENDED):
         return ""
     ending = timed_headline(source.verdict(index), outcome.status, source.unit, run.history.last)
     return f" (first seed {ending})" if len(run.seeds) > 1 else f" ({ending})"
@@ -130,6 +142,8 @@ class Slide:
             left, right = self.figure.subplots(1, 2)
             self._draw_paths(left)
             self._draw_losses(right)
+        elif Capability.LOGGED in source.capabilities:
+            right = self._draw_logged()
         elif any("weight_norm" in run.history for run in source.runs):
             left, right = self.figure.subplots(1, 2)
             self._draw_losses(left)
@@ -176,6 +190,26 @@ class Slide:
         curves = self._curves("weight_norm")
         scale = run_range(*extremes(curves), is_log=False)
         self._draw_curves(axes, [curve for curve, _ in curves], scale, "weight norm")
+
+    def _draw_figure(self, axes: Axes, figure: str) -> None:
+        if figure == "loss":
+            self._draw_losses(axes)
+            return
+        curves = self._curves(figure)
+        scale = run_range(*extremes(curves), is_log=figure == "gradient_norm")
+        self._draw_curves(axes, [curve for curve, _ in curves], scale, shorten(_LABELS.get(figure, figure), 30))
+
+    def _draw_logged(self) -> Axes:
+        """Returns the axes at the top right."""
+        names = [name for run in self.source.runs for name in run.history.names]
+        usual = [figure for figure in _LABELS if figure in names or (figure == "loss" and "val_loss" in names)]
+        figures = [*usual, *others_among(names)][:_MOST_CHARTS] or names[:1]
+        columns = min(2, len(figures))
+        rows = math.ceil(len(figures) / columns)
+        all_axes = [self.figure.add_subplot(rows, columns, place + 1) for place in range(len(figures))]
+        for axes, figure in zip(all_axes, figures):
+            self._draw_figure(axes, figure)
+        return all_axes[columns - 1]
 
     def _draw_curves(self, axes: Axes, curves: list[Curve], scale: Scale, name: str) -> None:
         floor = scale.low if scale.is_log else -_FURTHEST

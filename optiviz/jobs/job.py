@@ -55,7 +55,7 @@ class Job(ABC):
 class PooledJob(Job):
     """A job written as one generator, with a worker for each core."""
 
-    def __init__(self, scenario: Scenario, silent: bool) -> None:
+    def __init__(self, scenario: Scenario | None, silent: bool) -> None:
         self.workers = [Worker(scenario, silent) for _ in range(core_count())]
         self._steps: Steps | None = self.steps()
         self._started = time.monotonic()

@@ -81,8 +81,8 @@ def _spawning() -> Iterator[None]:
             del os.environ["OMP_NUM_THREADS"]
 
 
-def _pickled_attachments(scenario: Scenario) -> bytes:
-    attached = [part for part in scenario.python if isinstance(part, Attached)]
+def _pickled_attachments(scenario: Scenario | None) -> bytes:
+    attached = [part for part in scenario.python if isinstance(part, Attached)] if scenario else []
     if not attached:
         return pickle.dumps([])
     import cloudpickle
@@ -96,7 +96,7 @@ def _pickled_attachments(scenario: Scenario) -> bytes:
 class Worker:
     """Starts on first use, and again after `close`. Tasks run in order, each as task(runners, *args)."""
 
-    def __init__(self, scenario: Scenario, silent: bool) -> None:
+    def __init__(self, scenario: Scenario | None, silent: bool) -> None:
         self.scenario = scenario
         self.silent = silent
         self._pool: ProcessPoolExecutor | None = None

@@ -24,6 +24,7 @@ class Playback:
         self.playing = playing
         self.chosen_speed = speed
         self.goal: int | None = None  # a step that was asked for before it was computed
+        self.stays_at_the_end = False  # as that moves on
         self._fraction = 0.0
         self._ticked_at: float | None = None
 
@@ -40,6 +41,7 @@ class Playback:
 
     def seek(self, step: int, newest: int) -> None:
         self.playing = False
+        self.stays_at_the_end = False
         self.cursor = max(0, min(step, newest))
         self.goal = step if step > newest else None
 
@@ -50,6 +52,8 @@ class Playback:
             whole, self._fraction = divmod(self._fraction, 1)
             self.cursor += int(whole)
         wanted = self.cursor if self.goal is None else self.goal
+        if self.stays_at_the_end:
+            wanted = last
         self.cursor = min(wanted, newest)
         if self.goal is not None and self.cursor >= min(self.goal, last):
             self.goal = None

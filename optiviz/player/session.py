@@ -1,5 +1,6 @@
 """One source as the user has it: the cursor, the focused run and the view."""
 
+import math
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,10 +14,14 @@ from optiviz.player.window import followed
 from optiviz.record.answer import Answer
 from optiviz.record.explanation import Explanation
 from optiviz.record.history import History
+from optiviz.record.layer_table import LayerTables
 from optiviz.record.replay import LAST_UPDATE
 from optiviz.record.source import Note, Source
+from optiviz.slots import Slots
 
 _SECONDS_BETWEEN_REDRAWS = 0.15  # of whole charts, while rows stream in
+_NEAREST_HORIZON = 10
+_GROWTH_OF_THE_HORIZON = 1.25
 
 
 class Ghost(NamedTuple):
@@ -41,6 +46,7 @@ class Session:
         self.ghost: Ghost | None = None
         self.shows_future = False  # after an edit, the whole new path is drawn
         self.version = 0  # rises whenever charts have to be built again
+        self._layer_tables = Slots()
         self._take_in_source()
 
     def _take_in_source(self) -> None:
@@ -49,15 +55,31 @@ class Session:
         self._taken_in_at = time.monotonic()
         self.runs = tuple(source.runs)
         self.histories = [run.history for run in self.runs]
-        self.styles += tuple(range(len(self.styles), len(self.runs)))
+        self.styles = (*self.styles, *range(len(self.styles), len(self.runs)))[: len(self.runs)]
+        self.focus = min(self.focus, len(self.runs) - 1)  # a log that is rewritten may have fewer runs
+        if not self.visible:
+            self.view.hidden.clear()
         self.newest = source.newest
         self.last = source.last
+        self.is_live = source.is_live
         self.reports = Reports(source)
         self.version += 1
 
     @property
     def cursor(self) -> int:
         return self.playback.cursor
+
+    @property
+    def horizon(self) -> int:
+        """The end of the charts' axis. While the source grows it moves in stages, so that curves hold still."""
+        if not self.is_live:
+            return max(1, self.last)
+        stage = math.ceil(math.log(max(_NEAREST_HORIZON, self.last), _GROWTH_OF_THE_HORIZON))
+        return math.ceil(_GROWTH_OF_THE_HORIZON**stage)
+
+    @property
+    def is_following(self) -> bool:
+        return self.is_live and self.playback.stays_at_the_end
 
     @property
     def focused(self) -> History:
@@ -114,14 +136,42 @@ class Session:
         step = self.update_at_cursor(self.focus)
         return self.source.replay.explanation(self.focus, step, self.view.update) if step else None
 
+    def layer_tables(self, index: int) -> LayerTables:
+        finer = self.source.by_update(index)
+        history = finer.value if finer and finer.value else self.histories[index]
+        return self._layer_tables.get(index, history.identity, lambda: LayerTables(history))
+
+    @property
+    def printed_length(self) -> int:
+        """How much of the focused run's console had been written before the step after the cursor's ended."""
+        console = self.source.console(self.focus)
+        if console is None:
+            return 0
+        times = self.focused.series("time")
+        place = times.place_of(self.cursor) + 1
+        is_at_the_end = self.cursor >= self.last or place >= len(times)
+        return len(console) if is_at_the_end else console.length_at(times.values[place])
+
+    def printed(self, count: int) -> list[str]:
+        """The last lines of that."""
+        console = self.source.console(self.focus)
+        return console.lines(self.printed_length, count) if console else []
+
+    @property
+    def is_behind(self) -> bool:
+        return self.source.version != self._source_version
+
     def work(self, seconds: float, holds_still: bool = False) -> bool:
         """Moves the source and the cursor on. Returns whether there is more to do."""
         source = self.source
         source.work(seconds)
         is_due = time.monotonic() > self._taken_in_at + _SECONDS_BETWEEN_REDRAWS
-        if source.version != self._source_version and (is_due or not self.newest or source.activity is None):
+        if self.is_behind and (is_due or not self.newest or source.activity is None):
             self._take_in_source()
+        was_playing = self.playback.playing
         self.playback.tick(0 if holds_still else self.speed, self.newest, self.last)
+        if was_playing and not self.playback.playing and source.may_grow:
+            self.playback.stays_at_the_end = True
         position = self.focused.position_at(self.cursor) if self.view.follows else None
         if position is not None:
             self.view.window = followed(self.window, position)
@@ -132,6 +182,10 @@ class Session:
         self.view.update = LAST_UPDATE
         if self.view.is_slow:
             self.view.equation = 0
+
+    def go_to_the_end(self) -> None:
+        self.seek(self.last)
+        self.playback.stays_at_the_end = self.source.may_grow
 
     def pause(self) -> None:
         self.seek(self.cursor)
@@ -149,3 +203,10 @@ class Session:
         if event:
             self.seek(event.step)
         return event
+
+
+def follow(source: Source) -> Session:
+    """A session at the source's end, which stays there as that moves on."""
+    session = Session(source)
+    session.go_to_the_end()
+    return session

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from optiviz.analysis.events import Breakpoint
 from optiviz.arrays import Window
+from optiviz.player.layer_rows import LayerView
 from optiviz.record.replay import LAST_UPDATE
 
 
@@ -15,6 +16,7 @@ class Arrows(Enum):
     CURSOR = auto()
     START = auto()
     VIEW = auto()
+    LAYERS = auto()  # up and down choose a row of their map
 
 
 class Angles(NamedTuple):
@@ -40,7 +42,9 @@ class View:
     arrows: Arrows = Arrows.CURSOR
     equation: int | None = None  # in slow mode, the last one shown
     update: int = LAST_UPDATE  # within an epoch
-    scroll: int = 0
+    scrolled: dict[str, int] = field(default_factory=dict)  # lines, by the panel's title
+    smoothing: float = 0.0  # the share of a figure's values that each mean takes in
+    layers: LayerView = field(default_factory=LayerView)
     breakpoint: Breakpoint = field(default_factory=Breakpoint)
     stops_at_events: bool = False
 

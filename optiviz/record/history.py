@@ -62,6 +62,11 @@ class History(ABC):
         """The figures of the whole model."""
         return [figure for figure in self.figures if isinstance(figure, str)]
 
+    @property
+    def layer_version(self) -> int:
+        """Changes whenever a layer's figure grows."""
+        return self.last
+
     def layers(self, name: str) -> list[str]:
         """The layers for which a figure was recorded."""
         return [figure.layer for figure in self.figures if isinstance(figure, LayerFigure) and figure.name == name]
@@ -76,8 +81,8 @@ class History(ABC):
         return min(cursor, self.last)
 
     def step_beside(self, step: int, direction: int) -> int | None:
-        """The nearest step in this direction at which any figure has a value."""
-        beside = (self.series(figure).step_beside(step, direction) for figure in self.figures)
+        """The nearest step in this direction at which any figure of the whole model has a value."""
+        beside = (self.series(name).step_beside(step, direction) for name in self.names)
         return min((found for found in beside if found is not None), key=lambda found: abs(found - step), default=None)
 
     def has_value(self, figure: Figure, cursor: int) -> bool:

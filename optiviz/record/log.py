@@ -37,6 +37,7 @@ class Log(History):
         super().__init__()
         self._points: dict[Figure, _Points] = {}
         self._last = 0
+        self._layer_points = 0
         self._names: list[str] = []
         self._layers: dict[str, list[str]] = {}
 
@@ -52,12 +53,20 @@ class Log(History):
     def last(self) -> int:
         return self._last
 
+    @property
+    def layer_version(self) -> int:
+        return self._layer_points
+
     def layers(self, name: str) -> list[str]:
         return self._layers.get(name, [])
 
     def series(self, figure: Figure) -> Series:
         points = self._points.get(figure)
         return Series(points.values.values, points.steps.values) if points else NO_SERIES
+
+    def path(self) -> Array:
+        """A figure that happens to be called x is no position."""
+        return np.empty((0, 0))
 
     def extend(self, figure: Figure, steps: Array, values: Array) -> None:
         """Steps are whole numbers from 0 that never fall, here or against those before. A step may repeat."""
@@ -67,6 +76,8 @@ class Log(History):
         points.steps.extend(steps)
         points.values.extend(values)
         self._last = max(self._last, int(steps[-1]))
+        if isinstance(figure, LayerFigure):
+            self._layer_points += len(steps)
 
     def _add(self, figure: Figure) -> _Points:
         if isinstance(figure, LayerFigure):

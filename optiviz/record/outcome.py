@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-STATUSES = ("running", "converged", "diverged", "stopped_early", "failed", "out_of_steps")
-RUNNING, CONVERGED, DIVERGED, STOPPED_EARLY, FAILED, OUT_OF_STEPS = range(len(STATUSES))
+STATUSES = ("running", "converged", "diverged", "stopped_early", "failed", "out_of_steps", "ended", "interrupted")
+# The last two are of real training, which has no budget that optiviz knows of.
+RUNNING, CONVERGED, DIVERGED, STOPPED_EARLY, FAILED, OUT_OF_STEPS, ENDED, INTERRUPTED = range(len(STATUSES))
 BROKEN = (DIVERGED, FAILED)
 
 

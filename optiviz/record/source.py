@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from optiviz.record.answer import Answer
+from optiviz.record.console import Console
 from optiviz.record.history import History
 from optiviz.record.replay import Replay
 from optiviz.record.seeds import reported
@@ -22,6 +23,9 @@ class Capability(Enum):
     REPLAY = auto()  # `replay` can look inside any step
     PREDICTIONS = auto()  # and can show what a model predicts there
     EDITING = auto()  # it comes from a scenario, which can be changed, searched and saved
+    INSPECTION = auto()  # there is something to say of any one step
+    LOGGED = auto()  # it is real training, with whatever figures were kept of it
+    CONSOLE = auto()  # and with what its command printed
 
 
 Need = Capability | str  # of a panel or an action: a capability, or the name of a figure
@@ -69,6 +73,7 @@ class Source:
     unit = "step"
     capabilities: frozenset[Capability] = frozenset()
     presentation = Presentation()
+    may_grow = False  # whether `work` can find news even when there is nothing to wait for
     notes: Sequence[Note] = ()
     conditions: Sequence[str] = ()  # what a viewer must know to read the curves, such as "noise on"
 
@@ -105,6 +110,11 @@ class Source:
         return 0
 
     @property
+    def is_live(self) -> bool:
+        """Whether something else is still adding to it, so that its end is not known."""
+        return False
+
+    @property
     def activity(self) -> Activity | None:
         """What the histories are waiting for; None once they are complete."""
         return None
@@ -135,6 +145,16 @@ class Source:
     def description(self, index: int) -> Sequence[str]:
         """Paragraphs on how a run was set up."""
         return ()
+
+    def console(self, index: int) -> Console | None:
+        return None
+
+    def by_update(self, index: int) -> Answer[History] | None:
+        """Where a step has several updates, a run's figures at each, with fractions for steps. It never waits."""
+        return None
+
+    def rate_may_change_within_a_step(self, index: int) -> bool:
+        return False
 
     @property
     def terrain(self) -> Terrain:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from optiviz.errors import InputError, unknown
-from optiviz.files import decoded, is_word_but_no_file, read_bytes
+from optiviz.files import decoded, is_recording, is_word_but_no_file, read_bytes
 from optiviz.scenario.checks.data import check_data_file
 from optiviz.scenario.file_text import FileText
 from optiviz.scenario.library import lesson_names, lesson_path
@@ -44,6 +44,8 @@ def _read(source: str | Path, is_data_given: bool) -> Scenario:
 
 
 def _read_file(path: Path, is_data_given: bool) -> Scenario:
+    if is_recording(path):
+        raise InputError(f"{path} is a recording, which can be played and exported but not run again")
     content = read_bytes(path, "bytes in a scenario file")
     text = decoded(content, path)
     raw = parse_toml(text, str(path))

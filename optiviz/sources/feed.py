@@ -5,9 +5,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from optiviz.record.console import Console
 from optiviz.record.log import Log
 
 _LIVE_FOR_SECONDS = 60  # a log does not say when it has ended
+
+
+def is_live(changed_at: float) -> bool:
+    return time.time() - changed_at < _LIVE_FOR_SECONDS
 
 
 @dataclass
@@ -15,11 +20,14 @@ class LoggedRun:
     name: str  # within its feed; "" if the feed's own name says enough
     history: Log = field(default_factory=Log)
     settings: dict[str, object] = field(default_factory=dict)
+    optimizer: str = ""
     description: list[str] = field(default_factory=list)  # paragraphs
 
 
 class Feed(ABC):
     """The constructor and `read` raise InputError for what cannot be read, naming the cause and the place."""
+
+    console: Console | None = None
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -33,8 +41,12 @@ class Feed(ABC):
         return self.path.resolve().stem
 
     @property
+    def title(self) -> str:
+        return self.name
+
+    @property
     def is_live(self) -> bool:
-        return time.time() - self.changed_at < _LIVE_FOR_SECONDS
+        return is_live(self.changed_at)
 
     @abstractmethod
     def read(self) -> bool:
@@ -46,3 +58,7 @@ class Feed(ABC):
     def read_to_the_end(self) -> None:
         while self.read():
             pass
+
+    def settle(self) -> None:
+        """Reads to the end, and waits a moment for anything that is held back in case it is half written."""
+        self.read_to_the_end()

@@ -9,6 +9,8 @@ from optiviz.analysis.verdicts.judge import judge
 from optiviz.jobs.experiment import Experiment
 from optiviz.problems.surface.minima import is_lowest, marked_minima
 from optiviz.record.answer import Answer
+from optiviz.record.history import History
+from optiviz.record.in_epochs import InEpochs
 from optiviz.record.replay import Replay
 from optiviz.record.source import Activity, Capability, Note, Presentation, RunRecord, Source
 from optiviz.record.terrain import Terrain
@@ -18,8 +20,9 @@ from optiviz.scenario.scenario import Scenario
 from optiviz.slots import Slots
 from optiviz.sources.simulation_replay import SimulationReplay
 
-_ON_A_SURFACE = frozenset({Capability.SURFACE, Capability.REPLAY, Capability.EDITING})
-_ON_A_NETWORK = frozenset({Capability.LAYERS, Capability.PREDICTIONS, Capability.REPLAY, Capability.EDITING})
+_OF_ANY_SCENARIO = frozenset({Capability.REPLAY, Capability.INSPECTION, Capability.EDITING})
+_ON_A_SURFACE = _OF_ANY_SCENARIO | {Capability.SURFACE}
+_ON_A_NETWORK = _OF_ANY_SCENARIO | {Capability.LAYERS, Capability.PREDICTIONS}
 _ALWAYS_RECORDED = {"loss", "weight_norm", "rate", "evaluations"}
 
 
@@ -169,6 +172,18 @@ class Simulation(Source):
         if rule := self.scenario.runs[index].rule:
             paragraphs.append(f"{rule.summary} ({rule.citation})" if rule.citation else rule.summary)
         return paragraphs
+
+    def by_update(self, index: int) -> Answer[History] | None:
+        answer = self.replay.updates(index)
+        if answer is None or answer.value is None:
+            return answer
+        updates = answer.value
+        in_epochs = self._remembered.get(("in epochs", index), updates.identity, lambda: InEpochs(updates))
+        return Answer(answer.question, in_epochs, answer.is_final, answer.failure)
+
+    def rate_may_change_within_a_step(self, index: int) -> bool:
+        plan = self.experiment.plans[index]
+        return plan.has_user_code or any(phase.counts_updates for phase in plan.run.phases)
 
     @property
     def terrain(self) -> Terrain:

@@ -9,6 +9,7 @@ from optiviz.tui.commands import (
     data,
     details,
     files,
+    layers,
     leaving,
     looking,
     maps,
@@ -33,6 +34,8 @@ SURFACE = (Capability.SURFACE,)
 LAYERS = (Capability.LAYERS,)
 REPLAY = (Capability.REPLAY,)
 EDITING = (Capability.EDITING,)
+INSPECTION = (Capability.INSPECTION,)
+LOGGED = (Capability.LOGGED,)
 _LEAP = 8  # cells of a map
 
 
@@ -49,7 +52,7 @@ ACTIONS = [
         Action("shift+right pagedown", "Leap forwards", partial(moving.leap, direction=1)),
         Action("shift+left pageup", "Leap back", partial(moving.leap, direction=-1)),
         Action("home", "First step", lambda player: player.session.seek(0)),
-        Action("end", "Last step", lambda player: player.session.seek(player.session.last)),
+        Action("end", "Last step; on a live run, stay there", lambda player: player.session.go_to_the_end()),
         Action("+ =", "Faster", partial(moving.change_speed, direction=1), Hint("+-", "speed", rank=8)),
         Action("-", "Slower", partial(moving.change_speed, direction=-1)),
         Action("g", "Go to a step", moving.go_to_step),
@@ -60,11 +63,16 @@ ACTIONS = [
     *_group(
         "Understand", Player,
         Action(
-            "i", "Inspector: this step's arithmetic", looking.toggle_inspector, Hint("i", "inspect", rank=4), REPLAY
+            "i", "Inspector: this step's arithmetic or figures", looking.toggle_inspector,
+            Hint("i", "inspect", rank=4), INSPECTION,
         ),
         Action("w", "Slow mode: walk one equation at a time", looking.toggle_slow_mode, needs=REPLAY),
-        Action("j", "Scroll the inspector down", partial(looking.scroll_inspector, direction=1), needs=REPLAY),
-        Action("k", "Scroll the inspector up", partial(looking.scroll_inspector, direction=-1), needs=REPLAY),
+        Action("j", "Scroll the inspector or the console down", partial(looking.scroll, direction=1), needs=INSPECTION),
+        Action("k", "Scroll the inspector or the console up", partial(looking.scroll, direction=-1), needs=INSPECTION),
+        Action("L", "Explore the map of layers", layers.toggle_exploring, Hint("L", "layers", rank=3), LAYERS + LOGGED),
+        Action("L", "Explore the map of layers", layers.toggle_exploring, needs=LAYERS + REPLAY),
+        Action("y", "Choose the figure on the map of layers", layers.choose_measure, needs=LAYERS),
+        Action("/", "Filter the layers by name", layers.filter_layers, needs=LAYERS),
         Action(">", "Next update within the epoch", partial(moving.step_update, direction=1), needs=REPLAY + LAYERS),
         Action(
             "<", "Previous update within the epoch", partial(moving.step_update, direction=-1), needs=REPLAY + LAYERS
@@ -116,6 +124,8 @@ ACTIONS = [
         Action("m", "Maximise the panel", partial(looking.toggle, option="is_maximised")),
         Action("v", "Show another panel", looking.choose_panel, Hint("v", "panels", rank=6)),
         Action("V", "Close the panel", looking.close_panel),
+        Action("s", "Smooth the loss, more, or not", looking.change_smoothing, Hint("s", "smooth", rank=4), LOGGED),
+        Action("s", "Smooth the batch loss", looking.change_smoothing, needs=LAYERS + REPLAY),
         Action("l", "Loss on a log or a linear axis", looking.toggle_log),
         Action(
             "G", "Curves against steps or gradient evaluations", partial(looking.toggle, option="by_evaluations"),
@@ -142,6 +152,7 @@ ACTIONS = [
         Action("ctrl+s", "Save the scenario", files.save_scenario, needs=EDITING),
         Action("O", "Open a scenario", partial(leaving.replace_scenario, choose=files.open_file), needs=EDITING),
         Action("X", "Export a GIF, a picture, a CSV or a script", files.export_file, needs=EDITING),
+        Action("X", "Export a GIF, a picture or a CSV", files.export_file, needs=LOGGED),
         Action("escape", "Cancel, or go back to the lessons", leaving.go_back),
     ),
     *_group(

@@ -14,7 +14,7 @@ from optiviz.player.editor import Editor
 from optiviz.player.recovery import UnsavedWork
 from optiviz.player.session import Session
 from optiviz.tui.actions import ACTIONS
-from optiviz.tui.commands.leaving import before_leaving
+from optiviz.tui.commands.leaving import ask_and_quit
 from optiviz.tui.commands.lessons import new_picker
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Dialog, Question
@@ -93,7 +93,7 @@ class OptivizApp(TerminalApp):
         if isinstance(self.screen, Question):
             self.exit(return_code=128 + signal.SIGINT)
         else:
-            before_leaving(self, self.exit)
+            ask_and_quit(self)
 
     @property
     def unsaved_work(self) -> UnsavedWork | None:

@@ -12,6 +12,7 @@ from optiviz.sources.logs.finding import Location, log_in_file, logs_in_folder
 from optiviz.sources.logs.followed_log import FollowedLog
 from optiviz.sources.logs.kinds import Kind, kind_by_standard_name
 from optiviz.sources.logs.names import distinct
+from optiviz.sources.logs.reader import SECONDS_FOR_A_LINE_END, WAITING
 from optiviz.sources.logs.tail import BYTES_LIMIT, stamp_of
 from optiviz.text import one_line
 
@@ -50,6 +51,12 @@ class LogFeed(Feed):
         if has_news:
             self._gather()
         return has_news
+
+    def settle(self) -> None:
+        self.read_to_the_end()
+        if any(WAITING in log.reader.remarks for log in self._turns):
+            time.sleep(min(max(0, self.changed_at + SECONDS_FOR_A_LINE_END - time.time()), SECONDS_FOR_A_LINE_END))
+            self.read_to_the_end()
 
     def _read_in_turn(self) -> bool:
         deadline = time.perf_counter() + _SECONDS_IN_A_SLICE

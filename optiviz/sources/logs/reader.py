@@ -1,6 +1,5 @@
 """What the readers of all kinds of log have in common."""
 
-import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -12,12 +11,9 @@ from optiviz.limits import check_limit
 from optiviz.sources.logs.names import listed
 from optiviz.sources.logs.track import Track
 
-LIVE_FOR_SECONDS = 60
+SECONDS_FOR_A_LINE_END = 1.0
+WAITING = "waiting"  # the subject of a remark on a last line that is held back
 _LARGEST_STEP = 2**53 - 1  # past it, a float cannot tell steps apart
-
-
-def is_live(changed_at: float) -> bool:
-    return time.time() - changed_at < LIVE_FOR_SECONDS
 
 
 class Reader(ABC):

@@ -9,7 +9,8 @@ import numpy as np
 
 from optiviz.errors import InputError, naming
 from optiviz.files import read_text
-from optiviz.sources.logs.reader import Reader, is_live
+from optiviz.sources.feed import is_live
+from optiviz.sources.logs.reader import Reader
 from optiviz.sources.logs.tail import BYTES_LIMIT, Stamp, stamp_of
 from optiviz.sources.logs.track import Points, Track
 

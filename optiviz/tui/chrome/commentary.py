@@ -7,12 +7,14 @@ from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import Palette, marker
 from optiviz.player.session import Session
 from optiviz.record.outcome import Outcome
+from optiviz.record.source import Capability
 from optiviz.record.verdict import STUCK, Kind, Verdict
 from optiviz.tui.chrome.status import ending_in_sight, status_colour
 
 _TEXT_AT = 3
 _MARGINS = _TEXT_AT + 1
 _MOST_ROWS_FOR_A_NOTE = 4
+_LINES_SEARCHED = 3  # of a console, for the last that is not blank
 
 
 class Remark(NamedTuple):
@@ -48,6 +50,15 @@ def _on_ending(outcome: Outcome, verdict: Verdict, unit: str, palette: Palette) 
     return Remark(wordings, status_colour(outcome, verdict, palette))
 
 
+def _on_console(session: Session, palette: Palette) -> Remark:
+    if session.focused.has_begun:
+        printed = [line for line in session.printed(_LINES_SEARCHED) if line]
+        return Remark(printed[-1:] or [""], palette.muted)
+    if session.is_live:
+        return Remark(["waiting for the first update"], palette.muted)
+    return Remark(["no backward pass or optimizer step of torch's was seen"], palette.warning)
+
+
 def _on_focused_run(session: Session, palette: Palette) -> Remark:
     if remark := _on_seeds(session, palette):
         return remark
@@ -57,7 +68,12 @@ def _on_focused_run(session: Session, palette: Palette) -> Remark:
         remarks_say_more = verdict.kind is Kind.BUDGET_SPENT and session.focused.about.remarks
         if not remarks_say_more:
             return _on_ending(outcome, verdict, session.source.unit, palette)
+    if outcome and outcome.message and not verdict:
+        hint = " (enter: traceback)" if outcome.traceback else ""
+        return Remark([outcome.message + hint, outcome.message], palette.bad)
     facts = session.source.facts(session.focus)
+    if not facts and Capability.CONSOLE in session.source.capabilities:
+        return _on_console(session, palette)
     return Remark(["; ".join(facts), f"{'; '.join(facts[:2])} (enter: more)", "".join(facts[:1])], palette.muted)
 
 

@@ -36,6 +36,8 @@ def session_badges(session: Session) -> list[str]:
     if seeds > 1:
         finished = session.reports.seeds_in
         badges.append(f"median of {seeds} seeds" if finished == seeds else f"{finished} of {seeds} seeds in")
+    if session.is_live and not session.is_following:
+        badges.append("still running; end: live")
     if session.view.follows:
         badges.append("following")
     if session.view.stops_at_events:
@@ -46,6 +48,8 @@ def session_badges(session: Session) -> list[str]:
 
 
 def position_text(session: Session) -> str:
+    if session.is_following:
+        return f"● live  step {session.cursor}"
     state = "▶" if session.playback.playing else "‖"
     unit = session.source.unit
     speed = number(session.speed, 6) if unit == "step" else f"{number(session.speed, 6)} {unit}s"

@@ -10,6 +10,7 @@ from optiviz.charts.cells import Cells
 from optiviz.charts.palette import BOLD, Palette, marker
 from optiviz.player.session import Session
 from optiviz.record.seeds import spread_at
+from optiviz.record.source import Capability
 from optiviz.text import counted, number, percent
 from optiviz.tui.chrome.run_settings import SettingsLine
 from optiviz.tui.chrome.status import ending_in_sight, status_colour
@@ -37,6 +38,7 @@ _COLUMNS = {
     "train_accuracy": _Column("acc", 7, percent),
     "val_accuracy": _Column("val acc", 8, percent),
 }
+_COLUMNS_OF_REAL_TRAINING = {"rate": _Column("lr", 9, number), "gradient_norm": _Column("grad norm", 10, number)}
 _MAJORITY = "majority"  # the accuracy of always answering with the largest class
 _LOPSIDED = 0.6  # from this share on, an accuracy misleads without it
 _NAMES_AT = 3
@@ -108,6 +110,9 @@ class RunList:
         columns = {figure: column for figure, column in _COLUMNS.items() if figure in recorded}
         if width < _WIDE_ENOUGH_FOR_BOTH_ACCURACIES and "val_accuracy" in columns:
             columns.pop("train_accuracy", None)
+        has_room = width >= _WIDE_ENOUGH_FOR_LONG_FINDINGS or (len(self.session.runs) == 1 and len(columns) < 3)
+        if has_room and Capability.LOGGED in self.session.source.capabilities:
+            columns |= {figure: column for figure, column in _COLUMNS_OF_REAL_TRAINING.items() if figure in recorded}
         if any((history.about.largest_class_share or 0) >= _LOPSIDED for history in self.session.histories):
             columns[_MAJORITY] = _Column(_MAJORITY, len(_MAJORITY), percent)
         return columns

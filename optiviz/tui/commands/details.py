@@ -5,6 +5,7 @@ from optiviz.player.session import Session
 from optiviz.player.view import Arrows
 from optiviz.record.outcome import spoken
 from optiviz.scenario.runs import settings_text
+from optiviz.tui.commands.layers import open_row
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Reader
 
@@ -22,6 +23,9 @@ def _ending(session: Session) -> list[str]:
 
 def show_details(player: Player) -> None:
     session = player.session
+    if session.view.arrows is Arrows.LAYERS:
+        open_row(player)
+        return
     if session.view.arrows is not Arrows.CURSOR:  # enter ends that mode
         session.view.arrows = Arrows.CURSOR
         return

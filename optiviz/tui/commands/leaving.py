@@ -10,11 +10,13 @@ from optiviz.player.view import Arrows
 from optiviz.record.source import Capability
 from optiviz.scenario.scenario import Scenario
 from optiviz.tui.commands.files import save_scenario
+from optiviz.tui.commands.layers import back_out
 from optiviz.tui.commands.lessons import new_picker, open_in_player
 from optiviz.tui.commands.trials import toggle_seeds
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Command, Dialog, Options, Question, do_nothing
 from optiviz.tui.widgets.stage import Stage
+from optiviz.tui.widgets.terminal import TerminalApp
 
 
 def before_leaving(app: App[Any], then: Command) -> None:
@@ -37,8 +39,30 @@ def before_leaving(app: App[Any], then: Command) -> None:
         then()
 
 
+def _ask_about_training(app: TerminalApp) -> None:
+    training = app.training
+    if training is None or training.status is not None:
+        app.exit()
+        return
+
+    def stop() -> None:
+        training.interrupt()
+        app.exit()
+
+    options: Options = {
+        "Quit, and leave it running (optiviz play joins it again)": app.exit,
+        "Stop it, as Ctrl-C would, and quit": stop,
+        "Go back": do_nothing,
+    }
+    app.push_screen(Question("The script is still running", options))
+
+
+def ask_and_quit(app: TerminalApp) -> None:
+    before_leaving(app, partial(_ask_about_training, app))
+
+
 def quit_app(stage: Stage) -> None:
-    before_leaving(stage.app, stage.app.exit)
+    ask_and_quit(stage.terminal)
 
 
 def replace_scenario(player: Player, choose: Callable[[Stage, Callable[[Scenario], object]], None]) -> None:
@@ -75,7 +99,9 @@ def go_back(player: Player) -> None:
     session = player.session
     view = session.view
     is_running_seeds = session.seed_count > 1 and session.source.activity is not None
-    if view.arrows is not Arrows.CURSOR or view.is_slow:
+    if view.arrows is Arrows.LAYERS:
+        back_out(player)
+    elif view.arrows is not Arrows.CURSOR or view.is_slow:
         view.arrows = Arrows.CURSOR
         view.equation = None
     elif player.background.task:

@@ -1,17 +1,25 @@
 """Opening things: what the picker offers, and another scenario in the player."""
 
+import time
 from functools import partial
+from pathlib import Path
 
 from optiviz.player import recovery
 from optiviz.player.editor import edit_scenario
 from optiviz.player.playback import Playback
+from optiviz.record.source import Source
 from optiviz.scenario.library import lessons
 from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.scenario import Scenario
+from optiviz.sources.followed import Followed
+from optiviz.sources.opening import open_feed
 from optiviz.tui.commands import data, files, problems
 from optiviz.tui.screens.picker import Entry, Picker
 from optiviz.tui.screens.player import Player
+from optiviz.watching import recent
+
+_RECORDINGS_LISTED = 4
 
 
 def _first_function() -> Scenario:
@@ -50,8 +58,18 @@ _OWN_WORK = [
 ]
 
 
+def _recording_entry(path: Path) -> Entry:
+    def source() -> Source:
+        return Followed([open_feed(path)])
+
+    changed = time.strftime("%Y-%m-%d at %H:%M", time.localtime(path.stat().st_mtime))
+    summary = f"A recording, last written on {changed}: {path}"
+    return Entry("◉", path.stem, path.stem, summary, scenario=None, source=source)
+
+
 def new_picker() -> Picker:
-    entries = [
+    entries = list(map(_recording_entry, recent.recordings()[:_RECORDINGS_LISTED]))
+    entries += [
         Entry(str(count), lesson.name, lesson.title, lesson.summary, partial(load, lesson.name))
         for count, lesson in enumerate(lessons(), 1)
     ]

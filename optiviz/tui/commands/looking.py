@@ -4,15 +4,16 @@ from functools import partial
 
 from optiviz.errors import InputError
 from optiviz.player.view import View
+from optiviz.record.figures import figure_in
 from optiviz.tui.panels.curves import LossPanel
-from optiviz.tui.panels.inspector import InspectorPanel
-from optiviz.tui.panels.registry import PANELS, panels_for
+from optiviz.tui.panels.registry import panels_for
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Choose, Options
 from optiviz.tui.widgets.stage import Stage
 
 _LINES_SCROLLED = 3
 _INSPECTOR_PLACE = 1  # beside the first panel
+_SMOOTHINGS = (0.0, 0.01, 0.05)
 
 
 def switch_theme(stage: Stage) -> None:
@@ -42,17 +43,22 @@ def select_panel(player: Player, direction: int) -> None:
     view.selected = (view.selected + direction) % len(view.panels)
 
 
+def show_panel(view: View, name: str) -> None:
+    if name not in view.panels:
+        view.panels.insert(view.selected, name)
+    view.selected = view.panels.index(name)
+
+
 def choose_panel(player: Player) -> None:
-    view = player.session.view
-
-    def show(name: str) -> None:
-        if name not in view.panels:
-            view.panels.insert(view.selected, name)
-        view.selected = view.panels.index(name)
-
-    names = panels_for(player.session.source)
-    options: Options = {f"{name:<16}{PANELS[name].about}": partial(show, name) for name in names}
+    options: Options = {}
+    for name, about in panels_for(player.session.source).items():
+        options[f"{figure_in(name) or name:<15} {about}"] = partial(show_panel, player.session.view, name)
     player.app.push_screen(Choose("Show a panel", options))
+
+
+def change_smoothing(player: Player) -> None:
+    view = player.session.view
+    view.smoothing = _SMOOTHINGS[(_SMOOTHINGS.index(view.smoothing) + 1) % len(_SMOOTHINGS)]
 
 
 def _close(view: View, name: str) -> None:
@@ -90,15 +96,17 @@ def toggle_slow_mode(player: Player) -> None:
     view = session.view
     open_inspector(view)
     view.equation = None if view.is_slow else 0
-    view.scroll = 0
+    view.scrolled.clear()
     session.seek(max(1, session.cursor))
     if view.is_slow:
         player.say("slow mode: ← and → walk through the equations; w ends it")
 
 
-def scroll_inspector(player: Player, direction: int) -> None:
+def scroll(player: Player, direction: int) -> None:
+    """The selected panel, if it scrolls; otherwise the first that does."""
     view = player.session.view
-    panel = player.board.panel("inspector")
-    assert isinstance(panel, InspectorPanel)
-    shown = min(view.scroll, panel.lines_out_of_sight)
-    view.scroll = max(0, shown + _LINES_SCROLLED * direction)
+    panels = map(player.board.panel, [view.panels[view.selected], *view.panels])
+    panel = next((panel for panel in panels if panel.scrolls), None)
+    if panel:
+        shown = min(panel.scroll, panel.lines_out_of_sight)
+        view.scrolled[panel.title] = max(0, shown + _LINES_SCROLLED * direction * panel.scrolls)

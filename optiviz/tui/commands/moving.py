@@ -19,8 +19,11 @@ _LEAPS_FROM_END_TO_END = 20
 
 def play_or_pause(player: Player) -> None:
     session = player.session
-    if session.playback.playing:
+    if session.playback.playing or session.is_following:
         session.pause()
+        return
+    if session.is_live and session.cursor >= session.last:
+        session.go_to_the_end()
         return
     session.seek(0 if session.cursor >= session.last else session.cursor)
     session.playback.playing = True

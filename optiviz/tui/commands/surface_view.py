@@ -3,7 +3,7 @@
 from optiviz.errors import InputError
 from optiviz.player.view import Angles, Arrows
 from optiviz.player.window import offset, panned, zoomed
-from optiviz.tui.commands import moving
+from optiviz.tui.commands import layers, moving
 from optiviz.tui.screens.player import Player
 
 # For one press of an arrow.
@@ -29,6 +29,8 @@ def arrow_key(player: Player, across: int, up: int) -> None:
         view.follows = False
     elif across:
         moving.step(player, across)
+    elif view.arrows is Arrows.LAYERS:
+        layers.choose_row(player, -up)
     else:
         session.focus = (session.focus - up) % len(session.runs)
 

@@ -9,7 +9,7 @@ from optiviz.charts.palette import BOLD, DARK, Palette
 from optiviz.player.session import Session
 from optiviz.tui.panels.layout import Rows, arrange
 from optiviz.tui.panels.panel import Panel
-from optiviz.tui.panels.registry import PANELS
+from optiviz.tui.panels.registry import new_panel
 
 _LEFT_SHARE = 0.52
 _LEFT_SHARE_BESIDE_THE_INSPECTOR = 0.46
@@ -32,7 +32,7 @@ class Board:
 
     def panel(self, name: str) -> Panel:
         if name not in self._panels or self._panels[name].palette is not self.palette:
-            self._panels[name] = PANELS[name](self.session, self.palette)
+            self._panels[name] = new_panel(name, self.session, self.palette)
         return self._panels[name]
 
     def _split_panel(self) -> int | None:
@@ -41,7 +41,7 @@ class Board:
         if not view.is_split:
             return None
         places = (view.selected, *range(len(view.panels)))
-        return next((place for place in places if PANELS[view.panels[place]].splits), None)
+        return next((place for place in places if self.panel(view.panels[place]).splits), None)
 
     def _overlaid(self, area: Region) -> list[Placed]:
         view = self.session.view
@@ -72,6 +72,9 @@ class Board:
         self.palette = palette
         self.is_incomplete = False
         view = self.session.view
+        if "console" in view.panels and not any(history.has_begun for history in self.session.histories):
+            cells.paste(self._drawn("console", area.size, is_split=False), area.x, area.y)  # it is all there is
+            return []
         split = self._split_panel()
         placed = self._overlaid(area) if split is None else self._side_by_side(area, split)
         for place, region, is_split in placed:
@@ -93,7 +96,7 @@ class Board:
         panel = self.panel(name)
         panel.is_incomplete = False
         runs = self.session.visible
-        cells = panel.draw_split(size, runs, hint=panel.title.lower()) if is_split else panel.draw(size, runs)
+        cells = panel.draw_split(size, runs, hint=panel.pane_hint) if is_split else panel.draw(size, runs)
         self.is_incomplete |= panel.is_incomplete
         return cells
 

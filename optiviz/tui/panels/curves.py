@@ -3,9 +3,8 @@
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 from textual.geometry import Size
 
 from optiviz.arrays import Array
@@ -14,13 +13,16 @@ from optiviz.charts.cells import Cells
 from optiviz.charts.curves import Curve, CurveChart
 from optiviz.charts.ranges import loss_range, run_range
 from optiviz.charts.run_curves import against, curve_over, extremes, lowered, lowered_name
-from optiviz.charts.scales import Scale, fitted
+from optiviz.charts.scales import Scale
+from optiviz.charts.smoothing import smoothed
 from optiviz.record.history import History
 from optiviz.record.seeds import reported
-from optiviz.record.source import Source
+from optiviz.record.source import Capability, Source
+from optiviz.text import rounded
 from optiviz.tui.panels.panel import Panel
 
-_POINTS = 2000  # kept of a curve, between one size of chart and the next
+POINTS = 2000  # kept of a curve, between one size of chart and the next
+_LEAST_WINDOW = 3
 
 
 class Vertical(NamedTuple):
@@ -95,7 +97,7 @@ class CurvePanel(Panel):
             end = self._last_evaluation()
             curves = [against(curve, history.series("evaluations")) for curve, history in shown]
         else:
-            end = session.last
+            end = session.horizon
             curves = [curve for curve, _ in shown]
         axes = Axes(*size, Scale(0, max(1, end), is_whole=True), scale, self.palette)
         return CurveChart(axes, [lowered(curve, offset) for curve in curves], previous), title
@@ -134,38 +136,73 @@ class CurvePanel(Panel):
 
 
 class RecordedPanel(CurvePanel):
-    figure: ClassVar[str]
-    validation_figure: ClassVar[str] = ""  # drawn dotted
+    figure: str
+    validation_figure = ""  # drawn dotted
+    smooths = False
 
     @classmethod
     def suits(cls, source: Source) -> bool:
         return source.offers([cls.figure]) or source.offers([cls.validation_figure])
 
-    def _curve(self, owner: Hashable, seeds: list[History], figure: str) -> Curve:
+    def seeds_of(self, index: int) -> list[History]:
+        return reported(self.session.runs[index].seeds)
+
+    def curve(self, owner: Hashable, seeds: list[History], figure: str) -> Curve:
         extent = [(seed.identity, len(seed.series(figure))) for seed in seeds]
-        return self.cache.get((owner, figure), extent, lambda: curve_over(seeds, figure, _POINTS))
+        return self.cache.get((owner, figure), extent, lambda: curve_over(seeds, figure, POINTS))
+
+    def _window(self) -> int:
+        """How many values a mean takes in; 0 for no smoothing."""
+        session = self.session
+        if not (self.smooths and session.view.smoothing):
+            return 0
+        count = max(len(self.seeds_of(index)[0].series(self.figure)) for index in session.visible)
+        return max(_LEAST_WINDOW, int(rounded(session.view.smoothing * count, 1)))
+
+    def inputs(self) -> Hashable:
+        return self.session.view.smoothing if self.smooths else None
+
+    def _with_trend(self, raw: Curve, history: History) -> list[Curve]:
+        """The raw values stay, faintly, so that spikes still show."""
+        series = history.series(self.figure)
+        window = self._window()
+        inputs = history.identity, len(series), window
+        trend = self.cache.get(("trend", raw.style), inputs, lambda: smoothed(series, window))
+        return [replace(raw, is_faint=True), Curve(raw.style, trend.values, trend.steps)]
 
     def curves(self, index: int) -> list[Curve]:
-        run = self.session.runs[index]
-        history = run.history
-        seeds = reported(run.seeds)
+        seeds = self.seeds_of(index)
+        history = seeds[0]
         style = self.session.styles[index]
         figures = [figure for figure in (self.figure, self.validation_figure) if figure in history]
         curves = [
-            replace(self._curve(index, seeds, figure), style=style, dashed=figure == self.validation_figure)
+            replace(self.curve(index, seeds, figure), style=style, dashed=figure == self.validation_figure)
             for figure in figures
         ]
+        if self._window() and len(seeds) == 1 and self.figure in history:
+            curves[:1] = self._with_trend(curves[0], history)
         best = history.outcome.best if history.outcome else None
         if curves and len(seeds) == 1 and best is not None:
             curves[-1].best = best, float(history.series(figures[-1]).at(best))
         return curves
 
     def ghost_curves(self, ghost: History) -> list[Curve]:
-        return [self._curve("ghost", [ghost], self.figure)]
+        return [self.curve("ghost", [ghost], self.figure)]
 
     def hint(self) -> str:
+        if window := self._window():
+            return f"mean of {window:,}"
         has_validation = any(self.validation_figure in history for history in self.session.histories)
         return "dotted: validation" if has_validation else ""
+
+    def why_no_curves(self) -> str:
+        return "not recorded" if Capability.LOGGED in self.session.source.capabilities else ""
+
+    def draw(self, size: Size, runs: list[int]) -> Cells:
+        seeds = (self.seeds_of(index)[0] for index in runs)
+        has_curves = any(self.figure in seed or self.validation_figure in seed for seed in seeds)
+        reason = "" if has_curves or not self.begun(runs) else self.why_no_curves()
+        return self.notice(size, reason) if reason else super().draw(size, runs)
 
 
 class LossPanel(RecordedPanel):
@@ -173,6 +210,7 @@ class LossPanel(RecordedPanel):
     about = "training and validation loss"
     figure = "loss"
     validation_figure = "val_loss"
+    smooths = True
 
     def vertical_for(self, values: list[Array], histories: list[History]) -> Vertical:
         return Vertical(*loss_range(values, histories, self.session.view.log_loss))
@@ -186,22 +224,6 @@ class AccuracyPanel(RecordedPanel):
 
     def hint(self) -> str:
         return super().hint() if self.suits(self.session.source) else "none in regression"
-
-
-class RatePanel(RecordedPanel):
-    title = "Learning rate"
-    about = "the rate that each step used"
-    figure = "rate"
-
-    def vertical_for(self, values: list[Array], histories: list[History]) -> Vertical:
-        return Vertical(fitted([*values, np.zeros(1)]))
-
-
-class GradientPanel(RecordedPanel):
-    title = "Gradient norm"
-    about = "the gradient's length at each step"
-    figure = "gradient_norm"
-    is_log = True
 
 
 class NormCurvePanel(RecordedPanel):

@@ -20,13 +20,13 @@ _INDENT = " "
 _HANGING_INDENT = "    "
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     text: str
     colour: int
 
 
 class _Page(NamedTuple):
-    lines: list[_Line]
+    lines: list[Line]
     must_show: int  # how many lines reach to the end of the equation that is being walked
 
 
@@ -41,29 +41,29 @@ class InspectorPanel(Panel):
     title = "Inspector"
     about = "the focused run's equations, with this step's numbers"
     needs = (Capability.REPLAY,)
-    lines_out_of_sight = 0  # in the last picture
+    scrolls = 1
 
     def _page(self, explanation: Explanation, width: int) -> _Page:
         palette = self.palette
         walked = self.session.view.equation
-        lines = [_Line(text, palette.muted) for text in wrapped(explanation.heading, width)]
+        lines = [Line(text, palette.muted) for text in wrapped(explanation.heading, width)]
         must_show = 0
         for index, (equation, worked) in enumerate(explanation.equations):
             if walked is not None and index > walked:
-                lines += [_Line(text, palette.muted) for text in wrapped(equation, width)]
+                lines += [Line(text, palette.muted) for text in wrapped(equation, width)]
                 continue
             if index == walked:
-                lines += [_Line(text, palette.good | BOLD) for text in wrapped(f"▸ {equation}", width)]
+                lines += [Line(text, palette.good | BOLD) for text in wrapped(f"▸ {equation}", width)]
             else:
-                lines += [_Line(text, palette.accent | BOLD) for text in wrapped(equation, width)]
-            lines += [_Line(text, palette.text) for numbers in worked for text in _indented(numbers, width)]
+                lines += [Line(text, palette.accent | BOLD) for text in wrapped(equation, width)]
+            lines += [Line(text, palette.text) for numbers in worked for text in _indented(numbers, width)]
             if index == walked:
                 must_show = len(lines)
         if walked is None or walked >= len(explanation.equations) - 1:
             for headings, *rows in explanation.table_blocks(width):
-                lines.append(_Line(headings, palette.muted))
-                lines += [_Line(row, palette.text) for row in rows]
-            lines += [_Line(text, palette.muted) for text in wrapped(explanation.footnote, width)]
+                lines.append(Line(headings, palette.muted))
+                lines += [Line(row, palette.text) for row in rows]
+            lines += [Line(text, palette.muted) for text in wrapped(explanation.footnote, width)]
         return _Page(lines, must_show)
 
     def rows(self, width: int) -> Rows:
@@ -93,9 +93,8 @@ class InspectorPanel(Panel):
         hint = "slow mode" if view.is_slow else "inspector"
         cells, inside = boxed(*size, self.name_of(session.focus), self.palette, hint)
         self.lines_out_of_sight = max(0, len(page.lines) - inside.height)
-        first = max(min(view.scroll, self.lines_out_of_sight), page.must_show - inside.height)
+        first = max(min(self.scroll, self.lines_out_of_sight), page.must_show - inside.height)
         for row, line in enumerate(page.lines[first : first + inside.height]):
             inside.write(0, row, line.text, line.colour)
-        if self.lines_out_of_sight:
-            cells.write_right(size.width - 1, size.height - 1, " j k scroll · m maximise ", self.palette.muted)
+        self.offer_scrolling(cells)
         return cells

@@ -11,7 +11,7 @@ from optiviz.charts.palette import Palette, marker
 from optiviz.charts.trail import SECONDS_IN_A_FRAME
 from optiviz.player.session import Session
 from optiviz.record.answer import Answer
-from optiviz.record.source import Need, Source
+from optiviz.record.source import Capability, Need, Source
 from optiviz.slots import Slots
 from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows, panes
 
@@ -23,6 +23,8 @@ class Panel:
     about = ""  # for the menu of panels
     needs: ClassVar[tuple[Need, ...]] = ()
     splits = False  # whether it makes sense as one pane for each run
+    scrolls = 0  # 1 if it scrolls down from its top, and -1 if up from its end
+    lines_out_of_sight = 0  # in the last picture
 
     def __init__(self, session: Session, palette: Palette) -> None:
         self.session = session
@@ -56,6 +58,18 @@ class Panel:
             cells.paste(pane, region.x, region.y)
         return cells
 
+    @property
+    def pane_hint(self) -> str:
+        return self.title.lower()
+
+    @property
+    def scroll(self) -> int:
+        return self.session.view.scrolled.get(self.title, 0)
+
+    def offer_scrolling(self, cells: Cells) -> None:
+        if self.lines_out_of_sight:
+            cells.write_right(cells.width - 1, cells.height - 1, " j k scroll · m maximise ", self.palette.muted)
+
     def name_of(self, index: int) -> str:
         return f"{marker(self.session.styles[index])} {self.session.runs[index].name}"
 
@@ -70,13 +84,15 @@ class Panel:
     def begun(self, runs: Sequence[int]) -> list[int]:
         return [index for index in runs if self.session.histories[index].has_begun]
 
-    def notice(self, size: Size, text: str) -> Cells:
+    def notice(self, size: Size, text: str, title: str | None = None) -> Cells:
         """In place of the panel."""
-        return message(*size, self.title, text, self.palette)
+        return message(*size, self.title if title is None else title, text, self.palette)
 
     def why_empty(self, answer: Answer[Any] | None = None) -> str:
         if answer and answer.failure:
             return answer.failure
+        if Capability.LOGGED in self.session.source.capabilities:
+            return "waiting for the first step" if self.session.is_live else "nothing was recorded"
         histories = self.session.histories
         failures = [history.outcome.message for history in histories if history.outcome and not history.has_begun]
         return failures[0] if len(failures) == len(histories) else "computing…"

@@ -17,6 +17,8 @@ from optiviz.charts.palette import marker
 from optiviz.errors import InputError
 from optiviz.player.editor import Editor, edit_scenario
 from optiviz.player.playback import Playback
+from optiviz.player.session import follow
+from optiviz.record.source import Source
 from optiviz.scenario.overrides import Overrides
 from optiviz.scenario.scenario import Scenario
 from optiviz.text import printable
@@ -39,6 +41,7 @@ class Entry(NamedTuple):
     summary: str
     scenario: Callable[[], Scenario] | None  # to preview
     begin: Callable[["Picker"], object] | None = None  # by default, plays the scenario
+    source: Callable[[], Source] | None = None  # to preview and play, in place of a scenario
 
     @property
     def label(self) -> str:
@@ -159,6 +162,10 @@ class Picker(Stage):
             entry.begin(self)
         elif entry and entry.scenario:
             self.play(entry.scenario())
+        elif entry and entry.source:
+            source = self._board.session.source if self._board and entry is self._previewed else entry.source()
+            self._previewed = None
+            self.app.push_screen(Player(follow(source)))
 
     def play(self, scenario: Scenario) -> Player:
         player = Player(edit_scenario(scenario, Playback(True, scenario.table.speed), replacing=self._preview))
@@ -172,14 +179,14 @@ class Picker(Stage):
         self._previewed = entry
         self._chosen_at = time.monotonic()
         self._board = None
-        if entry is None or entry.scenario is None:
-            return
         try:
-            self._preview = edit_scenario(Overrides(seeds=1).on(entry.scenario()), replacing=self._preview)
+            if entry and entry.source:
+                self._board = Board(follow(entry.source()))
+            elif entry and entry.scenario:
+                self._preview = edit_scenario(Overrides(seeds=1).on(entry.scenario()), replacing=self._preview)
+                self._board = Board(self._preview)
         except InputError as error:
             self.say(str(error), is_error=True)
-        else:
-            self._board = Board(self._preview)
 
     def _hint(self) -> str:
         if self.focused is self.search:
@@ -206,10 +213,11 @@ class Picker(Stage):
         return has_work
 
     def _work_on_preview(self, seconds: float) -> bool:
-        preview = self._preview
-        if preview is None or self._board is None:
+        if self._board is None:
             return False
-        if not preview.source.is_quick(0) and time.monotonic() < self._chosen_at + _SETTLING_SECONDS:
+        preview = self._board.session
+        is_slow = isinstance(preview, Editor) and not preview.source.is_quick(0)
+        if is_slow and time.monotonic() < self._chosen_at + _SETTLING_SECONDS:
             return True
         preview.view.is_maximised = self.canvas.size.width < _WIDE_ENOUGH_FOR_ALL_PANELS
         has_work = preview.work(seconds)

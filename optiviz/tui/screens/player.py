@@ -17,12 +17,14 @@ from optiviz.tui.chrome.run_list import RunList
 from optiviz.tui.chrome.timeline import draw_timeline, step_at
 from optiviz.tui.panels.board import Board, Placed
 from optiviz.tui.screens.background import Background
-from optiviz.tui.widgets.stage import Stage, Target
+from optiviz.tui.widgets.stage import WORK_SECONDS, Stage, Target, top_stage
 
 _ARROW_MODES = {
     Arrows.START: "the arrows move the start; enter when done",
     Arrows.VIEW: "the arrows move the view; enter when done",
+    Arrows.LAYERS: "↑↓ choose · enter opens a group ▸ · esc goes back · / filters · y picks the figure",
 }
+_SECONDS_BETWEEN_LOOKS = 0.03  # for news of a source that may grow, while the picture is still
 # The rows above the footer that each part needs before it is drawn.
 _ROWS_FOR_A_TIMELINE = 3
 _ROWS_FOR_COMMENTARY = 7
@@ -42,6 +44,16 @@ class Player(Stage):
         self.session = session
         self.board = Board(session)
         self.run_list = RunList(session)
+
+    def on_mount(self) -> None:
+        if self.session.source.may_grow:
+            self.set_interval(_SECONDS_BETWEEN_LOOKS, self._look_for_news)
+
+    def _look_for_news(self) -> None:
+        if self.is_still and top_stage(self.app) is self:
+            self.session.source.work(WORK_SECONDS)
+            if self.session.is_behind:
+                self.wake()
 
     @property
     def editor(self) -> Editor:

@@ -1,7 +1,7 @@
 """An app whose screens are pictures: its colours, and its line to the terminal."""
 
 import os
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from rich.color import ColorSystem
 from textual import events
@@ -40,8 +40,18 @@ def _theme(name: str, palette: Palette) -> Theme:
     )
 
 
+class Training(Protocol):
+    """A command that was started for the app to watch, and that outlives it."""
+
+    @property
+    def status(self) -> int | None: ...
+
+    def interrupt(self) -> None: ...
+
+
 class TerminalApp(App[None], inherit_bindings=False):
     KEY_TABLE: ClassVar[KeyTable]
+    training: Training | None = None
 
     def __init__(self, markers: str, theme: str) -> None:
         # Without ansi_color, Textual answers NO_COLOR with greys in place of the terminal's own colours.

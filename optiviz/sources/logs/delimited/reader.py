@@ -9,7 +9,7 @@ from optiviz.sources.logs.delimited.cells import block_of, lines_above_data, ref
 from optiviz.sources.logs.delimited.columns import layout_of
 from optiviz.sources.logs.delimited.lines import LONGEST_ROW, Lines
 from optiviz.sources.logs.delimited.table import Table
-from optiviz.sources.logs.reader import Reader
+from optiviz.sources.logs.reader import WAITING, Reader
 
 _SLICE_BYTES = 256 * 1024
 _SLICE_BYTES_PER_COLUMN = 1024  # in a wide table, so that the work for each column is spread over many rows
@@ -69,13 +69,13 @@ class DelimitedReader(Reader):
             self.remarks["cut short"] = f"the last line is left out, as it seems cut short: {error}"
 
     def _check_the_end(self, source: Lines) -> None:
-        self.remarks.pop("waiting", None)
+        self.remarks.pop(WAITING, None)
         if source.tail.bytes_left and not source.is_behind and not source.is_finished:
-            self.remarks["waiting"] = f"line {self._next_line} has no end yet, and waits while the file may be growing"
+            self.remarks[WAITING] = f"line {self._next_line} has no end yet, and waits while the file may be growing"
         has_ended = source.is_finished and not source.tail.bytes_left
         if has_ended and self._table is None:
             raise InputError("the file is empty")
         if self._table and self._open_row and (has_ended or len(self._open_row.text) > _LONGEST_OPEN_ROW):
             refuse_open_row(self._open_row, self._table.layout)
         if self._open_row:
-            self.remarks["waiting"] = f'line {self._open_row.line} has a quote (") that is not closed yet'
+            self.remarks[WAITING] = f'line {self._open_row.line} has a quote (") that is not closed yet'

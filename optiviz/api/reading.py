@@ -1,0 +1,34 @@
+"""The figures of recordings and logs, as arrays."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from optiviz.api import arguments
+from optiviz.arrays import Array
+from optiviz.errors import InputError
+from optiviz.export.logged_csv import heading_of
+from optiviz.record.series import Series
+from optiviz.sources.opening import are_logged, open_logged
+
+
+class Points(NamedTuple):
+    steps: Array
+    values: Array
+
+
+def _points(series: Series) -> Points:
+    return Points(series.steps_of(np.arange(len(series))), series.values)
+
+
+def read(*paths: str | Path) -> dict[str, dict[str, Points]]:
+    """By run, then by figure, under the names that an exported CSV has."""
+    names = [arguments.path("each path", path) for path in paths]
+    if not are_logged(names):
+        raise InputError("read takes the paths of recordings and logs; for a scenario, use run")
+    return {
+        run.name: {heading_of(figure): _points(run.history.series(figure)) for figure in run.history.figures}
+        for run in open_logged(names).runs
+        if run.history.has_begun
+    }

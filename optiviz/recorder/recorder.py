@@ -1,0 +1,139 @@
+"""One recording of this process: what it listens to, and the switch that a fault throws."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from .imports import ImportWatcher
+from .patches import Function, Patches
+from .runs import Runs
+from .writer import Writer
+
+if TYPE_CHECKING:
+    from .training.hooks import Hooks
+
+_SUMMARY_WRITERS = ("torch.utils.tensorboard.writer", "tensorboardX.writer")
+_LONGEST_TRACEBACK = 20_000
+_LONGEST_MESSAGE = 500
+_STANDARD_ERROR = 2
+
+active: list[Recorder] = []
+
+
+def log(figures: Mapping[str, Any] | None = None, /, **named: Any) -> None:
+    """Records numbers of your own at the latest update. It does nothing unless the script is being recorded."""
+    for recorder in active:
+        recorder.log({**(figures or {}), **named})
+
+
+def _described(error: BaseException) -> str:
+    first_line, _, _ = str(error).partition("\n")
+    return f"{type(error).__name__}: {first_line}".rstrip(": ")[:_LONGEST_MESSAGE]
+
+
+class Recorder:
+    def __init__(self, path: str, started: float, with_console: bool) -> None:
+        self.is_on = True
+        self._path = path
+        self._started = started
+        self._hooks: Hooks | None = None
+        self._patches = Patches()
+        self._imports = ImportWatcher()
+        self.begin_afresh()
+        self._imports.when_imported("torch", self.guarded(self._listen_to_torch))
+        for name in _SUMMARY_WRITERS:
+            self._imports.when_imported(name, self.guarded(self._listen_to_tensorboard))
+        if with_console:
+            self._listen_to_console()
+        active.append(self)
+
+    def begin_afresh(self) -> None:
+        """Also in a forked child, which has its parent's buffers and none of its threads."""
+        self.writer = Writer(self._path, self._switch_off)
+        self.runs = Runs(self.writer, self._started)
+        if self._hooks:
+            self._hooks.begin_afresh(self.runs)
+
+    def guarded(self, function: Function) -> Function:
+        """The function, except that it does nothing once the recorder is off, and that its faults switch that off."""
+
+        def call(*args: Any) -> Any:
+            if not self.is_on:
+                return None
+            try:
+                return function(*args)
+            except Exception as error:
+                self._switch_off(error)
+                return None
+
+        return call
+
+    def _switch_off(self, error: Exception) -> None:
+        if not self.is_on:
+            return
+        self.is_on = False
+        text = f"recording stopped after a fault, and the script goes on ({_described(error)})"
+        self.writer.event("notice", text=text)
+        with suppress(OSError):
+            os.write(_STANDARD_ERROR, f"optiviz: {text}\n".encode(errors="replace"))
+
+    def _listen_to_torch(self, _: ModuleType) -> None:
+        from .training.hooks import Hooks
+
+        self._hooks = Hooks(self.runs, self._patches, self.guarded)
+        self._imports.when_imported("torch._dynamo", self.guarded(self._hooks.hide_from_compiler))
+
+    def _listen_to_tensorboard(self, module: ModuleType) -> None:
+        def one(tag: str, scalar_value: Any, *_: Any, **__: Any) -> None:
+            self.log({tag: scalar_value})
+
+        def several(main_tag: str, tag_scalar_dict: Mapping[str, Any], *_: Any, **__: Any) -> None:
+            self.log({f"{main_tag}/{tag}": value for tag, value in tag_scalar_dict.items()})
+
+        def after(listener: Callable[..., None]) -> Function:
+            def around(original: Function, writer: object, *args: Any, **kwargs: Any) -> Any:
+                result = original(writer, *args, **kwargs)
+                self.guarded(lambda: listener(*args, **kwargs))()
+                return result
+
+            return around
+
+        self._patches.wrap(module.SummaryWriter, "add_scalar", after(one))
+        self._patches.wrap(module.SummaryWriter, "add_scalars", after(several))
+
+    def _listen_to_console(self) -> None:
+        """The streams stay the same objects, with the same terminal behind them."""
+        hear = self.guarded(lambda text: self.writer.console(text.encode(errors="replace")))
+
+        def write(original: Function, text: str) -> Any:
+            result = original(text)
+            hear(text)
+            return result
+
+        for stream in (sys.stdout, sys.stderr):
+            self._patches.wrap(stream, "write", write)
+
+    def log(self, figures: Mapping[str, Any]) -> None:
+        (self._hooks.log if self._hooks else self.guarded(self.runs.log))(figures)
+
+    def end(self, error: BaseException | None, ends_the_command: bool) -> None:
+        if self._hooks:
+            self._hooks.finish()
+        self.guarded(self.runs.finish)()
+        ending: dict[str, Any] = {"ends_the_command": ends_the_command}
+        if error:
+            text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+            ending.update(error=_described(error), traceback=text[-_LONGEST_TRACEBACK:])
+        if ends_the_command or self.writer.has_begun:
+            self.writer.event("end", **ending)
+        self.writer.close()
+        self.is_on = False
+        self._patches.undo()
+        self._imports.stop()
+        active.remove(self)

@@ -1,0 +1,160 @@
+"""Where the recorder touches torch. Nothing here changes an argument or a result, and no module gets a hook."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from types import GeneratorType, ModuleType
+from typing import Any
+
+import torch
+from torch.nn.utils import clip_grad
+from torch.optim import Optimizer
+from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
+
+from ..patches import Function, Patches, leave_out_our_frames
+from ..runs import Runs
+from .loop import Loop
+from .names import live
+
+Call = tuple[tuple[Any, ...], dict[str, Any]]  # arguments, and keyword arguments
+
+
+def _listed(parameters: Any) -> tuple[list[torch.Tensor], Any]:
+    """As a list, and again in the form given, since a generator can be read only once."""
+    if isinstance(parameters, torch.Tensor):
+        return [parameters], parameters
+    listed = list(parameters)
+    return listed, (each for each in listed) if isinstance(parameters, GeneratorType) and not listed else listed
+
+
+def _is_being_compiled() -> bool:
+    return torch.compiler.is_compiling()
+
+
+class Hooks:
+    def __init__(self, runs: Runs, patches: Patches, guarded: Callable[[Function], Function]) -> None:
+        # Only a notebook can have made optimizers by now, and the first of them imports the compiler.
+        self._loop = Loop(runs, live(Optimizer) if "torch._dynamo" in sys.modules else ())
+        self._tell = guarded(self._call_loop)
+        self._is_in_backward = False
+        self._is_in_clip = False
+        self._compiled_clip: tuple[Any, ...] | None = None
+
+        patches.undoings.append(register_optimizer_step_pre_hook(self._before_step).remove)
+        patches.undoings.append(register_optimizer_step_post_hook(self._after_step).remove)
+        patches.wrap(Optimizer, "__init__", self._make_optimizer)
+        patches.wrap(torch.autograd, "backward", self._backward)
+        patches.wrap(torch.amp.GradScaler, "scale", self._scale)
+        patches.wrap(torch.amp.GradScaler, "step", self._step_with_scaler)
+        for module in (torch.nn.utils, clip_grad):
+            patches.wrap(module, "clip_grad_norm_", self._clip_by_norm)
+            patches.wrap(module, "clip_grad_value_", self._clip_by_value)
+        patches.wrap(torch.nn.utils, "clip_grads_with_norm_", self._clip_with_norm)
+        patches.wrap(clip_grad, "_clip_grads_with_norm_", self._clip_with_norm)  # for a name imported before this
+
+    def begin_afresh(self, runs: Runs) -> None:
+        self._loop = Loop(runs, self._loop.optimizers)
+
+    def hide_from_compiler(self, dynamo: ModuleType) -> None:
+        self._tell = dynamo.disable(self._tell)
+
+    def _call_loop(self, method: str, *args: Any) -> Any:
+        if self._compiled_clip:
+            earlier_method, *earlier_args = self._compiled_clip
+            self._compiled_clip = None
+            getattr(self._loop, earlier_method)(*earlier_args)
+        return getattr(self._loop, method)(*args)
+
+    def log(self, figures: Mapping[str, Any]) -> None:
+        self._tell("log", figures)
+
+    def finish(self) -> None:
+        self._tell("finish")
+
+    def _make_optimizer(self, original: Function, optimizer: Optimizer, *args: Any, **kwargs: Any) -> None:
+        original(optimizer, *args, **kwargs)
+        self._tell("optimizer_made", optimizer)
+
+    def _backward(self, original: Function, tensors: Any, grad_tensors: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if self._is_in_backward:  # a checkpoint's pass, inside the script's
+            return original(tensors, grad_tensors, *args, **kwargs)
+        self._tell("before_backward")
+        self._is_in_backward = True
+        try:
+            result = original(tensors, grad_tensors, *args, **kwargs)
+        finally:
+            self._is_in_backward = False
+        self._tell("after_backward", tensors, grad_tensors)
+        return result
+
+    def _scale(self, original: Function, scaler: Any, *args: Any, **kwargs: Any) -> Any:
+        result = original(scaler, *args, **kwargs)
+        if scaler.is_enabled():
+            self._tell("scaled", scaler)
+        return result
+
+    def _step_with_scaler(self, original: Function, scaler: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        if not scaler.is_enabled():
+            return original(scaler, optimizer, *args, **kwargs)
+        self._tell("before_scaler_step")
+        result = original(scaler, optimizer, *args, **kwargs)
+        self._tell("after_scaler_step", optimizer)
+        return result
+
+    def _report_clip(self, *call: Any) -> None:
+        """Inside compiled code it is only noted, since a call would break the graph."""
+        if _is_being_compiled():
+            self._compiled_clip = call
+        else:
+            self._tell(*call)
+
+    def _clip_by_norm(
+        self, original: Function, parameters: Any, max_norm: Any, norm_type: Any = 2.0, *args: Any, **kwargs: Any
+    ) -> Any:
+        listed, parameters = _listed(parameters)
+        self._is_in_clip = True
+        try:
+            norm = original(parameters, max_norm, norm_type, *args, **kwargs)
+        finally:
+            self._is_in_clip = False
+        self._report_clip("clipped_by_norm", listed, max_norm, norm, norm_type)
+        return norm
+
+    def _clip_with_norm(
+        self, original: Function, parameters: Any, max_norm: Any, total_norm: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        if self._is_in_clip:
+            return original(parameters, max_norm, total_norm, *args, **kwargs)
+        listed, parameters = _listed(parameters)
+        result = original(parameters, max_norm, total_norm, *args, **kwargs)
+        self._report_clip("clipped_by_norm", listed, max_norm, total_norm, None)
+        return result
+
+    def _clip_by_value(self, original: Function, parameters: Any, *args: Any, **kwargs: Any) -> Any:
+        listed, parameters = _listed(parameters)
+        self._report_clip("clipped_unseen" if _is_being_compiled() else "clipping_by_value", listed)
+        return original(parameters, *args, **kwargs)
+
+    def _before_step(self, optimizer: Optimizer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
+        """`args` begins with the optimizer. A closure is wrapped, since the backward pass is inside it."""
+        _, *given = args
+        closure = given[0] if given else kwargs.get("closure")
+        if not (self._tell("before_step", optimizer, callable(closure)) and callable(closure)):
+            return None
+
+        def watched(*args: Any, **kwargs: Any) -> Any:
+            try:
+                result = closure(*args, **kwargs)
+            except BaseException as error:
+                leave_out_our_frames(error)
+                raise
+            self._tell("take_gradient", optimizer)
+            return result
+
+        if given:
+            return (optimizer, watched, *given[1:]), kwargs
+        return args, {**kwargs, "closure": watched}
+
+    def _after_step(self, optimizer: Optimizer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._tell("after_step", optimizer)

@@ -1,0 +1,39 @@
+"""Lengths of tensors of any kind, left on their devices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import torch
+
+from .fetcher import local
+
+_WIDE_ENOUGH = (torch.float32, torch.float64, torch.complex64, torch.complex128)
+_MOST_IN_ONE_SUM = 1 << 20  # on the CPU, torch's float32 norm of 40 million numbers is off by 0.3%
+
+
+def wide_type(tensor: torch.Tensor) -> torch.dtype:
+    """Squares overflow in half precision, and sums lose their digits."""
+    return tensor.dtype if tensor.dtype in _WIDE_ENOUGH else torch.float32
+
+
+def _is_plain(tensor: torch.Tensor) -> bool:
+    is_dense_and_wide = type(tensor) is torch.Tensor and tensor.dtype in _WIDE_ENOUGH and not tensor.is_sparse
+    return is_dense_and_wide and (tensor.numel() <= _MOST_IN_ONE_SUM or not tensor.is_cpu)
+
+
+def _norm(tensor: torch.Tensor) -> torch.Tensor:
+    tensor = local(tensor)
+    if tensor.is_sparse:
+        tensor = tensor.coalesce().values()  # a copy, in which repeated rows are added up
+    if tensor.dim() < 2 or tensor.numel() <= _MOST_IN_ONE_SUM:
+        return torch.linalg.vector_norm(tensor, dtype=wide_type(tensor))
+    rows = torch.linalg.vector_norm(tensor, dim=tuple(range(1, tensor.dim())), dtype=wide_type(tensor))
+    return torch.linalg.vector_norm(rows)
+
+
+def norms(tensors: Sequence[torch.Tensor]) -> Iterable[torch.Tensor]:
+    """Call it with gradients off."""
+    if tensors and all(map(_is_plain, tensors)):
+        return torch._foreach_norm(list(tensors))
+    return map(_norm, tensors)

@@ -1,0 +1,160 @@
+"""One optimizer's updates: what is measured round each, and how that is written down."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+
+from ..runs import Run, Runs
+from .budget import Budget
+from .fetcher import Fetcher
+from .gradients import Clip, Gradient
+from .losses import Loss, total
+from .names import Naming, name_parameters
+from .sample import Copier, Sample, is_measurable
+from .settings import Groups, describe_groups, parameters_of
+
+
+class Optimization:
+    """What lasts from one update of an optimizer to the next. It keeps neither the optimizer nor its tensors alive."""
+
+    def __init__(self, name: str, rule: str, runs: Runs, fetcher: Fetcher) -> None:
+        self.name = name
+        self.rule = rule
+        self.runs = runs
+        self.fetcher = fetcher
+        self.steps = 0
+        self.budget = Budget()
+        self.copier = Copier()
+        self.naming = Naming({}, "")
+        self._run: Run | None = None
+
+    @property
+    def wants_parameters(self) -> bool:
+        """Whether the next update will measure anything of them."""
+        return self.budget.wants_gradient(self.steps + 1) or self.budget.wants_sample(self.steps + 1)
+
+    def learn_names(self, parameters: Sequence[torch.Tensor]) -> None:
+        if not all(id(parameter) in self.naming.names for parameter in parameters):
+            self.naming = name_parameters(parameters)
+
+    def run(self, groups: Groups) -> Run:
+        """It enters the recording with its first update."""
+        if self._run is None:
+            self._run = self.runs.new(optimizer=self.name, model=self.naming.model, groups=describe_groups(groups))
+        return self._run
+
+
+class Update:
+    """Made before the weights change. Then come `take_gradient`, the change itself, and `finish`."""
+
+    def __init__(self, optimization: Optimization, groups: Groups) -> None:
+        self.optimization = optimization
+        self._groups = groups
+        self._step = optimization.steps + 1
+        self._parameters = parameters_of(groups)
+        self._rates = optimization.fetcher.fetch([group.get("lr") for group in groups])
+        self._losses: Sequence[Loss] = ()
+        self._gradient: Gradient | None = None
+        self._loss: float | None = None
+        self._gradient_norm: float | None = None
+        self._copies: dict[int, torch.Tensor] = {}
+        self._sample_seconds = 0.0
+        self._is_sampled = False
+        self.skips: list[float] = []  # anything but 0 in it means that a scaler skipped the update
+        self.later_clips: Sequence[Clip] = ()  # that came after the gradient was taken
+
+    @property
+    def has_gradient(self) -> bool:
+        return self._gradient is not None
+
+    def copy_weights_if_due(self) -> None:
+        optimization = self.optimization
+        if not optimization.budget.wants_sample(self._step):
+            return
+        started = time.perf_counter()
+        self._is_sampled = True
+        self._copies = optimization.copier.copies(list(filter(is_measurable, self._parameters)))
+        self._sample_seconds += time.perf_counter() - started
+
+    def take_gradient(self, losses: Sequence[Loss], clips: Sequence[Clip], scale: list[float]) -> None:
+        """`scale` holds a scaler's factor, if that is still in the gradients."""
+        budget = self.optimization.budget
+        fetcher = self.optimization.fetcher
+        self._losses = losses
+        started = time.perf_counter()
+        gradient = self._gradient = Gradient(self._parameters, clips, scale)
+        if gradient.clips:
+            if any(loss.scale for loss in losses) or not gradient.trust_the_clip():  # it may have seen scaled ones
+                gradient.measure(fetcher)
+        elif self._parameters and budget.wants_gradient(self._step):
+            gradient.measure(fetcher)
+            budget.pay_for_gradient(self._step, time.perf_counter() - started)
+        fetcher.then(self._judge)
+        self._is_sampled = self._is_sampled or budget.wants_sample(self._step)
+        if self._is_sampled and not gradient.is_measured:
+            started = time.perf_counter()
+            gradient.measure(fetcher)
+            self._sample_seconds += time.perf_counter() - started
+        gradient.let_go()
+
+    def _judge(self) -> None:
+        assert self._gradient is not None
+        self._loss = total(self._losses)
+        self._gradient_norm = self._gradient.norm()
+        self.optimization.budget.notice(self.optimization.steps + 1, self._loss, self._gradient_norm)
+
+    def finish(self, states: Mapping[torch.Tensor, Any], at: float) -> None:
+        optimization = self.optimization
+        optimization.steps = self._step
+        sample = None
+        if self._is_sampled and self._parameters:
+            optimization.learn_names(self._parameters)
+            started = time.perf_counter()
+            with torch.no_grad():
+                sample = Sample(optimization.rule, self._groups, states, self._copies, optimization.fetcher)
+        run = optimization.run(self._groups)
+        names = optimization.naming.names
+        self._groups = []  # on a device, this outlives the step
+        self._parameters = []
+        optimization.fetcher.then(lambda: self._write(run, sample, names, at))
+        if sample:
+            seconds = self._sample_seconds + sample.unseen_seconds + time.perf_counter() - started
+            optimization.budget.pay_for_sample(self._step, seconds)
+
+    def _write(self, run: Run, sample: Sample | None, names: dict[int, str], at: float) -> None:
+        gradient = self._gradient
+        assert gradient is not None
+        run.step = self._step
+        if self._loss is not None:
+            run.write("loss", self._loss)
+        for index, rate in enumerate(self._rates):
+            if rate is not None:
+                run.write(f"rate_{index}" if index else "rate", rate)
+        gradient_norm = gradient.norm() if self._gradient_norm is None else self._gradient_norm
+        if gradient_norm is not None:
+            run.write("gradient_norm", gradient_norm)
+        if any(self.skips):
+            run.write("skipped", 1)
+        elif (gradient.clips or self.later_clips) and gradient.was_clipped(self.later_clips):
+            run.write("clipped", 1)
+        if sample:
+            _write_layers(run, sample, gradient, names)
+        self.optimization.runs.end_step(run, at)
+
+
+def _write_layers(run: Run, sample: Sample, gradient: Gradient, names: dict[int, str]) -> None:
+    """In the model's order, which the optimizer's groups may have shuffled."""
+    figures: dict[int, dict[str, float]] = {key: {} for key in names}
+    for figure, key, value in sample.readings():
+        figures[key][figure] = value
+    for key, norm in gradient.by_parameter().items():
+        figures[key]["gradient_norm"] = norm
+    for key, values in figures.items():
+        for figure, value in values.items():
+            run.write(figure, value, names[key])
+    run.write("weight_norm", math.hypot(*(values.get("weight_norm", 0) for values in figures.values())))

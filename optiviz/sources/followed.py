@@ -1,0 +1,166 @@
+"""Recordings and logs as one source, side by side, and followed while they grow."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from optiviz.errors import InputError
+from optiviz.record.console import Console
+from optiviz.record.figures import others_among, panel_for
+from optiviz.record.outcome import ENDED, Outcome
+from optiviz.record.source import Activity, Capability, Presentation, RunRecord, Source
+from optiviz.sources.feed import Feed, LoggedRun
+from optiviz.text import exact
+
+_SECONDS_BETWEEN_LOOKS = 0.08
+_LOOKS_THAT_MEAN_A_BACKLOG = 2  # in a row, each of which ran out of time
+_PANELS_FOR_A_RECORDING = ("loss", "layers", "gradient", "console", "rate", "norms")
+_PANEL_FOR_A_FIGURE = {
+    "loss": "loss",
+    "val_loss": "loss",
+    "gradient_norm": "gradient",
+    "rate": "rate",
+    "train_accuracy": "accuracy",
+    "val_accuracy": "accuracy",
+    "weight_norm": "norm-curve",
+}
+_MOST_PANELS_AT_FIRST = 5
+_NOT_A_FIGURE_OF_MERIT = "epoch"
+
+
+def _distinct_names(feeds: Sequence[Feed]) -> list[str]:
+    """Namesakes get as much of their paths as tells them apart."""
+    names = [feed.name for feed in feeds]
+    paths = [feed.path.resolve() for feed in feeds]
+    for depth in range(2, 1 + max(len(path.parts) for path in paths)):
+        counts = Counter(names)
+        names = [name if counts[name] == 1 else "/".join(path.parts[-depth:]) for name, path in zip(names, paths)]
+    return names
+
+
+def _numbered(names: Iterable[str]) -> list[str]:
+    counts: Counter[str] = Counter()
+    numbered = []
+    for name in names:
+        counts[name] += 1
+        numbered.append(name if counts[name] == 1 else f"{name} #{counts[name]}")
+    return numbered
+
+
+def _telling_settings(runs: Sequence[LoggedRun]) -> list[dict[str, object]]:
+    """The rate, and whatever differs between runs of one optimizer."""
+    told = []
+    for run in runs:
+        peers = [other.settings for other in runs if other.optimizer == run.optimizer]
+        differing = {name: value for name, value in run.settings.items() if any(p.get(name) != value for p in peers)}
+        rate = {"lr": run.settings["lr"]} if "lr" in run.settings else {}
+        told.append(rate | differing)
+    return told
+
+
+class Followed(Source):
+    may_grow = True
+
+    def __init__(self, feeds: Sequence[Feed]) -> None:
+        self.feeds = feeds
+        self._feed_names = _distinct_names(feeds)
+        self._failures: dict[Feed, str] = {}
+        self._version = 0
+        self._next_look = 0.0
+        self._unfinished_looks = 0
+        self._shown: list[tuple[Feed, LoggedRun]] = []
+        self._empty = LoggedRun("")  # stands in for a feed that has no run yet
+        self._describe()
+
+    @property
+    def paths(self) -> list[Path]:
+        return [feed.path for feed in self.feeds]
+
+    def _name_of(self, feed: Feed, feed_name: str, run: LoggedRun) -> str:
+        if len(self.feeds) == 1:
+            return run.name or feed.title
+        return f"{feed_name}: {run.name}" if len(feed.runs) > 1 else feed_name
+
+    def _describe(self) -> None:
+        self._version += 1
+        self._was_live = [feed.is_live for feed in self.feeds]
+        self._shown = []
+        names = []
+        for feed, feed_name in zip(self.feeds, self._feed_names):
+            for run in feed.runs or [self._empty]:
+                self._shown.append((feed, run))
+                names.append(self._name_of(feed, feed_name, run))
+                if feed.console is None:  # a log does not say how it ended
+                    run.history.outcome = None if feed.is_live else Outcome(ENDED, run.history.last)
+        runs = [run for _, run in self._shown]
+        self.runs = [
+            RunRecord(name, [run.history], settings, run.optimizer)
+            for run, name, settings in zip(runs, _numbered(names), _telling_settings(runs))
+        ]
+        self.title = self.feeds[0].title if len(self.feeds) == 1 else " · ".join(self._feed_names)
+        self.capabilities = frozenset({Capability.LOGGED, Capability.INSPECTION})
+        if any(feed.console is not None for feed in self.feeds):
+            self.capabilities |= {Capability.CONSOLE, Capability.LAYERS}
+        self.presentation = self._presentation()
+
+    def _presentation(self) -> Presentation:
+        if Capability.CONSOLE in self.capabilities:
+            return Presentation(_PANELS_FOR_A_RECORDING)
+        names = [name for run in self.runs for name in run.history.names]
+        panels = [panel for figure, panel in _PANEL_FOR_A_FIGURE.items() if figure in names]
+        panels += [panel_for(figure) for figure in others_among(names) if figure != _NOT_A_FIGURE_OF_MERIT]
+        return Presentation(tuple(dict.fromkeys(panels))[:_MOST_PANELS_AT_FIRST] or ("loss",))
+
+    @property
+    def version(self) -> int:
+        return self._version
+
+    @property
+    def is_live(self) -> bool:
+        return any(feed.is_live for feed in self.feeds if feed not in self._failures)
+
+    @property
+    def activity(self) -> Activity | None:
+        return Activity("reading") if self._unfinished_looks >= _LOOKS_THAT_MEAN_A_BACKLOG else None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._unfinished_looks > 0
+
+    def _read(self, feed: Feed) -> bool:
+        """What was read before a failure stays on screen."""
+        try:
+            return feed not in self._failures and feed.read()
+        except InputError as error:
+            self._failures[feed] = f"no longer followed: {error}"
+            return True
+
+    def work(self, seconds: float) -> None:
+        now = time.monotonic()
+        if not seconds or (now < self._next_look and not self.is_busy):
+            return
+        self._next_look = now + _SECONDS_BETWEEN_LOOKS
+        has_news = self._was_live != [feed.is_live for feed in self.feeds]
+        unfinished = list(self.feeds)
+        while unfinished and time.monotonic() < now + seconds:
+            unfinished = list(filter(self._read, unfinished))
+            has_news |= bool(unfinished)
+        self._unfinished_looks = self._unfinished_looks + 1 if unfinished else 0
+        if has_news:
+            self._describe()
+
+    def facts(self, index: int) -> Sequence[str]:
+        feed, _ = self._shown[index]
+        return [self._failures[feed], *feed.remarks] if feed in self._failures else feed.remarks
+
+    def description(self, index: int) -> Sequence[str]:
+        feed, run = self._shown[index]
+        paragraphs = [str(feed.path), *run.description]
+        if feed.console is None:  # a recording describes its own settings, group by group
+            paragraphs.append(" ".join(f"{name}={exact(value)}" for name, value in run.settings.items()))
+        return paragraphs
+
+    def console(self, index: int) -> Console | None:
+        feed, _ = self._shown[index]
+        return feed.console

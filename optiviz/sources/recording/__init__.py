@@ -1,0 +1,1 @@
+"""Reads what the recorder wrote. Nothing in a recording is trusted."""

@@ -1,0 +1,66 @@
+"""The events of a recording, checked."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
+
+from optiviz.text import one_line, printable
+
+_LONGEST_LINE = 500
+_END_OF_TIME = 2**33  # seconds since 1970
+_MOST_PROCESSES = 2**31
+
+Line = Annotated[str, AfterValidator(lambda text: one_line(text[:_LONGEST_LINE]))]
+Setting = bool | int | float | Line | list[bool | int | float | Line]
+
+
+class Command(BaseModel):
+    event: Literal["command"]
+    words: list[Line]
+    folder: Line
+    started: float = Field(ge=0, lt=_END_OF_TIME)
+
+
+class Process(BaseModel):
+    event: Literal["process"]
+    host: Line
+    pid: int = Field(gt=0, lt=_MOST_PROCESSES)
+
+
+class Group(BaseModel):
+    tensors: int
+    settings: dict[Line, Setting]
+
+
+class RunBegins(BaseModel):
+    event: Literal["run"]
+    id: int
+    optimizer: Line
+    model: Line = ""
+    groups: list[Group] = []
+
+
+class FigureBegins(BaseModel):
+    event: Literal["figure"]
+    id: int
+    run: int
+    name: Line
+    layer: Line = ""
+    is_logged: bool = False
+
+
+class Notice(BaseModel):
+    event: Literal["notice"]
+    text: Line
+
+
+class End(BaseModel):
+    event: Literal["end"]
+    ends_the_command: bool
+    status: int | None = None  # below 0 for a signal
+    error: Line = ""
+    traceback: Annotated[str, AfterValidator(printable)] = ""
+
+
+Event = Command | Process | RunBegins | FigureBegins | Notice | End
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

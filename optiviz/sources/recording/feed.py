@@ -1,0 +1,214 @@
+"""A recording as a feed: its frames become runs, figures and a console."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import ValidationError
+
+from optiviz.arrays import Array
+from optiviz.errors import InputError
+from optiviz.limits import LIMITS
+from optiviz.record.console import Console
+from optiviz.record.history import LayerFigure
+from optiviz.recorder import format
+from optiviz.sources.feed import Feed, LoggedRun
+from optiviz.sources.recording import descriptions, events
+from optiviz.sources.recording.endings import has_failed, outcome_after, shows_life
+from optiviz.sources.recording.frames import FrameReader, Payloads
+from optiviz.sources.recording.history import RecordedHistory
+from optiviz.text import counted
+
+_POINT = np.dtype([("figure", "<u4"), ("step", "<u4"), ("value", "<f8")])
+_WRITE = np.dtype([("time", "<f8"), ("length", "<u4")])
+_BYTES_IN_A_SLICE = 2 * format.LONGEST_PAYLOAD
+_BYTES_IN_A_LARGE_SLICE = 1 << 24  # each slice costs a few microseconds for each figure
+_MOST_BYTES_OF_EVENTS = 1 << 25  # they take many times their size once they are read
+_MOST_NOTICES = 20
+
+
+@dataclass
+class _Run:
+    writer: int
+    begins: events.RunBegins
+    history: RecordedHistory
+    shown: LoggedRun
+
+
+class _Figure(NamedTuple):
+    history: RecordedHistory
+    begins: events.FigureBegins
+
+
+def _by_figure(points: Array) -> list[Array]:
+    figures = points["figure"]
+    small = figures.astype(np.min_scalar_type(figures.max()))  # NumPy sorts narrow integers much faster
+    order = small.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(small[order])) + 1
+    return np.split(points.take(order), starts)
+
+
+class RecordingFeed(Feed):
+    console: Console
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.console = Console()
+        self.command: events.Command | None = None
+        self.end: events.End | None = None  # of the command
+        self._frames = FrameReader(path)
+        self._process: events.Process | None = None
+        self._runs: dict[tuple[int, int], _Run] = {}  # by writer and number, as figures are
+        self._figures: dict[tuple[int, int], _Figure] = {}
+        self._ends: dict[int, events.End] = {}  # by writer
+        self._notices: list[str] = []
+        self._event_bytes = 0
+        self._size = 0  # of the file, when all of it had last been read
+        self._is_live = True
+        self._waiting = LoggedRun("", RecordedHistory())  # stands in until there is a run
+        self.runs = [self._waiting]
+
+    @property
+    def name(self) -> str:
+        return self.path.name.removesuffix(format.ENDING)
+
+    @property
+    def title(self) -> str:
+        return descriptions.script_name(self.command) or self.name
+
+    @property
+    def is_live(self) -> bool:
+        return self._is_live
+
+    def read(self) -> bool:
+        return self._read(_BYTES_IN_A_SLICE)
+
+    def read_to_the_end(self) -> None:
+        while self._read(_BYTES_IN_A_LARGE_SLICE):
+            pass
+
+    def _read(self, count: int) -> bool:
+        place = self._frames.place
+        try:
+            status = self.path.stat()
+            if status.st_size < self._size:
+                raise InputError(f"{self.path} has been replaced; open it again")
+            if status.st_size > self._size:
+                self._take(self._frames.read(count))
+        except OSError as error:
+            raise InputError(f"cannot read {self.path}: {error.strerror}") from None
+        self.changed_at = status.st_mtime
+        was_live = self._is_live
+        if self._frames.place == place:
+            self._size = status.st_size
+            self._is_live = self.end is None and shows_life(self._process, self.changed_at)
+        is_new = self._frames.place != place or self._is_live != was_live
+        if is_new:
+            self._describe()
+        return is_new
+
+    def _take(self, payloads: Payloads) -> None:
+        for writer, payload in payloads.events:
+            self._take_event(writer, payload)
+        for writer, parts in payloads.points.items():
+            self._take_points(writer, np.frombuffer(b"".join(parts), _POINT))
+        self._take_console(payloads.console)
+
+    def _notice(self, text: str) -> None:
+        if text not in self._notices and len(self._notices) < _MOST_NOTICES:
+            self._notices.append(text)
+
+    def _take_event(self, writer: int, payload: bytes) -> None:
+        self._event_bytes += len(payload)
+        if self._event_bytes > _MOST_BYTES_OF_EVENTS:
+            raise InputError(f"{self.path} has more than {_MOST_BYTES_OF_EVENTS:,} bytes of names and settings")
+        try:
+            event = events.EVENT.validate_json(payload)
+        except ValidationError:
+            self._frames.note_damage()
+            return
+        match event:
+            case events.Command():
+                self.command = event
+            case events.Process():
+                self._process = event
+            case events.RunBegins():
+                self._begin_run(writer, event)
+            case events.FigureBegins():
+                self._begin_figure(writer, event)
+            case events.Notice():
+                self._notice(event.text)
+            case events.End():
+                self._ends[writer] = event
+                self.end = event if event.ends_the_command else self.end
+
+    def _begin_run(self, writer: int, begins: events.RunBegins) -> None:
+        most = LIMITS["runs in a recording"]
+        if len(self._runs) >= most:
+            self._notice(f"only the first {most} runs are shown")
+            return
+        history = RecordedHistory()
+        shown = LoggedRun(begins.optimizer, history, descriptions.settings_of(begins, self.command), begins.optimizer)
+        self._runs.setdefault((writer, begins.id), _Run(writer, begins, history, shown))
+        self.runs = [run.shown for run in self._runs.values()]
+        namesakes = [run for run in self._runs.values() if run.begins.optimizer == begins.optimizer]
+        if len({run.begins.model for run in namesakes}) > 1:
+            for run in namesakes:
+                run.shown.name = f"{run.begins.optimizer} {run.begins.model}".strip()
+
+    def _begin_figure(self, writer: int, begins: events.FigureBegins) -> None:
+        most = LIMITS["figures in a recording or a log"]
+        if len(self._figures) >= most:
+            self._notice(f"only the first {most:,} figures are shown")
+        elif run := self._runs.get((writer, begins.run)):
+            self._figures[writer, begins.id] = _Figure(run.history, begins)
+
+    def _take_points(self, writer: int, points: Array) -> None:
+        if not len(points):
+            return
+        is_declared = points["figure"] < format.MOST_FIGURES
+        for part in _by_figure(points if is_declared.all() else points[is_declared]) if is_declared.any() else ():
+            figure = self._figures.get((writer, int(part["figure"][0])))
+            if figure is None:
+                continue
+            history, begins = figure
+            if begins.is_logged:
+                history.extend_logged(begins.name, part["step"], part["value"])
+            else:
+                name = LayerFigure(begins.name, begins.layer) if begins.layer else begins.name
+                history.extend_own(name, part["step"], part["value"])
+
+    def _take_console(self, payloads: list[bytes]) -> None:
+        writes = []
+        texts = []
+        for payload in payloads:
+            count = int.from_bytes(payload[: format.COUNT.size], "little")
+            text_at = format.COUNT.size + count * _WRITE.itemsize
+            if text_at <= len(payload):
+                writes.append(payload[format.COUNT.size : text_at])
+                texts.append(payload[text_at:])
+        marks = np.frombuffer(b"".join(writes), _WRITE)
+        started = self.command.started if self.command else 0.0
+        with np.errstate(invalid="ignore"):
+            self.console.extend(marks["time"] - started, marks["length"], b"".join(texts))
+
+    def _describe(self) -> None:
+        self.remarks = list(self._notices)
+        if damaged := self._frames.damaged_places:
+            self.remarks.append(f"the file is damaged in {counted(damaged, 'place')}, and what was there is missing")
+        command = descriptions.describe_command(self.command, self._process)
+        self._waiting.description = command
+        self._end_run(self._waiting, next(filter(has_failed, self._ends.values()), self.end), is_last=True)
+        latest_writer = next((run.writer for run in reversed(self._runs.values())), None)
+        for run in self._runs.values():
+            run.shown.description = [*command, *descriptions.describe_groups(run.begins), *run.history.description]
+            self._end_run(run.shown, self._ends.get(run.writer), is_last=run.writer == latest_writer)
+
+    def _end_run(self, run: LoggedRun, own_end: events.End | None, is_last: bool) -> None:
+        """The command's failure is put down to a process that did not end by itself, and to the last one."""
+        end = own_end or self.end
+        if is_last and has_failed(self.end) and not has_failed(own_end):
+            end = self.end
+        history = run.history
+        history.outcome = outcome_after(end, history.last) if end or not self._is_live else None

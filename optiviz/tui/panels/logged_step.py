@@ -1,0 +1,119 @@
+"""The inspector for a recording or a log: every figure of the focused run at the cursor."""
+
+import math
+from collections.abc import Iterator
+
+from textual.geometry import Size
+
+from optiviz.charts.axes import boxed
+from optiviz.charts.cells import Cells, shortened_at_the_start
+from optiviz.player.layer_rows import fitted_rows, shared_start
+from optiviz.record.figures import MARKS
+from optiviz.record.history import History
+from optiviz.record.layer_table import Measure
+from optiviz.record.source import Capability
+from optiviz.text import duration, layer_value, number
+from optiviz.tui.panels.inspector import InspectorPanel, Line
+from optiviz.tui.panels.panel import Panel
+
+_HEADINGS = {
+    Measure.WEIGHT: "weight",
+    Measure.GRADIENT: "grad",
+    Measure.RATIO: "upd/w",
+    Measure.RATE: "eff. lr",
+    Measure.DECAY: "decay",
+    Measure.UPDATE: "update",
+}  # a narrow panel keeps the first
+_COLUMN_WIDTH = 9
+_LEAST_LABEL_WIDTH = 12
+_LEAST_LAYER_ROWS = 6
+_DIGITS = 7  # of float32
+_MOST_FIGURES = 200
+_GAP = "   "
+_FRAME = 2
+
+
+def _latest_step(history: History, figure: str, step: int) -> int | None:
+    series = history.series(figure)
+    place = series.place_of(step)
+    return int(series.steps_of(place)) if place >= 0 else None
+
+
+def _heading(history: History, step: int) -> str:
+    parts = [f"step {step}"]
+    if history.has_value("time", step):
+        now, before = history.series("time").at([step, step - 1])
+        parts.append(f"{duration(now)} in")
+        if math.isfinite(before):
+            parts.append(f"took {duration(now - before)}")
+    parts += [mark for mark in MARKS if _latest_step(history, mark, step) == step]
+    return " · ".join(parts)
+
+
+def _figures(history: History, step: int) -> Iterator[str]:
+    for name in history.names[:_MOST_FIGURES]:
+        latest = _latest_step(history, name, step)
+        if latest is not None and name not in ("time", *MARKS):
+            age = "" if latest == step else f" (step {latest})"
+            yield f"{name} {number(history.value(name, step), _DIGITS)}{age}"
+
+
+def _packed(texts: Iterator[str], width: int) -> list[str]:
+    lines: list[str] = []
+    for text in texts:
+        if lines and len(lines[-1] + _GAP + text) <= width:
+            lines[-1] += _GAP + text
+        else:
+            lines.append(text)
+    return lines
+
+
+class LoggedStepPanel(Panel):
+    title = InspectorPanel.title
+    about = "every figure of the focused run at this step"
+    needs = (Capability.LOGGED,)
+    scrolls = 1
+
+    def _layer_lines(self, step: int, width: int, room: int) -> list[Line]:
+        session = self.session
+        tables = session.layer_tables(session.focus)
+        layers = session.view.layers.shown_of(tables.layers)
+        sampled = _latest_step(tables.history, Measure.WEIGHT.value, step)
+        if not layers or sampled is None:
+            return []
+        measures = [measure for measure in _HEADINGS if measure in tables.measures]
+        measures = measures[: max(1, (width - _LEAST_LABEL_WIDTH) // _COLUMN_WIDTH)]
+        rows = fitted_rows(layers, max(_LEAST_LAYER_ROWS, room - 1))
+        corner = shared_start(layers) if sampled == step else f"at step {sampled}"
+        label_width = min(width - _COLUMN_WIDTH * len(measures), max(len(corner), *(len(row.label) for row in rows)))
+
+        def line(label: str, cells: list[str]) -> str:
+            numbers = "".join(cell.rjust(_COLUMN_WIDTH) for cell in cells)
+            return shortened_at_the_start(label, label_width).ljust(label_width) + numbers
+
+        lines = [Line(line(corner, [_HEADINGS[measure] for measure in measures]), self.palette.muted)]
+        for row in rows:
+            values = [float(tables.series(measure, row.layers).at(step)) for measure in measures]
+            lines.append(Line(line(row.label, list(map(layer_value, values))), self.palette.text))
+        return lines
+
+    def draw(self, size: Size, runs: list[int]) -> Cells:
+        session = self.session
+        history = session.focused
+        step = history.shown_at(session.cursor)
+        width = size.width - _FRAME
+        lines = [Line(text, self.palette.text) for text in _packed(_figures(history, step), width)]
+        if not lines:
+            return self.notice(size, "nothing was recorded by this step")
+        lines.insert(0, Line(_heading(history, step), self.palette.accent))
+        room = size.height - _FRAME - len(lines)
+        sample = _latest_step(history, Measure.WEIGHT.value, step)
+        inputs = history.identity, sample, sample == step, width, room, repr(session.view.layers), session.version
+        lines += self.cache.get("layers", inputs, lambda: self._layer_lines(step, width, room))
+        cells, inside = boxed(*size, self.name_of(session.focus), self.palette, "inspector")
+        self.lines_out_of_sight = max(0, len(lines) - inside.height)
+        first = min(self.scroll, self.lines_out_of_sight)
+        for row, line in enumerate(lines[first : first + inside.height]):
+            inside.write(0, row, line.text, line.colour)
+        self.offer_scrolling(cells)
+        return cells

@@ -1,0 +1,70 @@
+"""Begins a recording's file, without replacing anything unasked."""
+
+import os
+import re
+import socket
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from optiviz.errors import InputError
+from optiviz.files import check_replaceable, is_recording
+from optiviz.recorder import format
+from optiviz.watching import recent
+
+_ONLY_THE_OWNER = 0o600  # it holds the script's console
+_SECRET_NAME = re.compile(r"([\w.-]*[-_.])?(token|secret|password|passwd|api[-_]?key)", re.IGNORECASE)
+_HIDDEN = "***"
+_MOST_WORDS = 1000
+_LONGEST_WORD = 200
+_STARTER = 0  # the writer's number of whatever begins a recording
+
+
+def _without_secrets(words: Sequence[str]) -> list[str]:
+    shown = []
+    for before, word in zip(["", *words], words):
+        name, equals, _ = word.partition("=")
+        if before.startswith("-") and _SECRET_NAME.fullmatch(before):
+            word = _HIDDEN
+        elif equals and _SECRET_NAME.fullmatch(name):
+            word = f"{name}={_HIDDEN}"
+        shown.append(word[:_LONGEST_WORD])
+    return shown[:_MOST_WORDS]
+
+
+def _is_being_written(path: Path) -> bool:
+    from optiviz.sources.recording.feed import RecordingFeed
+
+    try:
+        feed = RecordingFeed(path)
+        feed.read_to_the_end()
+    except InputError:
+        return False
+    return feed.is_live
+
+
+class NewRecording:
+    def __init__(self, path: Path, words: Sequence[str], overwrite: bool, option: str) -> None:
+        """`words` are the command's. `option` is the caller's way of allowing a file to be replaced."""
+        check_replaceable(path, map(Path, words), lambda: overwrite, option)
+        if path.exists() and not path.is_file():
+            raise InputError(f"cannot write {path}: a recording needs a regular file")
+        if is_recording(path) and _is_being_written(path):
+            raise InputError(f"{path} is still being recorded; choose another name")
+        self.path = path.resolve()
+        self.started = time.time()
+        command = {"words": _without_secrets(words), "folder": str(Path.cwd()), "started": self.started}
+        preamble = format.PREAMBLE.pack(format.SIGNATURE, format.VERSION)
+        try:
+            self.path.unlink(missing_ok=True)
+            self.path.touch(_ONLY_THE_OWNER, exist_ok=False)
+            self.path.write_bytes(preamble + format.event_frame(_STARTER, "command", command))
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        recent.remember(self.path)
+
+    def note_process(self, pid: int | None = None) -> None:
+        """The one that lives as long as the command does; by default this one."""
+        process = {"host": socket.gethostname(), "pid": pid or os.getpid()}
+        with self.path.open("ab") as file:
+            file.write(format.event_frame(_STARTER, "process", process))
