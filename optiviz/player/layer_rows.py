@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from optiviz.record.layer_table import Measure
@@ -50,9 +50,10 @@ def _span(rows: list[Row], depth: int) -> Row:
 def _split(row: Row, most: int) -> list[Row]:
     """Into its children or, if those are too many, into spans of them."""
     children = _children(row.layers)
-    size = math.ceil(len(children) / most)
+    count = math.ceil(len(children) / math.ceil(len(children) / most))  # the fewest spans that are as short
+    bounds = [index * len(children) // count for index in range(count + 1)]
     depth = len(_shared_parts(row.layers))
-    return [_span(children[first : first + size], depth) for first in range(0, len(children), size)]
+    return [_span(children[start:end], depth) for start, end in pairwise(bounds)]
 
 
 @lru_cache(maxsize=32)
@@ -75,8 +76,9 @@ def fitted_rows(layers: Layers, room: int) -> list[Row]:
 def shared_start(layers: Layers) -> str:
     """What the labels of their rows leave out."""
     parts = _shared_parts(layers)
-    is_a_whole_name = ".".join(parts) in layers
-    return ".".join(parts[:-1] if is_a_whole_name else parts)
+    following = "".join(layers[:1]).split(".")[len(parts) : len(parts) + 1]
+    would_say_too_little = ".".join(parts) in layers or "".join(following).isdigit()
+    return ".".join(parts[:-1] if would_say_too_little else parts)
 
 
 def _without_shared_start(rows: list[Row], layers: Layers) -> list[Row]:

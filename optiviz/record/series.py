@@ -24,6 +24,11 @@ class Series:
             return np.minimum(step, len(self) - 1)
         return self.steps.searchsorted(step, "right") - 1
 
+    def step_at(self, step: int) -> int | None:
+        """Where the value that holds at this step was recorded."""
+        place = self.place_of(step)
+        return self.steps_of(place).item() if place >= 0 else None
+
     def places_between(self, low: int, high: int) -> Array:
         """Of the values from one step to another, both included."""
         return np.arange(self.place_of(low - 1) + 1, self.place_of(high) + 1)

@@ -7,7 +7,7 @@ import tempfile
 
 os.environ["OMP_NUM_THREADS"] = "1"  # one core each side
 
-from tests.benchmarks import commands, engines, screen
+from tests.benchmarks import commands, engines, logs, screen, watching
 from tests.support import ROOT
 
 SECTIONS = {
@@ -17,6 +17,9 @@ SECTIONS = {
     "engines": engines.engines,
     "features": engines.features,
     "commands": commands.commands,
+    "recorder": watching.recorder,
+    "recordings": watching.recordings,
+    "logs": logs.logs,
     "hour": screen.an_hour,
 }
 
@@ -25,6 +28,7 @@ if __name__ == "__main__":
     os.environ["PYTHONPATH"] = str(ROOT)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
+        os.environ["XDG_CONFIG_HOME"] = scratch  # or the user's picker would list what is recorded here
         for name in sys.argv[1:] or SECTIONS:
             print(f"\n## {name}\n\n| What | Measured | Baseline | Target |\n|---|---|---|---|", flush=True)
             for row in SECTIONS[name]():

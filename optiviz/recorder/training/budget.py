@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import math
 
-_GRADIENT_SHARE = 0.01  # of the script's own time
-_LEAST_GRADIENT_SECONDS = 60e-6  # for each update, however quick
+_SHARE = 0.012  # of the script's own time, for both
+_LEAST_SECONDS = 60e-6  # for each update, however quick
+_MOST_FOR_GRADIENTS = 0.75  # of that; samples get the rest
+_SHARE_FOR_BURSTS = 0.3  # of what samples get, while a burst is owed for
 _FIRST_GRADIENTS = 100  # are measured whatever they cost
-_LAYER_SHARE = 0.004
-_LEAST_LAYER_SECONDS = 15e-6
 _FIRST_SAMPLES = 10
-_STARTING_SECONDS = 0.02  # which buy a small model some hundreds more
-_MOST_SAVED_SECONDS = 0.02  # or one sample, if that is more: a long pause does not buy a slow stretch
+_SAVED_SECONDS = 0.02  # to begin with, and at most: a long pause does not buy a slow stretch
 _STEPS_FOR_EACH_GAP = 200  # samples lie step / 200 apart at least, so that a million steps have about 2,000
-_BURST = 6  # samples in a row, from an unusual update on
-_MOST_BURSTS_OWED = 3
+_BURST = 4  # samples in a row, from an unusual update on
+_MOST_BURSTS_OWED = 2
 _STEPS_FOR_EACH_GAP_BETWEEN_BURSTS = 100
 _MEMORY = 0.95  # of the running means
 _SPIKE = 6  # mean deviations above the mean
@@ -47,8 +46,10 @@ class _Usual:
 
 class Budget:
     def __init__(self) -> None:
-        self._seconds = _STARTING_SECONDS  # that samples may still take; below 0 after a burst
-        self._update_seconds = 0.0
+        self._seconds = _SAVED_SECONDS  # that samples may still take
+        self._owed_seconds = 0.0  # for bursts
+        self._allowance = _LEAST_SECONDS  # of the last update
+        self._spent_on_gradient = 0.0  # since then
         self._sample_seconds = 0.0
         self._gradient_seconds = math.inf
         self._next_gradient = 0
@@ -59,9 +60,12 @@ class Budget:
         self._gradient = _Usual()
 
     def earn(self, update_seconds: float) -> None:
-        self._update_seconds = update_seconds
-        earned = max(_LAYER_SHARE * update_seconds, _LEAST_LAYER_SECONDS)
-        self._seconds = min(self._seconds + earned, max(_MOST_SAVED_SECONDS, self._sample_seconds))
+        self._allowance = max(_SHARE * update_seconds, _LEAST_SECONDS)
+        earned = self._allowance - self._spent_on_gradient
+        self._spent_on_gradient = 0.0
+        repaid = min(self._owed_seconds, _SHARE_FOR_BURSTS * max(0.0, earned))
+        self._owed_seconds -= repaid
+        self._seconds = min(self._seconds + earned - repaid, _SAVED_SECONDS + self._sample_seconds)
 
     def wants_gradient(self, step: int) -> bool:
         return step >= self._next_gradient
@@ -69,9 +73,9 @@ class Budget:
     def pay_for_gradient(self, step: int, seconds: float) -> None:
         """Goes by the least cost lately, since a busy machine makes some measurements look dear."""
         self._gradient_seconds = min(seconds, self._gradient_seconds / _MEMORY)
-        allowed = max(_GRADIENT_SHARE * self._update_seconds, _LEAST_GRADIENT_SECONDS)
         if step >= _FIRST_GRADIENTS:
-            self._next_gradient = step + math.ceil(self._gradient_seconds / allowed)
+            self._spent_on_gradient = self._gradient_seconds
+            self._next_gradient = step + math.ceil(self._gradient_seconds / (_MOST_FOR_GRADIENTS * self._allowance))
 
     def wants_sample(self, step: int) -> bool:
         return step <= self._burst_end or (step >= self._next_sample and self._seconds >= self._sample_seconds)
@@ -79,8 +83,10 @@ class Budget:
     def pay_for_sample(self, step: int, seconds: float) -> None:
         self._sample_seconds = seconds
         self._next_sample = step + 1 + step // _STEPS_FOR_EACH_GAP
-        if step > _FIRST_SAMPLES:
+        if step > self._burst_end:
             self._seconds -= seconds
+        elif step > _FIRST_SAMPLES:
+            self._owed_seconds += seconds
 
     def notice(self, step: int, loss: float | None, gradient_norm: float | None) -> None:
         """A spike in either starts a burst of samples, on credit."""
@@ -88,6 +94,6 @@ class Budget:
         gradient_is_unusual = gradient_norm is not None and self._gradient.is_surprised_by(gradient_norm)
         if not (loss_is_unusual or gradient_is_unusual) or step < self._next_burst:
             return
-        if self._seconds > -_MOST_BURSTS_OWED * _BURST * self._sample_seconds:
+        if self._owed_seconds <= _MOST_BURSTS_OWED * _BURST * self._sample_seconds:
             self._burst_end = max(self._burst_end, step + _BURST - 1)
             self._next_burst = step + _BURST + step // _STEPS_FOR_EACH_GAP_BETWEEN_BURSTS

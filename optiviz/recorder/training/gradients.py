@@ -67,8 +67,7 @@ class ValueClip(Clip):
         gradients = with_gradients(parameters)
         self.keys = set(gradients)
         self._places = {key: place for place, key in enumerate(gradients)}
-        with torch.no_grad():
-            self._norms = fetcher.fetch(norms(list(gradients.values())))
+        self._norms = fetcher.fetch(norms(list(gradients.values())))
 
     def before(self, key: int, after: float) -> float | None:
         return self._norms[self._places[key]]
@@ -101,10 +100,7 @@ class Gradient:
         return self._whole_clip is not None
 
     def measure(self, fetcher: Fetcher) -> None:
-        gradients = list(self._gradients.values())
-        if any(gradient.requires_grad for gradient in gradients):
-            gradients = [gradient.detach() for gradient in gradients]
-        self._norms = fetcher.fetch(norms(gradients))
+        self._norms = fetcher.fetch(norms(list(self._gradients.values())))
 
     def let_go(self) -> None:
         """Of the tensors, whose memory the script is about to free."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import torch
 
@@ -18,22 +18,22 @@ def wide_type(tensor: torch.Tensor) -> torch.dtype:
 
 
 def _is_plain(tensor: torch.Tensor) -> bool:
-    is_dense_and_wide = type(tensor) is torch.Tensor and tensor.dtype in _WIDE_ENOUGH and not tensor.is_sparse
-    return is_dense_and_wide and (tensor.numel() <= _MOST_IN_ONE_SUM or not tensor.is_cpu)
+    if type(tensor) is not torch.Tensor or tensor.is_sparse or tensor.requires_grad:
+        return False
+    return tensor.dtype in _WIDE_ENOUGH and (tensor.numel() <= _MOST_IN_ONE_SUM or not tensor.is_cpu)
 
 
-def _norm(tensor: torch.Tensor) -> torch.Tensor:
+def _norm(tensor: torch.Tensor, order: int) -> torch.Tensor:
     tensor = local(tensor)
     if tensor.is_sparse:
         tensor = tensor.coalesce().values()  # a copy, in which repeated rows are added up
     if tensor.dim() < 2 or tensor.numel() <= _MOST_IN_ONE_SUM:
-        return torch.linalg.vector_norm(tensor, dtype=wide_type(tensor))
-    rows = torch.linalg.vector_norm(tensor, dim=tuple(range(1, tensor.dim())), dtype=wide_type(tensor))
-    return torch.linalg.vector_norm(rows)
+        return torch.linalg.vector_norm(tensor, order, dtype=wide_type(tensor))
+    rows = torch.linalg.vector_norm(tensor, order, tuple(range(1, tensor.dim())), dtype=wide_type(tensor))
+    return torch.linalg.vector_norm(rows, order)
 
 
-def norms(tensors: Sequence[torch.Tensor]) -> Iterable[torch.Tensor]:
-    """Call it with gradients off."""
+def norms(tensors: list[torch.Tensor], order: int = 2) -> Sequence[torch.Tensor]:
     if tensors and all(map(_is_plain, tensors)):
-        return torch._foreach_norm(list(tensors))
-    return map(_norm, tensors)
+        return torch._foreach_norm(tensors, order)
+    return [_norm(tensor.detach(), order) for tensor in tensors]

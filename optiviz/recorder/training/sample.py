@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 
 from .fetcher import Fetcher, is_on_host, local
 from .norms import norms
-from .state import state_figures
+from .settings import Groups, parameters_of
+from .state import GroupState
 
 # An update's length takes a copy of the weights. A larger model's parameters take turns, and a larger tensor has none.
 _MOST_BYTES_COPIED = 1 << 28
 _MOST_BYTES_COPIED_ON_A_DEVICE = 1 << 26
 # A device's work cannot be timed without waiting for it. This is a dozen passes over float32 at 500 GB a second.
 _DEVICE_SECONDS_FOR_A_WEIGHT = 1e-10
-
-
-class Reading(NamedTuple):
-    figure: str
-    key: int  # the parameter's id
-    value: float
 
 
 def _weights_of(parameter: torch.Tensor) -> torch.Tensor:
@@ -61,29 +56,33 @@ class Sample:
     def __init__(
         self,
         rule: str,
-        groups: Sequence[Mapping[str, Any]],
+        groups: Groups,
         states: Mapping[torch.Tensor, Any],
         copies: dict[int, torch.Tensor],
         fetcher: Fetcher,
     ) -> None:
-        self.unseen_seconds = 0.0
-        self._labels: list[tuple[str, int]] = []
-        scalars: list[Any] = []
-        for group in groups:
-            parameters = list(filter(is_measurable, group["params"]))
-            all_weights = list(map(_weights_of, parameters))
-            for parameter, weights, weight_norm in zip(parameters, all_weights, norms(all_weights)):
-                figures = {"weight_norm": weight_norm}
-                if id(parameter) in copies:
-                    (figures["update_norm"],) = norms([copies.pop(id(parameter)).sub_(weights)])
-                if parameter.requires_grad and parameter.grad is not None:
-                    figures.update(state_figures(rule, group, states.get(parameter, {}), weights, weight_norm))
-                self._labels += [(figure, id(parameter)) for figure in figures]
-                scalars += figures.values()
-                if not is_on_host(weights):
-                    self.unseen_seconds += _DEVICE_SECONDS_FOR_A_WEIGHT * weights.numel()
-        self._values = fetcher.fetch(scalars)
+        """`copies` are of the weights before it, and are used up."""
+        weights = {id(each): _weights_of(each) for each in parameters_of(groups) if is_measurable(each)}
+        away = sum(each.numel() for each in weights.values() if not is_on_host(each))
+        self.unseen_seconds = _DEVICE_SECONDS_FOR_A_WEIGHT * away
+        self._keys = list(weights)
+        self._weight_norms = fetcher.fetch(norms(list(weights.values())))
+        self._copied_keys = list(copies)
+        self._update_norms = fetcher.fetch(norms([copy.sub_(weights[key]) for key, copy in copies.items()]))
+        copies.clear()
+        self._states = []
+        for group in groups if rule else ():
+            updated = [each for each in group["params"] if id(each) in weights and each.grad is not None]
+            if group.get("lr") is not None:
+                self._states.append(GroupState(rule, group, updated, states, fetcher))
 
-    def readings(self) -> Iterator[Reading]:
-        for (figure, key), value in zip(self._labels, self._values):
-            yield Reading(figure, key, value)
+    def add_to(self, figures: Mapping[int, dict[str, float]]) -> None:
+        """`figures` are by the parameter's id, and then by name."""
+        weight_norms = dict(zip(self._keys, self._weight_norms))
+        for key, norm in weight_norms.items():
+            figures[key]["weight_norm"] = norm
+        for key, norm in zip(self._copied_keys, self._update_norms):
+            figures[key]["update_norm"] = norm
+        for state in self._states:
+            for key, name, value in state.figures(weight_norms):
+                figures[key][name] = value

@@ -115,8 +115,7 @@ class Update:
         if self._is_sampled and self._parameters:
             optimization.learn_names(self._parameters)
             started = time.perf_counter()
-            with torch.no_grad():
-                sample = Sample(optimization.rule, self._groups, states, self._copies, optimization.fetcher)
+            sample = Sample(optimization.rule, self._groups, states, self._copies, optimization.fetcher)
         run = optimization.run(self._groups)
         names = optimization.naming.names
         self._groups = []  # on a device, this outlives the step
@@ -150,8 +149,7 @@ class Update:
 def _write_layers(run: Run, sample: Sample, gradient: Gradient, names: dict[int, str]) -> None:
     """In the model's order, which the optimizer's groups may have shuffled."""
     figures: dict[int, dict[str, float]] = {key: {} for key in names}
-    for figure, key, value in sample.readings():
-        figures[key][figure] = value
+    sample.add_to(figures)
     for key, norm in gradient.by_parameter().items():
         figures[key]["gradient_norm"] = norm
     for key, values in figures.items():

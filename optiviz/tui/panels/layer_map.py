@@ -3,7 +3,7 @@
 import numpy as np
 from textual.geometry import Size
 
-from optiviz.charts.axes import boxed
+from optiviz.charts.axes import boxed, titled
 from optiviz.charts.cells import Cells, shortened_at_the_start
 from optiviz.charts.heat import HeatMap, against_their_medians, peaks
 from optiviz.charts.palette import BOLD
@@ -11,8 +11,9 @@ from optiviz.charts.scales import Scale
 from optiviz.player.layer_rows import Row, fitted_rows, shared_start
 from optiviz.player.view import Arrows
 from optiviz.record.layer_table import TITLES, LayerTables
+from optiviz.record.series import Series
 from optiviz.record.source import Capability
-from optiviz.text import layer_value
+from optiviz.text import layer_value, number
 from optiviz.tui.panels.panel import Panel
 
 _GROUP = "▸"
@@ -20,7 +21,8 @@ _VALUE_WIDTH = 8
 _MOST_SHARE_FOR_LABELS = 0.4
 _LEAST_WIDTH = 24
 _LEAST_ROWS_FOR_STEPS = 12  # below the map
-_THICKEST_ROW = 4
+_THICKEST_ROW = 5
+_WIDTH_FOR_A_LONG_TITLE = 36
 _COLUMNS_FOR_A_TICK = 10
 
 
@@ -52,6 +54,12 @@ class LayerMapPanel(Panel):
         for share, label in ticks:
             column = round(share * line.width) - len(label) // 2
             line.write(max(0, min(column, line.width - len(label))), 0, label, self.palette.muted)
+
+    def _say_when_sampled(self, cells: Cells, series: Series, title: str) -> None:
+        """Beside the values, if they are older than the cursor."""
+        step = series.step_at(self.session.cursor)
+        if step is not None and step != self.session.cursor:
+            titled(cells, title, self.palette, f"at {number(step, 9)}")
 
     def _why_no_rows(self, tables: LayerTables) -> str:
         view = self.session.view.layers
@@ -97,6 +105,7 @@ class LayerMapPanel(Panel):
             self._draw_row(line, row, value, label_width, is_chosen=place == chosen)
         if has_steps:
             self._draw_steps(inside.part(label_width, field.height, field.width, 1))
+        self._say_when_sampled(cells, tables.series(view.measure, rows[0].layers), title)
         key_at = heat_map.draw_key(cells, cells.width - 1, cells.height - 1, "×" if view.is_relative else "")
         if scope := " ".join(filter(None, [shared_start(layers), view.filter and f"/{view.filter}"])):
             cells.write(1, cells.height - 1, f" {shortened_at_the_start(scope, key_at - 3)} ", self.palette.accent)
@@ -110,7 +119,9 @@ class LayerMapPanel(Panel):
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
         session = self.session
-        title = f"{TITLES[session.view.layers.measure]} by layer"
+        title = TITLES[session.view.layers.measure]
+        if size.width >= _WIDTH_FOR_A_LONG_TITLE:
+            title += " by layer"
         if len(session.runs) > 1:
             title += f": {self.name_of(session.focus)}"
         return self._picture(size, session.focus, title)

@@ -33,12 +33,6 @@ _GAP = "   "
 _FRAME = 2
 
 
-def _latest_step(history: History, figure: str, step: int) -> int | None:
-    series = history.series(figure)
-    place = series.place_of(step)
-    return int(series.steps_of(place)) if place >= 0 else None
-
-
 def _heading(history: History, step: int) -> str:
     parts = [f"step {step}"]
     if history.has_value("time", step):
@@ -46,13 +40,13 @@ def _heading(history: History, step: int) -> str:
         parts.append(f"{duration(now)} in")
         if math.isfinite(before):
             parts.append(f"took {duration(now - before)}")
-    parts += [mark for mark in MARKS if _latest_step(history, mark, step) == step]
+    parts += [mark for mark in MARKS if history.series(mark).step_at(step) == step]
     return " · ".join(parts)
 
 
 def _figures(history: History, step: int) -> Iterator[str]:
     for name in history.names[:_MOST_FIGURES]:
-        latest = _latest_step(history, name, step)
+        latest = history.series(name).step_at(step)
         if latest is not None and name not in ("time", *MARKS):
             age = "" if latest == step else f" (step {latest})"
             yield f"{name} {number(history.value(name, step), _DIGITS)}{age}"
@@ -78,7 +72,7 @@ class LoggedStepPanel(Panel):
         session = self.session
         tables = session.layer_tables(session.focus)
         layers = session.view.layers.shown_of(tables.layers)
-        sampled = _latest_step(tables.history, Measure.WEIGHT.value, step)
+        sampled = tables.history.series(Measure.WEIGHT.value).step_at(step)
         if not layers or sampled is None:
             return []
         measures = [measure for measure in _HEADINGS if measure in tables.measures]
@@ -107,7 +101,7 @@ class LoggedStepPanel(Panel):
             return self.notice(size, "nothing was recorded by this step")
         lines.insert(0, Line(_heading(history, step), self.palette.accent))
         room = size.height - _FRAME - len(lines)
-        sample = _latest_step(history, Measure.WEIGHT.value, step)
+        sample = history.series(Measure.WEIGHT.value).step_at(step)
         inputs = history.identity, sample, sample == step, width, room, repr(session.view.layers), session.version
         lines += self.cache.get("layers", inputs, lambda: self._layer_lines(step, width, room))
         cells, inside = boxed(*size, self.name_of(session.focus), self.palette, "inspector")

@@ -22,7 +22,7 @@ from optiviz.tui.widgets.stage import WORK_SECONDS, Stage, Target, top_stage
 _ARROW_MODES = {
     Arrows.START: "the arrows move the start; enter when done",
     Arrows.VIEW: "the arrows move the view; enter when done",
-    Arrows.LAYERS: "↑↓ choose · enter opens a group ▸ · esc goes back · / filters · y picks the figure",
+    Arrows.LAYERS: "↑↓ choose · enter opens a group ▸ · esc back · / filter · y figure",
 }
 _SECONDS_BETWEEN_LOOKS = 0.03  # for news of a source that may grow, while the picture is still
 # The rows above the footer that each part needs before it is drawn.
