@@ -1,7 +1,9 @@
 """Remakes the generated parts of the manual: python -m docs.generate"""
 
 import asyncio
+import os
 import re
+import tempfile
 from itertools import groupby
 from pathlib import Path
 
@@ -16,11 +18,13 @@ from optiviz.limits import LIMITS
 from optiviz.optimizers import catalogue
 from optiviz.optimizers.schedules import KINDS
 from optiviz.player.editor import edit_scenario
+from optiviz.player.session import Session, follow
 from optiviz.problems.surface.named import SURFACES
 from optiviz.record.source import Capability
 from optiviz.scenario.library import lessons
 from optiviz.scenario.runs import settings_text
 from optiviz.scenario.tables import NETWORK_PANELS, SURFACE_PANELS
+from optiviz.sources.opening import open_logged
 from optiviz.text import point
 from optiviz.tui.actions import ACTIONS
 from optiviz.tui.app import OptivizApp
@@ -30,11 +34,15 @@ from optiviz.tui.screens.settings_map import SettingsMap
 from optiviz.tui.widgets.keys import Action
 
 DOCS = Path(__file__).parent
+RECORDING_PANELS = (
+    "loss", "norms", "inspector", "accuracy", "rate", "gradient", "norm-curve", "layers", "step-time", "console"
+)  # fmt: skip
 WIDTH = 10
 HEIGHT = 20
 WHERE = {
     Capability.SURFACE: " (surfaces)",
     Capability.LAYERS: " (networks)",
+    Capability.LOGGED: " (recordings and logs)",
     SettingsMap: " (settings map)",
     BasinMap: " (basin map)",
 }
@@ -58,7 +66,7 @@ def keys() -> str:
 
 def tables() -> dict[str, str]:
     rules = {name: catalogue.built_in(name) for name in catalogue.NAMES}
-    kinds = {"surfaces": SURFACE_PANELS, "networks": NETWORK_PANELS}
+    kinds = {"surfaces": SURFACE_PANELS, "networks": NETWORK_PANELS, "recordings": RECORDING_PANELS}
     return {
         "keys": keys(),
         "panels": table(
@@ -119,17 +127,57 @@ def with_footer(app: OptivizApp) -> Cells:
     return cells
 
 
-async def screenshot() -> None:
-    app = OptivizApp(edit_scenario(optiviz.build("momentum")))
+async def take_picture(session: Session, size: tuple[int, int], keys: list[str], name: str) -> None:
+    app = OptivizApp(session)
     app.palette = DARK  # whatever colours this terminal has
-    async with app.run_test(size=(120, 32)) as pilot:
-        await pilot.press("down", "g", "1", "2", "0", "enter")
-        await pilot.pause(0.2)
-        painted(with_footer(app)).save(DOCS / "screenshot.png", optimize=True)
+    async with app.run_test(size=size) as pilot:
+        await pilot.press(*keys)
+        await pilot.pause(0.5)
+        painted(with_footer(app)).save(DOCS / name, optimize=True)
+
+
+def train_a_transformer() -> None:
+    """A deep, narrow one, which gets one bad batch."""
+    import torch
+
+    torch.manual_seed(0)
+    model = torch.nn.ModuleDict({"embed": torch.nn.Embedding(40, 32)})
+    layers = (torch.nn.TransformerEncoderLayer(32, 2, 128, 0, batch_first=True, norm_first=True) for _ in range(24))
+    model.update(
+        {"blocks": torch.nn.Sequential(*layers), "norm": torch.nn.LayerNorm(32), "head": torch.nn.Linear(32, 40)}
+    )
+    optimizer = torch.optim.AdamW(model.parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=600, pct_start=0.1)
+    for step in range(1, 601):
+        tokens = outputs = torch.randint(40, (16, 16))
+        for part in model.values():
+            outputs = part(outputs)
+        targets = torch.where(torch.rand(16, 16) < (1 if step == 330 else 0.03), tokens.flip(0), tokens)
+        loss = torch.nn.functional.cross_entropy(outputs.transpose(1, 2), targets)
+        optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        schedule.step()
+        if step % 50 == 0:
+            print(f"step {step}: loss {loss:.4f}")
+
+
+async def picture_of_a_recording() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CONFIG_HOME"] = folder
+        with optiviz.recording(Path(folder, "train.optiviz")):
+            train_a_transformer()
+        source = open_logged([Path(folder, "train.optiviz")])
+        source.title = "train.py"
+        source.may_grow = False
+        await take_picture(follow(source), (140, 42), [], "watching.png")
 
 
 if __name__ == "__main__":
     for page in DOCS.glob("*.md"):
         page.write_text(with_current_tables(page.read_text(encoding="utf-8")), encoding="utf-8")
-    asyncio.run(screenshot())
+    lesson = edit_scenario(optiviz.build("momentum"))
+    asyncio.run(take_picture(lesson, (120, 32), ["down", *"g120", "enter"], "screenshot.png"))
+    asyncio.run(picture_of_a_recording())
     optiviz.save("rosenbrock", DOCS / "race.gif")

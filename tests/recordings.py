@@ -30,8 +30,8 @@ def printed(seconds, text):
     return frame(2, struct.pack("<IdI", 1, STARTED + seconds, len(data)) + data)
 
 
-def write_recording(name, runs, words=("python", "train.py"), settings=None, console=(), ends=True, steps_in_a_frame=50):
-    """`runs` has each optimizer's figures as (steps, values), by name or by (name, layer)."""
+def write_recording(name, runs, words=("train.py",), settings=None, console=(), ends=True, steps_in_a_frame=50):
+    """`runs` has each optimizer's figures as (steps, values), by name, by (name, layer), or if logged (name, None)."""
     frames = [PREAMBLE, event("command", words=words, folder="/home/me", started=STARTED)]
     parts = []
     for run, (optimizer, figures) in enumerate(runs.items()):

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from optiviz.api import arguments
 from optiviz.arrays import Array
 from optiviz.errors import InputError
@@ -19,7 +17,7 @@ class Points(NamedTuple):
 
 
 def _points(series: Series) -> Points:
-    return Points(series.steps_of(np.arange(len(series))), series.values)
+    return Points(series.all_steps, series.values)
 
 
 def read(*paths: str | Path) -> dict[str, dict[str, Points]]:

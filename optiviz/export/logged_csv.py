@@ -35,7 +35,7 @@ def heading_of(figure: Figure) -> str:
 
 def table_of(history: History) -> Table:
     all_series = {figure: history.series(figure) for figure in history.figures}
-    all_steps = {figure: series.steps_of(np.arange(len(series))) for figure, series in all_series.items()}
+    all_steps = {figure: series.all_steps for figure, series in all_series.items()}
     steps = np.unique(np.concatenate([np.empty(0, np.int64), *all_steps.values()]))
     repeats = {figure: np.arange(len(own)) - own.searchsorted(own) for figure, own in all_steps.items()}
     places = {figure: steps.searchsorted(own) for figure, own in all_steps.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,45 +33,50 @@ TITLES = {
 }
 
 
-def _common_steps(all_series: Sequence[Series]) -> Array:
+def _common_steps(all_steps: Sequence[Array]) -> Array:
     """Most layers are sampled at the same steps."""
-    distinct: list[Array] = []
-    for series in all_series:
-        steps = np.arange(len(series)) if series.steps is None else series.steps
-        if not (distinct and np.array_equal(steps, distinct[-1])):
-            distinct.append(steps)
-    steps = np.unique(np.concatenate(distinct or [np.empty(0)]))
-    stride = 1 + len(steps) * len(all_series) // _MOST_VALUES
+    distinct = [steps for before, steps in pairwise([np.empty(0), *all_steps]) if not np.array_equal(before, steps)]
+    if len(distinct) == 1:
+        return distinct[0]
+    steps = np.unique(np.concatenate([np.empty(0, int), *distinct]))
+    stride = 1 + len(steps) * len(all_steps) // _MOST_VALUES
     return steps[::-stride][::-1]
+
+
+def _without_nan(values: Array) -> Array:
+    return np.where(np.isnan(values), np.inf, values) if np.isnan(values.sum()) else values
 
 
 class _Table:
     """Values are held from sample to sample. NaN is for none yet, and infinity for one that is not finite."""
 
     def __init__(self, history: History, name: str) -> None:
-        layers = history.layers(name)
-        all_series = [history.series(LayerFigure(name, layer)) for layer in layers]
-        self.rows = {layer: row for row, layer in enumerate(layers)}
-        self.steps = _common_steps(all_series)
-        self.values = np.empty((len(layers), len(self.steps)))
-        for row, series in enumerate(all_series):
-            values = np.where(np.isnan(series.values), np.inf, series.values)
-            is_aligned = np.array_equal(series.steps, self.steps)  # type: ignore[arg-type]
-            self.values[row] = values if is_aligned else Series(values, series.steps).at(self.steps)
+        self.series = {layer: history.series(LayerFigure(name, layer)) for layer in history.layers(name)}
+        all_steps = [series.all_steps for series in self.series.values()]
+        self.steps = _common_steps(all_steps)
+        self._is_aligned = any(steps is self.steps for steps in all_steps[:1])
 
     def of(self, layers: Sequence[str]) -> Array:
-        return self.values[[self.rows[layer] for layer in layers if layer in self.rows]]
+        """(layers, steps), for those that have this figure."""
+        found = [self.series[layer] for layer in layers if layer in self.series]
+        if self._is_aligned:
+            rows = _without_nan(np.array([series.values for series in found]))
+        else:
+            rows = np.array([Series(_without_nan(series.values), series.steps).at(self.steps) for series in found])
+        return rows.reshape(len(found), len(self.steps))
 
 
 def _length(parts: Array) -> Array:
     """Of several layers together; NaN where none has a value."""
-    is_known = ~np.isnan(parts)
-    squares = np.square(parts, out=np.zeros_like(parts), where=is_known)
-    return np.where(is_known.any(axis=0), np.sqrt(squares.sum(axis=0)), np.nan)
+    lengths = np.sqrt(np.einsum("ij,ij->j", parts, parts))
+    if len(parts) and not np.isnan(lengths).any():
+        return lengths
+    return np.where(np.isnan(parts).all(axis=0), np.nan, np.sqrt(np.nansum(parts**2, axis=0)))
 
 
 def _mean(parts: Array) -> Array:
-    return np.nansum(parts, axis=0) / (~np.isnan(parts)).sum(axis=0)
+    is_known = ~np.isnan(parts)
+    return parts.sum(axis=0, where=is_known) / is_known.sum(axis=0)
 
 
 class LayerTables:
@@ -104,7 +110,7 @@ class LayerTables:
 
     def _ratio(self, layers: tuple[str, ...]) -> Series:
         """Only over the layers whose updates are known."""
-        known = self._table(Measure.UPDATE).rows
+        known = self._table(Measure.UPDATE).series
         updates = self.series(Measure.UPDATE, layers)
         weights = self.series(Measure.WEIGHT, tuple(layer for layer in layers if layer in known)).at(updates.steps)
         ratios = np.where(updates.values == 0, 0, updates.values / weights)

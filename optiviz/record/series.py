@@ -15,6 +15,10 @@ class Series:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def all_steps(self) -> Array:
+        return np.arange(len(self)) if self.steps is None else self.steps
+
     def steps_of(self, places: Array) -> Array:
         return places if self.steps is None else self.steps[places]
 

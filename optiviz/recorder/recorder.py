@@ -87,7 +87,7 @@ class Recorder:
         from .training.hooks import Hooks
 
         self._hooks = Hooks(self.runs, self._patches, self.guarded)
-        self._imports.when_imported("torch._dynamo", self.guarded(self._hooks.hide_from_compiler))
+        self._imports.when_imported("torch._dynamo", self.guarded(self._hooks.mind_the_compiler))
 
     def _listen_to_tensorboard(self, module: ModuleType) -> None:
         def one(tag: str, scalar_value: Any, *_: Any, **__: Any) -> None:
@@ -117,7 +117,8 @@ class Recorder:
             return result
 
         for stream in (sys.stdout, sys.stderr):
-            self._patches.wrap(stream, "write", write)
+            with suppress(AttributeError):  # a stream of the script's own may take no new attributes
+                self._patches.wrap(stream, "write", write)
 
     def log(self, figures: Mapping[str, Any]) -> None:
         (self._hooks.log if self._hooks else self.guarded(self.runs.log))(figures)
@@ -130,9 +131,7 @@ class Recorder:
         if error:
             text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
             ending.update(error=_described(error), traceback=text[-_LONGEST_TRACEBACK:])
-        if ends_the_command or self.writer.has_begun:
-            self.writer.event("end", **ending)
-        self.writer.close()
+        self.writer.close(ending if ends_the_command or self.writer.has_begun else None)
         self.is_on = False
         self._patches.undo()
         self._imports.stop()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from functools import partial
+from itertools import count
 from typing import Any
 
 from .writer import Writer
@@ -13,6 +15,8 @@ _LONGEST_NAME = 200
 
 
 class Run:
+    """Only the writer's thread writes to it."""
+
     def __init__(self, writer: Writer, number: int) -> None:
         self.step = 0  # the latest that was written
         self._writer = writer
@@ -33,7 +37,7 @@ class Run:
 class Runs:
     def __init__(self, writer: Writer, started: float) -> None:
         self.writer = writer
-        self.count = 0
+        self._numbers = count()
         self._started = started
         self._noticed: set[str] = set()
         self._latest: Run | None = None
@@ -41,9 +45,9 @@ class Runs:
         self._early_logs: list[tuple[float, dict[str, float]]] = []  # each with its time
 
     def new(self, **fields: Any) -> Run:
-        self.writer.event("run", id=self.count, **fields)
-        self.count += 1
-        return Run(self.writer, self.count - 1)
+        number = next(self._numbers)
+        self.writer.event("run", id=number, **fields)
+        return Run(self.writer, number)
 
     def end_step(self, run: Run, at: float) -> None:
         """After the step's own figures, so that a reader knows them before any that the script names alike."""
@@ -68,14 +72,21 @@ class Runs:
                 numbers[str(name)] = float(value)
             except (TypeError, ValueError, RuntimeError):
                 self.notice(f"'{str(name)[:_LONGEST_NAME]}' was logged, and left out: it is not one number")
+        self.writer.later(partial(self._write_log, numbers, time.time()))
+
+    def finish(self) -> None:
+        if self.writer.has_begun:
+            self.writer.later(self._make_run_of_logs)
+
+    def _write_log(self, numbers: dict[str, float], at: float) -> None:
         if self._latest:
             _write_logged(self._latest, numbers)
             return
-        self._early_logs.append((time.time(), numbers))
+        self._early_logs.append((at, numbers))
         if self._of_logs_alone or len(self._early_logs) > _MOST_EARLY_LOGS:
-            self.finish()
+            self._make_run_of_logs()
 
-    def finish(self) -> None:
+    def _make_run_of_logs(self) -> None:
         """Logs that no update followed become a run, with a step for each call."""
         for at, figures in self._take_early_logs():
             run = self._of_logs_alone = self._of_logs_alone or self.new(optimizer="logged figures")

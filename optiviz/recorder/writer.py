@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, TypeVar
 from .format import (
     CONSOLE,
     COUNT,
-    LONGEST_PAYLOAD,
     MOST_BYTES,
     MOST_FIGURES,
     POINT,
@@ -25,8 +24,8 @@ from .format import (
 
 T = TypeVar("T")
 
-_SECONDS_BETWEEN_WRITES = 0.05
-_POINTS_IN_A_FRAME = LONGEST_PAYLOAD // POINT.size
+_SECONDS_BETWEEN_WRITES = 0.12
+_POINTS_IN_A_FRAME = 512  # a frame that is cut short or damaged is lost whole
 _BYTES_IN_A_WRITE = 4096
 _WRITES_IN_A_FRAME = 200  # of the longest, these still fit
 
@@ -48,6 +47,7 @@ class Writer:
         self.identity = int.from_bytes(os.urandom(4), "little")
         self.figure_count = 0
         self._on_fault = on_fault
+        self._tasks: deque[Callable[[], None]] = deque()
         self._events: deque[bytes] = deque()
         self._points: deque[bytes] = deque()
         self._writes: deque[_Write] = deque()
@@ -66,13 +66,18 @@ class Writer:
     def has_begun(self) -> bool:
         return self._thread is not None
 
+    def later(self, task: Callable[[], None]) -> None:
+        """Runs it in order, in the writer's thread. There it overlaps with torch's work, and finds the caches warm."""
+        self._tasks.append(task)
+        if self._thread is None:
+            self.start()
+
     def event(self, event: str, **fields: Any) -> None:
         self._events.append(event_frame(self.identity, event, fields))
 
     def new_figure(self, **fields: Any) -> int:
         if self.figure_count >= MOST_FIGURES:
             raise OverflowError(f"a recording holds at most {MOST_FIGURES:,} figures")
-        self.start()
         self.event("figure", id=self.figure_count, **fields)
         self.figure_count += 1
         return self.figure_count - 1
@@ -88,11 +93,14 @@ class Writer:
         for first in range(0, len(text), _BYTES_IN_A_WRITE):
             self._writes.append(_Write(now, text[first : first + _BYTES_IN_A_WRITE]))
 
-    def close(self) -> None:
-        """Writes what is left."""
+    def close(self, ending: dict[str, Any] | None) -> None:
+        """Writes what is left, and then any ending."""
         self._is_closed.set()
         if self._thread and self._thread.is_alive():
             self._thread.join()
+        self._try(self._flush)
+        if ending is not None:
+            self.event("end", **ending)
         self._try(self._flush)
         if self._file is not None:
             os.close(self._file)
@@ -112,7 +120,8 @@ class Writer:
         try:
             action()
         except Exception as error:
-            self._is_broken = True
+            self._is_broken = isinstance(error, OSError)  # after any other, it can still say what happened
+            self._tasks.clear()
             self._on_fault(error)
 
     def _opened(self) -> int:
@@ -124,9 +133,10 @@ class Writer:
         os.utime(self._opened() if os.utime in os.supports_fd else self.path)
 
     def _flush(self) -> None:
-        point_count = len(self._points)  # first, so that each of these has its figure among the events
+        for _ in range(len(self._tasks)):
+            self._tasks.popleft()()
         frames = [self._events.popleft() for _ in range(len(self._events))]
-        for points in _taken(self._points, point_count, _POINTS_IN_A_FRAME):
+        for points in _taken(self._points, len(self._points), _POINTS_IN_A_FRAME):
             frames.append(frame(self.identity, POINTS, b"".join(points)))
         for writes in _taken(self._writes, len(self._writes), _WRITES_IN_A_FRAME):
             parts = [COUNT.pack(len(writes))]
@@ -140,6 +150,6 @@ class Writer:
         """In one call, so that other processes' frames never land inside these."""
         file = self._opened()
         if os.fstat(file).st_size + len(data) > MOST_BYTES:
-            raise OverflowError(f"a recording holds at most {MOST_BYTES:,} bytes")
+            raise OSError(f"a recording holds at most {MOST_BYTES:,} bytes")
         if os.write(file, data) < len(data):
             raise OSError(f"there is no more room for {self.path}")

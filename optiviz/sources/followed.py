@@ -13,7 +13,7 @@ from optiviz.record.source import Activity, Capability, Presentation, RunRecord,
 from optiviz.sources.feed import Feed, LoggedRun
 from optiviz.text import exact
 
-_SECONDS_BETWEEN_LOOKS = 0.08
+_SECONDS_BETWEEN_LOOKS = 0.05
 _LOOKS_THAT_MEAN_A_BACKLOG = 2  # in a row, each of which ran out of time
 _PANELS_FOR_A_RECORDING = ("loss", "layers", "gradient", "console", "rate", "norms")
 _PANEL_FOR_A_FIGURE = {

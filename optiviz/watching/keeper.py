@@ -43,6 +43,5 @@ def keep(words: list[str]) -> None:
     writer = Writer(os.environ[format.PATH_VARIABLE], on_fault=lambda _: None)
     writer.start()
     status = _run(words, writer)
-    writer.event("end", ends_the_command=True, status=status)
-    writer.close()
+    writer.close({"ends_the_command": True, "status": status})
     sys.exit(status if status >= 0 else _SIGNALLED - status)

@@ -22,7 +22,7 @@ def cnn():
     layers = []
     for inputs, outputs in ((3, 16), (16, 32), (32, 64)):
         layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.BatchNorm2d(outputs), nn.ReLU(), nn.MaxPool2d(2)]
-    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(1024, 10)), torch.randn(24, 3, 32, 32)
+    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(1024, 10)), torch.randn(30, 3, 32, 32)
 
 
 def transformer():

@@ -1,5 +1,6 @@
 """What recording costs a script, and how quickly a recording is shown."""
 
+import os
 import re
 import statistics
 import subprocess
@@ -21,7 +22,9 @@ from tests.terminal import Terminal
 LOOP = str(Path(__file__).with_name("watched_loop.py"))
 # For each model: the steps in a turn, the turns, and the target.
 MODELS = {"mlp": (100, 60, "1.15×"), "cnn": (10, 100, "1.02×"), "transformer": (3, 100, "1.02×")}
-# Two processes that run the same loop differ by a percent or two, for as long as they live.
+# With glibc's own limits, two processes on the same loop differ by up to a tenth, by how much memory each gives back.
+# With these they still differ by a percent, for as long as they live.
+STEADY_MEMORY = dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], "1000000000")
 FRESH_PROCESSES = 5
 STAMPING = """
 import time, torch
@@ -38,7 +41,8 @@ for step in range(1, 41):
 
 def take_turns(commands, steps, turns):
     """For each command, its seconds in all. They take turns, so that the machine's moods fall on all alike."""
-    processes = [subprocess.Popen(c, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for c in commands]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    processes = [subprocess.Popen(command, env=os.environ | STEADY_MEMORY, **pipes) for command in commands]
 
     def turn(process, count):
         print(count, file=process.stdin, flush=True)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 
 _SHARE = 0.012  # of the script's own time, for both
-_LEAST_SECONDS = 60e-6  # for each update, however quick
+_FIXED_SECONDS = 80e-6  # of that, which the loss and the rates take
+_LEAST_SECONDS = 40e-6  # for each update, however quick
 _MOST_FOR_GRADIENTS = 0.75  # of that; samples get the rest
 _SHARE_FOR_BURSTS = 0.3  # of what samples get, while a burst is owed for
 _FIRST_GRADIENTS = 100  # are measured whatever they cost
 _FIRST_SAMPLES = 10
-_SAVED_SECONDS = 0.02  # to begin with, and at most: a long pause does not buy a slow stretch
+_SAVED_SECONDS = 0.02  # to begin with, and at most
 _STEPS_FOR_EACH_GAP = 200  # samples lie step / 200 apart at least, so that a million steps have about 2,000
 _BURST = 4  # samples in a row, from an unusual update on
 _MOST_BURSTS_OWED = 2
@@ -47,6 +48,7 @@ class _Usual:
 class Budget:
     def __init__(self) -> None:
         self._seconds = _SAVED_SECONDS  # that samples may still take
+        self._update_seconds = 0.0
         self._owed_seconds = 0.0  # for bursts
         self._allowance = _LEAST_SECONDS  # of the last update
         self._spent_on_gradient = 0.0  # since then
@@ -60,7 +62,9 @@ class Budget:
         self._gradient = _Usual()
 
     def earn(self, update_seconds: float) -> None:
-        self._allowance = max(_SHARE * update_seconds, _LEAST_SECONDS)
+        usual_seconds = min(update_seconds, self._update_seconds)  # a pause, as for validation, earns nothing
+        self._update_seconds = update_seconds
+        self._allowance = max(_SHARE * usual_seconds - _FIXED_SECONDS, _LEAST_SECONDS)
         earned = self._allowance - self._spent_on_gradient
         self._spent_on_gradient = 0.0
         repaid = min(self._owed_seconds, _SHARE_FOR_BURSTS * max(0.0, earned))
@@ -74,7 +78,7 @@ class Budget:
         """Goes by the least cost lately, since a busy machine makes some measurements look dear."""
         self._gradient_seconds = min(seconds, self._gradient_seconds / _MEMORY)
         if step >= _FIRST_GRADIENTS:
-            self._spent_on_gradient = self._gradient_seconds
+            self._spent_on_gradient = min(seconds, 2 * self._gradient_seconds)
             self._next_gradient = step + math.ceil(self._gradient_seconds / (_MOST_FOR_GRADIENTS * self._allowance))
 
     def wants_sample(self, step: int) -> bool:

@@ -5,9 +5,14 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
+from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import torch
+
+_LOCAL_PART = "_local_tensor"
+is_on_host = attrgetter("is_cpu")
 
 
 class _Task(NamedTuple):
@@ -17,13 +22,7 @@ class _Task(NamedTuple):
 
 def local(tensor: torch.Tensor) -> torch.Tensor:
     """Of a sharded tensor, this rank's part. Touching the whole would start a collective that no other rank joins."""
-    if type(tensor) is torch.Tensor:
-        return tensor
-    return getattr(tensor, "_local_tensor", tensor)
-
-
-def is_on_host(tensor: torch.Tensor) -> bool:
-    return tensor.is_cpu
+    return getattr(tensor, _LOCAL_PART, tensor)
 
 
 def event_after_queued_work(device: torch.device) -> Any:
@@ -44,7 +43,7 @@ class Fetcher:
         away: dict[torch.device, dict[int, torch.Tensor]] = {}
         for scalar in scalars:
             if isinstance(scalar, torch.Tensor):
-                scalar = local(scalar)
+                scalar = getattr(scalar, _LOCAL_PART, scalar)
                 if is_on_host(scalar):
                     scalar = scalar.item()
                 else:
@@ -66,13 +65,13 @@ class Fetcher:
 
         self._tasks.append(_Task(event_after_queued_work(device), fill_in))
 
-    def then(self, action: Callable[[], None]) -> None:
+    def then(self, action: Callable[..., None], *args: Any) -> None:
         """Once everything fetched so far has arrived, which on the CPU is now."""
         if self._tasks:
-            self._tasks.append(_Task(None, action))
+            self._tasks.append(_Task(None, partial(action, *args)))
             self.collect()
         else:
-            action()
+            action(*args)
 
     def collect(self, waits: bool = False) -> None:
         while self._tasks:

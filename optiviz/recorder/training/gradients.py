@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Sequence
 
 import torch
 
 from .fetcher import Fetcher
-from .norms import norms
+from .norms import fetch_norms
 
 _CLIP_EPSILON = 1e-6  # as in clip_grad_norm_
 
@@ -54,7 +55,8 @@ class NormClip(Clip):
         return min(1.0, limit / (norm + _CLIP_EPSILON))
 
     def before(self, key: int, after: float) -> float | None:
-        return after / self._factor if self._factor else None
+        """A norm that is not finite spreads to every gradient, and leaves no trace of what each was."""
+        return after / self._factor if self._factor and math.isfinite(self.norm) else None
 
     def has_cut(self, after: dict[int, float]) -> bool:
         return self._factor < 1
@@ -67,7 +69,7 @@ class ValueClip(Clip):
         gradients = with_gradients(parameters)
         self.keys = set(gradients)
         self._places = {key: place for place, key in enumerate(gradients)}
-        self._norms = fetcher.fetch(norms(list(gradients.values())))
+        self._norms = fetch_norms(fetcher, list(gradients.values()))
 
     def before(self, key: int, after: float) -> float | None:
         return self._norms[self._places[key]]
@@ -81,9 +83,10 @@ class Gradient:
 
     def __init__(self, parameters: Sequence[torch.Tensor], clips: Sequence[Clip], scale: list[float]) -> None:
         """`clips` are in the order of the calls. `scale` holds a scaler's factor, if that is still in the gradients."""
-        self._gradients = with_gradients(parameters)
+        self._parameters = parameters
+        self._gradients = with_gradients(parameters) if clips else {}
         self._keys = list(self._gradients)
-        self.clips = [clip for clip in clips if not clip.keys.isdisjoint(self._keys)]
+        self.clips = [clip for clip in clips if not clip.keys.isdisjoint(self._keys)] if clips else ()
         self._scale = scale
         self._norms: list[float] | None = None
         self._whole_clip: NormClip | None = None
@@ -99,11 +102,17 @@ class Gradient:
             self._whole_clip = clip
         return self._whole_clip is not None
 
-    def measure(self, fetcher: Fetcher) -> None:
-        self._norms = fetcher.fetch(norms(list(self._gradients.values())))
+    def measure(self, fetcher: Fetcher) -> float:
+        """Returns the seconds that it took."""
+        started = time.perf_counter()
+        gradients = self._gradients or with_gradients(self._parameters)
+        self._keys = list(gradients)
+        self._norms = fetch_norms(fetcher, list(gradients.values()))
+        return time.perf_counter() - started
 
     def let_go(self) -> None:
         """Of the tensors, whose memory the script is about to free."""
+        self._parameters = ()
         self._gradients = {}
 
     def by_parameter(self) -> dict[int, float]:
@@ -125,7 +134,10 @@ class Gradient:
         if not (self.clips or self._scale):
             return math.hypot(*self._norms)
         known = self.by_parameter()
-        return math.hypot(*known.values()) if len(known) == len(self._keys) else None
+        if len(known) == len(self._keys):
+            return math.hypot(*known.values())
+        seen = (clip.norm for clip in self.clips if isinstance(clip, NormClip))
+        return next((norm for norm in seen if not math.isfinite(norm)), None)
 
     def was_clipped(self, later_clips: Sequence[Clip]) -> bool:
         after = dict(zip(self._keys, self._norms or ()))

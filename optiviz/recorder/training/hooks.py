@@ -34,8 +34,9 @@ def _is_being_compiled() -> bool:
 
 class Hooks:
     def __init__(self, runs: Runs, patches: Patches, guarded: Callable[[Function], Function]) -> None:
-        # Only a notebook can have made optimizers by now, and the first of them imports the compiler.
-        self._loop = Loop(runs, live(Optimizer) if "torch._dynamo" in sys.modules else ())
+        self._began_late = "torch._dynamo" in sys.modules  # as in a notebook; the first optimizer imports that
+        self._loop = Loop(runs, live(Optimizer) if self._began_late else ())
+        self._patches = patches
         self._tell = guarded(self._call_loop)
         self._is_in_backward = False
         self._is_in_clip = False
@@ -56,8 +57,17 @@ class Hooks:
     def begin_afresh(self, runs: Runs) -> None:
         self._loop = Loop(runs, self._loop.optimizers)
 
-    def hide_from_compiler(self, dynamo: ModuleType) -> None:
-        self._tell = dynamo.disable(self._tell)
+    def mind_the_compiler(self, dynamo: ModuleType) -> None:
+        """Hiding from it takes time at every call, so that waits until something is compiled."""
+        hidden = dynamo.disable(self._tell)
+
+        def optimize(original: Function, *args: Any, **kwargs: Any) -> Any:
+            self._tell = hidden
+            return original(*args, **kwargs)
+
+        self._patches.wrap(dynamo, "optimize", optimize)
+        if self._began_late:
+            self._tell = hidden
 
     def _call_loop(self, method: str, *args: Any) -> Any:
         if self._compiled_clip:

@@ -17,7 +17,7 @@ from ..runs import Runs
 from .by_hand import ByHand
 from .fetcher import Fetcher
 from .gradients import Clip, NormClip, ValueClip
-from .losses import Loss, fetch_loss
+from .losses import Loss
 from .settings import parameters_of
 from .state import rule_of
 from .update import Optimization, Update
@@ -62,8 +62,8 @@ class Loop:
         self._updated_at = time.time()
         self._losses: list[Loss] = []
         self._losses_used_by: list[Optimization] = []
-        self._left_gradients = False  # of the last pass, as is the next
-        self._had_no_optimizer = False
+        self._passes_leave_gradients = False  # where optimizers see them, which is not so with master weights
+        self._had_no_optimizer = False  # at the last pass
         self._clips: list[Clip] = []
         self._scale: torch.Tensor | None = None
         self._scale_is_spent = False  # by a step, so that a later loss has it only if it is scaled again
@@ -91,28 +91,26 @@ class Loop:
                         return True
         return False
 
-    def _is_evaluating_again(self) -> bool:
-        """As a line search does. The update's loss is its first."""
-        return self._update is not None and self._update.has_gradient and _steps_on_the_stack() > 0
-
     def before_backward(self) -> None:
         if self._by_hand:
             self._by_hand.close_pass(self._clips)
             self._clips = []
         are_spent = self._losses_used_by or self._had_no_optimizer or len(self._losses) > _MOST_PASSES_IN_AN_UPDATE
-        if are_spent or (self._left_gradients and not self._has_gradients()):
+        if are_spent or (self._passes_leave_gradients and not self._has_gradients()):  # after a zero_grad
             self._losses = []
             self._losses_used_by = []
             self._clips = []
 
     def after_backward(self, roots: Any, weights: Any) -> None:
-        if self._is_evaluating_again() or not self._is_followed():
+        # As in a line search. The update's loss is its first.
+        is_evaluating_again = self._update and self._update.has_gradient and _steps_on_the_stack()
+        if is_evaluating_again or not self._is_followed():
             return
         if self._scale_is_spent:
             self._scale = None
-        loss = fetch_loss(self._fetcher, roots, weights, self._scale)
+        loss = Loss(self._fetcher, roots, weights, self._scale)
         self._losses.append(loss)
-        self._left_gradients = self._has_gradients()
+        self._passes_leave_gradients = self._passes_leave_gradients or self._has_gradients()
         if self._by_hand:
             self._had_no_optimizer = not self.optimizers
             self._by_hand.take_pass(loss, roots, has_optimizer=bool(self.optimizers))
@@ -151,10 +149,11 @@ class Loop:
         self._depth = 0
         if not self._is_followed():
             return False
-        if optimizer not in self._optimizations:
+        try:
+            optimization = self._optimizations[optimizer]
+        except KeyError:
             self.optimizers.add(optimizer)
-            self._optimizations[optimizer] = self._optimization_for(optimizer)
-        optimization = self._optimizations[optimizer]
+            optimization = self._optimizations[optimizer] = self._optimization_for(optimizer)
         if optimization is None:
             return False
         self._by_hand = None
@@ -190,7 +189,8 @@ class Loop:
         update = self._update
         if update is None:
             return
-        self.take_gradient(optimizer)
+        if not update.has_gradient:  # its closure was never called
+            self.take_gradient(optimizer)
         self._update = None
         self._step_count += 1
         self._scale_is_spent = True

@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 
 from .fetcher import Fetcher
 
 
-class Loss(NamedTuple):
-    """Of one backward pass."""
+class Loss:
+    """Of one backward pass. Read it once the fetcher has delivered."""
 
-    terms: list[float]
-    scale: list[float]  # a scaler's factor, if there was one
-
-    @property
-    def value(self) -> float:
-        return sum(self.terms) / self.scale[0] if self.scale else sum(self.terms)
+    def __init__(self, fetcher: Fetcher, roots: Any, weights: Any, scale: torch.Tensor | None) -> None:
+        self.terms = fetcher.fetch(as_sequence(roots) if weights is None else _weighted(roots, weights))
+        self.scale = [] if scale is None else fetcher.fetch([scale])  # a scaler's factor, if there was one
 
 
 def total(losses: Sequence[Loss]) -> float | None:
-    return sum(loss.value for loss in losses) if losses else None
+    value = 0.0
+    for loss in losses:
+        value += sum(loss.terms) / loss.scale[0] if loss.scale else sum(loss.terms)
+    return value if losses else None
 
 
 def as_sequence(tensors: Any) -> Sequence[Any]:
     return tensors if isinstance(tensors, (list, tuple)) else [tensors]
 
 
-def _term(root: torch.Tensor, weight: torch.Tensor | None) -> torch.Tensor:
+def _weighted(roots: Any, weights: Any) -> Iterator[torch.Tensor]:
     """`root.backward(weight)` differentiates the sum of their product."""
-    return root if weight is None else (root.detach() * weight.detach().to(root.device)).sum().real
-
-
-def fetch_loss(fetcher: Fetcher, roots: Any, weights: Any, scale: torch.Tensor | None) -> Loss:
-    roots = as_sequence(roots)
-    weights = [None] * len(roots) if weights is None else as_sequence(weights)
-    terms = [_term(root, weight) for root, weight in zip(roots, weights) if isinstance(root, torch.Tensor)]
-    return Loss(fetcher.fetch(terms), [] if scale is None else fetcher.fetch([scale]))
+    for root, weight in zip(as_sequence(roots), as_sequence(weights)):
+        if isinstance(root, torch.Tensor):
+            yield root if weight is None else (root.detach() * weight.detach().to(root.device)).sum().real

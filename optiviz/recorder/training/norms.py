@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import torch
 
-from .fetcher import local
+from .fetcher import Fetcher, local
 
 _WIDE_ENOUGH = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 _MOST_IN_ONE_SUM = 1 << 20  # on the CPU, torch's float32 norm of 40 million numbers is off by 0.3%
@@ -23,8 +21,8 @@ def _is_plain(tensor: torch.Tensor) -> bool:
     return tensor.dtype in _WIDE_ENOUGH and (tensor.numel() <= _MOST_IN_ONE_SUM or not tensor.is_cpu)
 
 
-def _norm(tensor: torch.Tensor, order: int) -> torch.Tensor:
-    tensor = local(tensor)
+def norm(tensor: torch.Tensor, order: int = 2) -> torch.Tensor:
+    tensor = local(tensor.detach())
     if tensor.is_sparse:
         tensor = tensor.coalesce().values()  # a copy, in which repeated rows are added up
     if tensor.dim() < 2 or tensor.numel() <= _MOST_IN_ONE_SUM:
@@ -33,7 +31,7 @@ def _norm(tensor: torch.Tensor, order: int) -> torch.Tensor:
     return torch.linalg.vector_norm(rows, order)
 
 
-def norms(tensors: list[torch.Tensor], order: int = 2) -> Sequence[torch.Tensor]:
+def fetch_norms(fetcher: Fetcher, tensors: list[torch.Tensor], order: int = 2) -> list[float]:
     if tensors and all(map(_is_plain, tensors)):
-        return torch._foreach_norm(tensors, order)
-    return [_norm(tensor.detach(), order) for tensor in tensors]
+        return fetcher.fetch(torch._foreach_norm(tensors, order))
+    return fetcher.fetch(norm(tensor, order) for tensor in tensors)

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from .fetcher import Fetcher, is_on_host, local
-from .norms import norms
+from .norms import fetch_norms
 from .settings import Groups, parameters_of
 from .state import GroupState
 
@@ -66,9 +66,9 @@ class Sample:
         away = sum(each.numel() for each in weights.values() if not is_on_host(each))
         self.unseen_seconds = _DEVICE_SECONDS_FOR_A_WEIGHT * away
         self._keys = list(weights)
-        self._weight_norms = fetcher.fetch(norms(list(weights.values())))
+        self._weight_norms = fetch_norms(fetcher, list(weights.values()))
         self._copied_keys = list(copies)
-        self._update_norms = fetcher.fetch(norms([copy.sub_(weights[key]) for key, copy in copies.items()]))
+        self._update_norms = fetch_norms(fetcher, [copy.sub_(weights[key]) for key, copy in copies.items()])
         copies.clear()
         self._states = []
         for group in groups if rule else ():

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from .fetcher import Fetcher, local
-from .norms import norms, wide_type
+from .norms import fetch_norms, norm, wide_type
 
 _SECOND_MOMENTS = {
     **dict.fromkeys(["Adam", "AdamW", "NAdam", "SparseAdam"], "exp_avg_sq"),
@@ -42,8 +42,7 @@ def _momentum_gain(group: Mapping[str, Any]) -> float:
 
 def _divided_by_root(weights: torch.Tensor, moment: torch.Tensor, correction: Any, epsilon: float) -> torch.Tensor:
     divisors = (moment.to(wide_type(moment)) / correction).sqrt_().add_(epsilon)
-    (length,) = norms([divisors.reciprocal_().mul_(weights)])
-    return length
+    return norm(divisors.reciprocal_().mul_(weights))
 
 
 class GroupState:
@@ -73,7 +72,7 @@ class GroupState:
         steps = [state.get("step", math.inf) for _, state in held]
         self._places = {id(parameter): place for place, (parameter, _) in enumerate(held)}
         self._sizes = [moment.numel() for moment in moments]
-        self._sums = fetcher.fetch(norms(moments, order=1))
+        self._sums = fetch_norms(fetcher, moments, order=1)
         self._steps = fetcher.fetch(steps)
         self._divided_weights: list[float] = []
         if not self._is_decoupled and decay:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -17,6 +18,8 @@ from .losses import Loss, total
 from .names import Naming, name_parameters
 from .sample import Copier, Sample, is_measurable
 from .settings import Groups, describe_groups, parameters_of
+
+_WITH_ITS_WRITING = 1.4  # times the cost of taking a sample
 
 
 class Optimization:
@@ -60,21 +63,16 @@ class Update:
         self._rates = optimization.fetcher.fetch([group.get("lr") for group in groups])
         self._losses: Sequence[Loss] = ()
         self._gradient: Gradient | None = None
-        self._loss: float | None = None
-        self._gradient_norm: float | None = None
+        self.has_gradient = False
         self._copies: dict[int, torch.Tensor] = {}
         self._sample_seconds = 0.0
         self._is_sampled = False
         self.skips: list[float] = []  # anything but 0 in it means that a scaler skipped the update
         self.later_clips: Sequence[Clip] = ()  # that came after the gradient was taken
 
-    @property
-    def has_gradient(self) -> bool:
-        return self._gradient is not None
-
     def copy_weights_if_due(self) -> None:
         optimization = self.optimization
-        if not optimization.budget.wants_sample(self._step):
+        if not (self._is_sampled or optimization.budget.wants_sample(self._step)):
             return
         started = time.perf_counter()
         self._is_sampled = True
@@ -85,28 +83,22 @@ class Update:
         """`scale` holds a scaler's factor, if that is still in the gradients."""
         budget = self.optimization.budget
         fetcher = self.optimization.fetcher
+        self.has_gradient = True
         self._losses = losses
-        started = time.perf_counter()
         gradient = self._gradient = Gradient(self._parameters, clips, scale)
         if gradient.clips:
             if any(loss.scale for loss in losses) or not gradient.trust_the_clip():  # it may have seen scaled ones
                 gradient.measure(fetcher)
         elif self._parameters and budget.wants_gradient(self._step):
-            gradient.measure(fetcher)
-            budget.pay_for_gradient(self._step, time.perf_counter() - started)
-        fetcher.then(self._judge)
+            budget.pay_for_gradient(self._step, gradient.measure(fetcher))
+        fetcher.then(self._judge, gradient)
         self._is_sampled = self._is_sampled or budget.wants_sample(self._step)
         if self._is_sampled and not gradient.is_measured:
-            started = time.perf_counter()
-            gradient.measure(fetcher)
-            self._sample_seconds += time.perf_counter() - started
+            self._sample_seconds += gradient.measure(fetcher)
         gradient.let_go()
 
-    def _judge(self) -> None:
-        assert self._gradient is not None
-        self._loss = total(self._losses)
-        self._gradient_norm = self._gradient.norm()
-        self.optimization.budget.notice(self.optimization.steps + 1, self._loss, self._gradient_norm)
+    def _judge(self, gradient: Gradient) -> None:
+        self.optimization.budget.notice(self.optimization.steps + 1, total(self._losses), gradient.norm())
 
     def finish(self, states: Mapping[torch.Tensor, Any], at: float) -> None:
         optimization = self.optimization
@@ -120,21 +112,24 @@ class Update:
         names = optimization.naming.names
         self._groups = []  # on a device, this outlives the step
         self._parameters = []
-        optimization.fetcher.then(lambda: self._write(run, sample, names, at))
+        write = partial(self._write, run, sample, names, at)
+        optimization.fetcher.then(optimization.runs.writer.later, write)
         if sample:
             seconds = self._sample_seconds + sample.unseen_seconds + time.perf_counter() - started
+            seconds *= _WITH_ITS_WRITING
             optimization.budget.pay_for_sample(self._step, seconds)
 
     def _write(self, run: Run, sample: Sample | None, names: dict[int, str], at: float) -> None:
         gradient = self._gradient
         assert gradient is not None
         run.step = self._step
-        if self._loss is not None:
-            run.write("loss", self._loss)
+        loss = total(self._losses)
+        if loss is not None:
+            run.write("loss", loss)
         for index, rate in enumerate(self._rates):
             if rate is not None:
                 run.write(f"rate_{index}" if index else "rate", rate)
-        gradient_norm = gradient.norm() if self._gradient_norm is None else self._gradient_norm
+        gradient_norm = gradient.norm()
         if gradient_norm is not None:
             run.write("gradient_norm", gradient_norm)
         if any(self.skips):

@@ -37,7 +37,7 @@ def session_badges(session: Session) -> list[str]:
         finished = session.reports.seeds_in
         badges.append(f"median of {seeds} seeds" if finished == seeds else f"{finished} of {seeds} seeds in")
     if session.is_live and not session.is_following:
-        badges.append("still running; end: live")
+        badges.append("growing: end follows it")
     if session.view.follows:
         badges.append("following")
     if session.view.stops_at_events:

@@ -14,6 +14,7 @@ from optiviz.record.layer_table import Measure
 from optiviz.record.source import Capability
 from optiviz.text import duration, layer_value, number
 from optiviz.tui.panels.inspector import InspectorPanel, Line
+from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows
 from optiviz.tui.panels.panel import Panel
 
 _HEADINGS = {
@@ -27,6 +28,8 @@ _HEADINGS = {
 _COLUMN_WIDTH = 9
 _LEAST_LABEL_WIDTH = 12
 _LEAST_LAYER_ROWS = 6
+_LEAST_ROWS_WITH_LAYERS = 16
+_MOST_ROWS = 24
 _DIGITS = 7  # of float32
 _MOST_FIGURES = 200
 _GAP = "   "
@@ -68,6 +71,9 @@ class LoggedStepPanel(Panel):
     needs = (Capability.LOGGED,)
     scrolls = 1
 
+    def rows(self, width: int) -> Rows:
+        return Rows(_LEAST_ROWS_WITH_LAYERS, _MOST_ROWS) if self.session.source.layer_count else AS_MANY_AS_THERE_ARE
+
     def _layer_lines(self, step: int, width: int, room: int) -> list[Line]:
         session = self.session
         tables = session.layer_tables(session.focus)
@@ -93,6 +99,7 @@ class LoggedStepPanel(Panel):
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
         session = self.session
+        view = session.view.layers
         history = session.focused
         step = history.shown_at(session.cursor)
         width = size.width - _FRAME
@@ -102,7 +109,7 @@ class LoggedStepPanel(Panel):
         lines.insert(0, Line(_heading(history, step), self.palette.accent))
         room = size.height - _FRAME - len(lines)
         sample = history.series(Measure.WEIGHT.value).step_at(step)
-        inputs = history.identity, sample, sample == step, width, room, repr(session.view.layers), session.version
+        inputs = history.identity, sample, sample == step, width, room, view.filter, view.opened[-1:], session.version
         lines += self.cache.get("layers", inputs, lambda: self._layer_lines(step, width, room))
         cells, inside = boxed(*size, self.name_of(session.focus), self.palette, "inspector")
         self.lines_out_of_sight = max(0, len(lines) - inside.height)
