@@ -171,7 +171,7 @@ async def picture_of_a_recording() -> None:
         source = open_logged([Path(folder, "train.optiviz")])
         source.title = "train.py"
         source.may_grow = False
-        await take_picture(follow(source), (140, 42), [], "watching.png")
+        await take_picture(follow(source), (140, 48), [], "watching.png")
 
 
 if __name__ == "__main__":

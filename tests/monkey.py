@@ -11,10 +11,13 @@ from textual import events
 from textual.geometry import Size
 
 import optiviz
+from optiviz.sources.opening import open_logged
 from optiviz.tui.actions import ACTIONS
+from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Dialog, Prompt
 from tests.pilot import app_for, key_event
-from tests.support import network
+from tests.recordings import awkward_recording
+from tests.support import ROOT, network, write
 
 KEYS = [key for action in ACTIONS for key in action.keys]
 SIZES = [(80, 24), (160, 48), (200, 55), (120, 36), (40, 12), (64, 17), (13, 5), (3, 3), (1, 1), (250, 9), (20, 70)]
@@ -23,7 +26,7 @@ TEXTS = [
     "sgd lr=9 schedule=one_cycle @4 l2=1", "rprop name=[/]学 patience=2", "log(x) + sqrt(y)", "1/x", "x", "exp(x^2y^2)",
     "0x + 0y", "-1e300x^2", "where(x > 0, 1, sqrt(-1))", "ackley", "double-well", "steps=3 start=(0,0)", "steps=20000",
     "hidden=(3,3,3) epochs=2 batch_size=1", "hidden=() activation=gelu", "lr=0.01:1:7:log", "l2=1:1:1", "lr=2:1:3",
-    "out.svg", "out.csv", "out.py", "out.toml", "momentum", "schedule=step", "schedule.every=2",
+    "out.svg", "out.csv", "out.py", "out.toml", "momentum", "schedule=step", "schedule.every=2", "-bias", "h.1",
 ]  # fmt: skip
 STARTS = [
     lambda: optiviz.build("learning-rate"),
@@ -34,6 +37,8 @@ STARTS = [
     lambda: optiviz.build(surface="six-hump-camel", runs=["sgd lr=3", "adam lr=0.1 noise=0.1"], steps=200),
     lambda: optiviz.build("edge-of-stability", epochs=30),
     lambda: optiviz.build(data="iris", epochs=4),
+    lambda: open_logged([awkward_recording(), str(ROOT / "tests" / "format-1.optiviz")]),
+    lambda: open_logged([write("log.csv", "step,x,y,lr\n0,1,,nan\n5,,2,0\n5,3,4,-1\n900000000000,inf,,1\n")]),
 ]
 
 
@@ -53,8 +58,9 @@ def act(app, rng):
         screen.input.value = rng.choice(TEXTS)
     else:
         # No slash is typed into a dialog, so every file that is written stays in the scratch folder.
+        is_player = isinstance(screen, Player)
         in_dialog = ["enter"] * 4 + ["escape"] * 2 + ["down"] * 4 + ["up", "ctrl+s", "e", "[", "backspace", "pageup"]
-        key = rng.choice(in_dialog if isinstance(screen, Dialog) else [key for key in KEYS if key != "/"])
+        key = rng.choice(in_dialog if isinstance(screen, Dialog) else [key for key in KEYS if key != "/" or is_player])
         app.post_message(key_event(key))
 
 

@@ -51,3 +51,20 @@ def write_recording(name, runs, words=("train.py",), settings=None, console=(), 
         frames.append(event("end", ends_the_command=True))
     Path(name).write_bytes(b"".join(frames))
     return name
+
+
+def awkward_recording():
+    """With values that are not finite, odd names, and layers that are sampled at different steps."""
+    rng = np.random.default_rng(0)
+
+    def some(count):
+        steps = np.sort(rng.choice(np.arange(1, 500), count, replace=False))
+        return steps, rng.choice([0, 1e-300, -1, 0.5, 2, 1e300, np.inf, np.nan], count)
+
+    names = ["loss", "rate", "rate_1", "gradient_norm", "weight_norm", "clipped", "skipped", "time"]
+    figures = {name: some(200) for name in names} | {(name, None): some(9) for name in ("val_acc", "[b]学", "", "x")}
+    for layer in ["a", "a.b", "a..c", ".", "学" * 90, *(f"h.{i}.{part}" for i in range(30) for part in ("w", "bias"))]:
+        for name in ("weight_norm", "gradient_norm", "update_norm", "effective_rate")[: rng.integers(1, 5)]:
+            figures[name, layer] = some(20)
+    console = [(1, "\x1b[31mred\x1b[0m\t学\x00\n" * 40), (np.nan, "wide " * 2000), (0.5, "\r10%\n\x1b[A\x1b[A")]
+    return write_recording("awkward.optiviz", {"[/]": figures, "one step": {"loss": some(1)}}, console=console)

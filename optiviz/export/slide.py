@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import BoundaryNorm, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, NullFormatter, NullLocator
 
 from optiviz.analysis.seeds import breakages, breakages_text
 from optiviz.analysis.verdicts.wording import timed_headline
@@ -47,6 +47,7 @@ _MARKERS = "os^Dv*P"
 _POINTS = 4000
 _SAMPLES = 240  # of a surface, along each variable
 _FURTHEST = 1e100  # matplotlib overflows on points that lie further out
+_WIDEST_WITH_MINOR_TICKS = 1e30  # as a ratio; matplotlib overflows in placing them on the widest axes
 _LEGEND_WIDTH = 1450  # in characters times points of font size
 _LEGEND_SAMPLE_WIDTH = 6  # in characters
 _MOST_RUNS_IN_A_LARGE_FONT = 10
@@ -79,6 +80,8 @@ def _set_vertical(axes: Axes, scale: Scale, label: str) -> None:
     ticks = scale.ticks(7)
     axes.set_yticks([scale.value(share) for share, _ in ticks], [text for _, text in ticks])
     axes.yaxis.set_minor_formatter(NullFormatter())
+    if scale.is_log and scale.high > _WIDEST_WITH_MINOR_TICKS * scale.low:
+        axes.yaxis.set_minor_locator(NullLocator())
 
 
 def _on_the_page(positions: Array, losses: Array) -> tuple[Array, Array]:

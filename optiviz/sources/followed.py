@@ -15,7 +15,7 @@ from optiviz.text import exact
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 _LOOKS_THAT_MEAN_A_BACKLOG = 2  # in a row, each of which ran out of time
-_PANELS_FOR_A_RECORDING = ("loss", "layers", "gradient", "console", "rate", "norms")
+_PANELS_FOR_A_RECORDING = ("loss", "layers", "gradient", "norms", "rate", "console")
 _PANEL_FOR_A_FIGURE = {
     "loss": "loss",
     "val_loss": "loss",

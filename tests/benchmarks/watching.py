@@ -79,8 +79,8 @@ def recorder():
     yield "a command that does nothing", spell(recorded), f"unrecorded: {spell(timed(*bare))}"
 
 
-def long_recording(steps, tensors=300):
-    """As the recorder would write it at 10 ms a step: five steps to a frame, and layers at the densest it allows."""
+def long_recording(steps, tensors=300, steps_in_a_frame=12):
+    """As the recorder writes it, by default at 10 ms a step, with layers at the densest that it allows."""
     rng = np.random.default_rng(0)
     every = np.arange(1, steps + 1)
     sampled = [1]
@@ -98,7 +98,7 @@ def long_recording(steps, tensors=300):
         layer = f"blocks.{index // 12}.part{index % 12 // 2}.{('weight', 'bias')[index % 2]}"
         for name in ("weight_norm", "gradient_norm", "update_norm", "effective_rate", "decay_pull"):
             figures[name, layer] = sampled, rng.lognormal(index % 5, 0.2, len(sampled))
-    return write_recording(f"long-{steps}{format.ENDING}", {"AdamW": figures}, steps_in_a_frame=5)
+    return write_recording(f"long-{steps}{format.ENDING}", {"AdamW": figures}, steps_in_a_frame=steps_in_a_frame)
 
 
 def time_to_show(path, steps):
@@ -151,6 +151,9 @@ def recordings():
         for ending in ("png", "csv"):
             yield f"optiviz export of {what} as .{ending}", spell(timed(*COMMAND, "export", path, f"out.{ending}"))
         yield f"optiviz.read of {what}", spell(seconds(lambda path=path: optiviz.read(path)))
+    path = long_recording(steps, steps_in_a_frame=1)
+    shown = statistics.median(time_to_show(path, steps) for _ in range(3))
+    yield f"opening {what}, each so slow that it has a frame to itself", spell(shown), lesson, "1 s"
 
 
 def time_to_show_lesson():

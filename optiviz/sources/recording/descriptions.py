@@ -37,6 +37,8 @@ def _own_settings(group: Group) -> dict[str, object]:
     settings: dict[str, object] = dict(group.settings)
     if "initial_lr" in settings:
         settings["lr"] = settings.pop("initial_lr")
+    if "max_lr" in settings:  # one cycle's
+        settings["lr"] = settings.pop("max_lr")
     return settings
 
 

@@ -1,5 +1,6 @@
 """The panels of one session, laid out in the room that there is."""
 
+import time
 from typing import NamedTuple
 
 from textual.geometry import Region, Size
@@ -15,6 +16,7 @@ _LEFT_SHARE = 0.52
 _LEFT_SHARE_BESIDE_THE_INSPECTOR = 0.46
 _LEAST_ROWS_FOR_MORE_THAN_PANES = 28
 _WIDTH_UNDER_PANES = 50  # for each panel there
+_SECONDS_FOR_ALL_LINES = 0.012  # of a frame; later panels draw the least that they can, and finish in the next
 
 
 class Placed(NamedTuple):
@@ -28,6 +30,7 @@ class Board:
         self.session = session
         self.palette = DARK
         self.is_incomplete = False  # whether the last picture needs more frames
+        self._deadline = 0.0
         self._panels: dict[str, Panel] = {}
 
     def panel(self, name: str) -> Panel:
@@ -68,9 +71,13 @@ class Board:
             placed.append(Placed(place, Region(column * width, bottom.y, width, bottom.height), is_split=False))
         return placed
 
-    def draw(self, cells: Cells, area: Region, palette: Palette) -> list[Placed]:
+    def _begin_frame(self, palette: Palette) -> None:
         self.palette = palette
         self.is_incomplete = False
+        self._deadline = time.perf_counter() + _SECONDS_FOR_ALL_LINES
+
+    def draw(self, cells: Cells, area: Region, palette: Palette) -> list[Placed]:
+        self._begin_frame(palette)
         view = self.session.view
         if "console" in view.panels and not any(history.has_begun for history in self.session.histories):
             cells.paste(self._drawn("console", area.size, is_split=False), area.x, area.y)  # it is all there is
@@ -86,8 +93,7 @@ class Board:
 
     def draw_column(self, cells: Cells, names: list[str], palette: Palette) -> None:
         """These panels, one below the other."""
-        self.palette = palette
-        self.is_incomplete = False
+        self._begin_frame(palette)
         size = Size(cells.width, cells.height // len(names))
         for row, name in enumerate(names):
             cells.paste(self._drawn(name, size, is_split=False), 0, row * size.height)
@@ -95,6 +101,7 @@ class Board:
     def _drawn(self, name: str, size: Size, is_split: bool) -> Cells:
         panel = self.panel(name)
         panel.is_incomplete = False
+        panel.is_late = time.perf_counter() > self._deadline
         runs = self.session.visible
         cells = panel.draw_split(size, runs, hint=panel.pane_hint) if is_split else panel.draw(size, runs)
         self.is_incomplete |= panel.is_incomplete

@@ -31,6 +31,7 @@ class Panel:
         self.palette = palette
         self.cache = Slots()
         self.is_incomplete = False  # whether the last picture needs more frames
+        self.is_late = False  # whether the panels before it have used up this frame's time
 
     @classmethod
     def suits(cls, source: Source) -> bool:
@@ -79,6 +80,8 @@ class Panel:
     @property
     def seconds_for_lines(self) -> float:
         """Of one frame. While the source is still computing, that takes most of it."""
+        if self.is_late:
+            return 0.0
         return _SECONDS_BESIDE_COMPUTING if self.session.source.activity else SECONDS_IN_A_FRAME
 
     def begun(self, runs: Sequence[int]) -> list[int]:
