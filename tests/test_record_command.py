@@ -19,6 +19,7 @@ from pytest import approx
 import optiviz
 from optiviz.files import is_recording
 from optiviz.sources.opening import open_logged
+from optiviz.watching.new_recording import _without_secrets
 from tests.support import COMMAND, ROOT, process, write
 from tests.terminal import Terminal, survivors
 
@@ -326,9 +327,27 @@ def test_it_is_stopped_only_when_asked(watching):
     assert watching.wait_for_exit() == 130 and ending() == ("interrupted", "")
 
 
+@pytest.mark.parametrize(
+    "given, kept",
+    [
+        (
+            "--wandb-key abc --eos_token x --key -v --monkey y",
+            "--wandb-key *** --eos_token x --key -v --monkey y",
+        ),
+        (
+            "HF_TOKEN=abc db=postgres://me:p@ss@host/x http://host:80/a",
+            "HF_TOKEN=*** db=postgres://me:*** http://host:80/a",
+        ),
+    ],
+)
+def test_secrets_are_left_out_of_the_command(given, kept):
+    for join in (str.split, lambda line: ["sh", "-c", line]):
+        assert _without_secrets(join(given)) == join(kept)
+
+
 def test_a_script_that_fails_at_once_shows_why():
     with Terminal(
-        [*COMMAND, "watch", "--", sys.executable, "-c", "import sys; print('no data'); sys.exit(3)"]
+        [*COMMAND, "watch", "--", sys.executable, "-c", "import os; print('no data', os.get_terminal_size()); exit(3)"]
     ) as shown:
         assert "no data" in shown.wait_for("exited with status 3")
         shown.send("q")

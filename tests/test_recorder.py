@@ -4,8 +4,10 @@ import copy
 import gc
 import io
 import math
+import threading
 import types
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -164,13 +166,18 @@ def test_accumulation_sums_the_losses(has_trial_pass):
     assert list(check(train)) == ["SGD"]
 
 
-def test_a_pass_that_is_thrown_away_does_not_count():
+@pytest.mark.parametrize("way", ["none", "zero", "inputs"])
+@pytest.mark.parametrize("first_trial", [0, 4])
+def test_a_pass_that_is_thrown_away_does_not_count(way, first_trial):
     def train(note):
         model = network()
         optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
-        for _ in range(STEPS):
-            loss_of(model).backward()  # as for an adversarial example
-            optimizer.zero_grad()
+        for step in range(STEPS):
+            inputs = torch.randn(2, 4, requires_grad=True)
+            if step >= first_trial:  # as for an adversarial example
+                model(inputs).square().sum().backward(inputs=[inputs] if way == "inputs" else None)
+                if way != "inputs":
+                    optimizer.zero_grad(set_to_none=way == "none")
             loss = loss_of(model)
             loss.backward(-torch.ones(()) / 4)
             note(loss=-loss.item() / 4)
@@ -180,6 +187,113 @@ def test_a_pass_that_is_thrown_away_does_not_count():
 
     gc.collect()
     check(train)
+
+
+def test_a_clip_after_each_part_of_an_accumulation():
+    def train(note):
+        model = network()
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+        for _ in range(STEPS):
+            optimizer.zero_grad()
+            losses = [loss_of(model) for _ in range(3)]
+            for loss in losses:
+                loss.backward()
+                norm = nn.utils.clip_grad_norm_(model.parameters(), 0.01)
+            note(loss=sum(losses).item(), gradient_norm=norm.item(), clipped=True)
+            optimizer.step()
+        return model
+
+    check(train)
+
+
+@pytest.mark.parametrize("order", ["both passes first", "scaled first", "a trial of one"])
+def test_separate_models_keep_their_own_losses(order):
+    def train(note):
+        models = {"SGD": network(), "Adam": network(1)}
+        optimizers = {name: getattr(torch.optim, name)(model.parameters(), lr=0.01) for name, model in models.items()}
+        scaler = torch.amp.GradScaler("cpu", enabled=order == "scaled first")
+        for _ in range(STEPS):
+            if order == "a trial of one":
+                (1000 * loss_of(models["SGD"])).backward()
+                optimizers["SGD"].zero_grad()
+            losses = {name: loss_of(model) for name, model in models.items()}
+            scaled = {name: scaler.scale(loss) for name, loss in losses.items()}
+            if order == "both passes first":
+                for name, model in models.items():
+                    model.zero_grad()
+                    losses[name].backward()
+            for name, optimizer in optimizers.items():
+                if order != "both passes first":
+                    optimizer.zero_grad()
+                    scaled[name].backward()
+                scaler.step(optimizer)
+                note(run=name, loss=losses[name].item())
+            scaler.update()
+        return nn.ModuleDict(models)
+
+    check(train)
+
+
+def test_master_weights_and_steps_from_inside_the_pass():
+    def train(note):
+        model = network()
+        master = model[0].weight.detach().clone()
+        of_master = torch.optim.Adam([master])
+        in_pass = torch.optim.SGD([model[3].bias], lr=0.1)
+        for _ in range(STEPS):
+            loss = loss_of(model)
+            loss.backward(inputs=[model[0].weight])
+            master.grad = model[0].weight.grad
+            model[0].weight.grad = None
+            of_master.step()
+            note(run="Adam", loss=loss.item())
+            loss = loss_of(model)
+            with model[3].bias.register_post_accumulate_grad_hook(lambda _: in_pass.step()):
+                loss.backward()
+            model.zero_grad()
+            note(run="SGD", loss=loss.item())
+        return model
+
+    check(train)
+
+
+def test_threads_that_train_at_once():
+    def train(note):
+        models = {"SGD": network().eval(), "Adam": network(1).eval()}
+        together = threading.Barrier(2)
+
+        def in_thread(name):
+            optimizer = getattr(torch.optim, name)(models[name].parameters(), lr=0.01)
+            for _ in range(STEPS):
+                optimizer.zero_grad()
+                loss = models[name](torch.ones(3, 4)).sub(3).square().mean()
+                together.wait(30)
+                loss.backward()
+                norm = nn.utils.clip_grad_norm_(models[name].parameters(), 1)
+                together.wait(30)
+                optimizer.step()
+                note(run=name, loss=loss.item(), gradient_norm=norm.item())
+
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(in_thread, models))
+        return nn.ModuleDict(models)
+
+    check(train)
+
+
+def test_a_gradient_that_is_not_finite_shows_in_its_layer_despite_clipping():
+    def train():
+        model = network()
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+        loss_of(model).backward()
+        model[3].bias.grad[0] = math.inf
+        nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimizer.step()
+
+    recorded(train)
+    figures = optiviz.read("run.optiviz")["SGD"]
+    assert [name for name in figures if name.startswith("gradient_norm")] == ["gradient_norm", "gradient_norm/3.bias"]
+    assert figures["gradient_norm"].values[0] == math.inf and math.isnan(figures["gradient_norm/3.bias"].values[0])
 
 
 @pytest.mark.parametrize("is_fused", [False, True])
@@ -444,7 +558,7 @@ def test_the_model_can_be_saved_whole_and_nothing_is_kept_alive():
         nn.utils.clip_grad_norm_(model.parameters(), 1)
         optimizer.step()
         saved = io.BytesIO()
-        torch.save((model, optimizer), saved)
+        torch.save((model, optimizer, nn.utils.clip_grad_norm_, torch.autograd.backward), saved)
         references = [weakref.ref(each) for each in (optimizer, model[0].weight, model[0].weight.grad)]
         del model, optimizer
         gc.collect()
@@ -551,7 +665,7 @@ def test_an_optimizer_made_anew_for_each_epoch_loses_no_step():
             torch.optim.SGD(model.parameters(), lr=1e-3).step()
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("optiviz.recorder.training.loop.MOST_RUNS", 3)
+        patch.setattr("optiviz.recorder.training.optimizers.MOST_RUNS", 3)
         _, source = recorded(train)
     assert [run.history.last for run in source.runs] == [1, 1, 50]
 

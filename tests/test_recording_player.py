@@ -216,8 +216,8 @@ async def test_side_by_side_with_the_settings_that_differ():
         write_recording(f"{name}/run.optiviz", {"Adam": figures}, ["train.py", "--width", width, "-v"], settings)
     async with opened(open_logged(["a/run.optiviz", "b/run.optiviz"]), (160, 48)) as user:
         await user.press("end", "c")
-        assert re.search(r"a/run.optiviz +lr=0.01 betas=\(0.9,0.9\) width=64 +0.9 ", user.text)
-        assert re.search(r"b/run.optiviz +lr=0.01 betas=\(0.9,0.99\) width=128 +0.99 ", user.text)
+        assert re.search(r"a/run.optiviz +betas=\(0.9,0.9\) width=64 +0.9 ", user.text)
+        assert re.search(r"b/run.optiviz +betas=\(0.9,0.99\) width=128 +0.99 ", user.text)
         assert re.search(r"● a/run.optiviz.*■ b/run.optiviz", user.text.splitlines()[1])
 
 

@@ -235,7 +235,7 @@ def test_pictures_of_recordings_beside_logs():
     sources = ["a.optiviz", "b.optiviz", write("c.csv", "step,lr,<b>\n0,1,2\n300,2,3\n")]
     cli("export", *sources, "out.svg", "--step", "150")
     svg = Path("out.svg").read_text()
-    assert all(text in svg for text in ("a: SGD lr=0.5 width=8<", "b: SGD lr=0.5 width=16<", "step 150 / 300"))
+    assert all(text in svg for text in ("a: SGD width=8<", "b: SGD width=16<", "step 150 / 300"))
     assert "learning rate" in svg and "&lt;b&gt;" in svg
     optiviz.save(FROZEN, "out.gif")
     assert Image.open("out.gif").n_frames == 4
@@ -266,6 +266,11 @@ def test_the_console_reads_as_a_terminal_would_show_it(text, lines):
     console = Console()
     console.extend(np.zeros(1), np.array([len(text)]), text.encode())
     assert console.lines(len(console), 9) == lines and console.lines(len(console), 1) == lines[-1:]
+
+
+def test_a_loss_that_has_broken_is_called_out():
+    source = open_logged([write("log.csv", "step,loss\n1,nan\n2,3\n30,inf\n40,nan\n")])
+    assert source.facts(0) == ["the loss has been nan since step 30"]
 
 
 def test_runs_of_several_processes_end_each_in_its_own_way():

@@ -24,7 +24,7 @@ def read(*paths: str | Path) -> dict[str, dict[str, Points]]:
     """By run, then by figure, under the names that an exported CSV has."""
     names = [arguments.path("each path", path) for path in paths]
     if not are_logged(names):
-        raise InputError("read takes the paths of recordings and logs; for a scenario, use run")
+        raise InputError("read takes recordings, TensorBoard files, .csv, .tsv and .json logs, and folders of logs")
     return {
         run.name: {heading_of(figure): _points(run.history.series(figure)) for figure in run.history.figures}
         for run in open_logged(names).runs

@@ -74,7 +74,7 @@ def play(chosen: Chosen, names: tuple[str, ...], paused: bool, speed: float | No
 @scenario_argument
 @json_option
 @click.option("--history", type=Path, metavar="FILE.csv", help="Write every step's figures.")
-@click.option("--updates", type=Path, metavar="FILE.csv", help="On a network, write every update's figures.")
+@click.option("--updates", type=Path, metavar="FILE.csv", help="On a network, write every update of the first seed.")
 @force_option
 @takes_a_scenario
 def run(chosen: Chosen, as_json: bool, history: Path | None, updates: Path | None, force: bool) -> None:

@@ -81,6 +81,8 @@ def _report(training: "KeptCommand", feed: "RecordingFeed", path: Path) -> None:
     elif training.status and not training.was_interrupted:
         feed.read_to_the_end()
         lines = feed.console.lines(len(feed.console), _LINES_OF_A_FAILURE)
+        if any(line.startswith("EOFError") for line in lines):
+            lines.append("Under watch a script gets no input. To type some, use optiviz record, and play it elsewhere.")
         lines.append(f"The script exited with status {training.status}. To see its recording: {again}")
     else:
         lines = [f"To see the recording again: {again}"]

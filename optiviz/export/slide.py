@@ -52,6 +52,7 @@ _LEGEND_WIDTH = 1450  # in characters times points of font size
 _LEGEND_SAMPLE_WIDTH = 6  # in characters
 _MOST_RUNS_IN_A_LARGE_FONT = 10
 _MOST_CHARTS = 4
+_WIDEST_LINEAR_NORMS = 100  # as a ratio
 # The figures of real training that are drawn, the most wanted first.
 _LABELS = {
     "loss": "loss",
@@ -199,7 +200,10 @@ class Slide:
             self._draw_losses(axes)
             return
         curves = self._curves(figure)
-        scale = run_range(*extremes(curves), is_log=figure == "gradient_norm")
+        scale = run_range(*extremes(curves), is_log=True)
+        has_blown_up = figure == "weight_norm" and scale.high > _WIDEST_LINEAR_NORMS * scale.low
+        if not (has_blown_up or figure == "gradient_norm"):
+            scale = run_range(*extremes(curves), is_log=False)
         self._draw_curves(axes, [curve for curve, _ in curves], scale, shorten(_LABELS.get(figure, figure), 30))
 
     def _draw_logged(self) -> Axes:

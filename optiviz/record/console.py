@@ -8,6 +8,7 @@ from optiviz.arrays import Array
 from optiviz.record.log import GrowingArray
 
 _CURSOR_UP = b"\x1b[A"  # with which nested progress bars go back to the line above
+_ONE_UP = b"\x1b[1A"  # the same
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)?|[@-_])")
 _BYTES_LOOKED_AT = 4000  # of a line's end
 _MOST_LINES_PASSED = 2000  # that were written over, before the search for more gives up
@@ -46,7 +47,7 @@ class Console:
             if end <= 0 or len(lines) >= count:
                 break
             start = self._text.rfind(b"\n", 0, end) + 1
-            line = bytes(self._text[max(start, end - _BYTES_LOOKED_AT) : end])
+            line = bytes(self._text[max(start, end - _BYTES_LOOKED_AT) : end]).replace(_ONE_UP, _CURSOR_UP)
             is_only_the_cursor = end == length and not line
             end = start - 1
             shown = _as_shown(line.rpartition(_CURSOR_UP)[-1])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
+from types import ModuleType
 from typing import Any
 
 Function = Callable[..., Any]
@@ -21,8 +22,11 @@ class Patches:
     def __init__(self) -> None:
         self.undoings: list[Callable[[], object]] = []
 
-    def wrap(self, owner: object, name: str, around: Function) -> None:
-        """`around` is given the original, and then the call's arguments. An owner that lacks the name is left alone."""
+    def wrap(self, owner: object, name: str, around: Function, aliases_in: ModuleType | None = None) -> None:
+        """`around` is given the original, and then the call's arguments. An owner that lacks the name is left alone.
+
+        Aliases get the very same wrapper, or it could not be pickled.
+        """
         original = getattr(owner, name, None)
         if original is None:
             return
@@ -35,12 +39,14 @@ class Patches:
                 leave_out_our_frames(error)
                 raise
 
-        def undo() -> None:
+        def undo(owner: object, name: str) -> None:
             if getattr(owner, name) is wrapper:  # else someone has wrapped ours in turn
                 setattr(owner, name, original)
 
-        setattr(owner, name, wrapper)
-        self.undoings.append(undo)
+        aliases = [alias for alias, value in vars(aliases_in).items() if value is original] if aliases_in else []
+        for place in [(owner, name), *((aliases_in, alias) for alias in aliases)]:
+            setattr(*place, wrapper)
+            self.undoings.append(partial(undo, *place))
 
     def undo(self) -> None:
         while self.undoings:

@@ -43,6 +43,7 @@ class Recorder:
         self._path = path
         self._started = started
         self._hooks: Hooks | None = None
+        self._had_torch = "torch" in sys.modules
         self._patches = Patches()
         self._imports = ImportWatcher()
         self.begin_afresh()
@@ -86,7 +87,7 @@ class Recorder:
     def _listen_to_torch(self, _: ModuleType) -> None:
         from .training.hooks import Hooks
 
-        self._hooks = Hooks(self.runs, self._patches, self.guarded)
+        self._hooks = Hooks(self.runs, self._patches, self.guarded, self._had_torch)
         self._imports.when_imported("torch._dynamo", self.guarded(self._hooks.mind_the_compiler))
 
     def _listen_to_tensorboard(self, module: ModuleType) -> None:
@@ -131,7 +132,7 @@ class Recorder:
         if error:
             text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
             ending.update(error=_described(error), traceback=text[-_LONGEST_TRACEBACK:])
-        self.writer.close(ending if ends_the_command or self.writer.has_begun else None)
+        self.writer.close(ending if ends_the_command or error or self.writer.has_begun else None)
         self.is_on = False
         self._patches.undo()
         self._imports.stop()

@@ -70,7 +70,7 @@ class Runs:
         for name, value in figures.items():
             try:
                 numbers[str(name)] = float(value)
-            except (TypeError, ValueError, RuntimeError):
+            except (TypeError, ValueError, OverflowError, RuntimeError):
                 self.notice(f"'{str(name)[:_LONGEST_NAME]}' was logged, and left out: it is not one number")
         self.writer.later(partial(self._write_log, numbers, time.time()))
 

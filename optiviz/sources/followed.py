@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from optiviz.errors import InputError
 from optiviz.record.console import Console
 from optiviz.record.figures import others_among, panel_for
+from optiviz.record.history import History
 from optiviz.record.outcome import ENDED, Outcome
 from optiviz.record.source import Activity, Capability, Presentation, RunRecord, Source
 from optiviz.sources.feed import Feed, LoggedRun
@@ -48,15 +51,36 @@ def _numbered(names: Iterable[str]) -> list[str]:
     return numbered
 
 
-def _telling_settings(runs: Sequence[LoggedRun]) -> list[dict[str, object]]:
-    """The rate, and whatever differs between runs of one optimizer."""
-    told = []
-    for run in runs:
-        peers = [other.settings for other in runs if other.optimizer == run.optimizer]
-        differing = {name: value for name, value in run.settings.items() if any(p.get(name) != value for p in peers)}
-        rate = {"lr": run.settings["lr"]} if "lr" in run.settings else {}
-        told.append(rate | differing)
+def _as_number(value: object) -> object:
+    try:
+        return float(str(value))
+    except ValueError:
+        return value
+
+
+def _telling_settings(run: LoggedRun, runs: Sequence[LoggedRun]) -> dict[str, object]:
+    """What differs between runs of one optimizer, or else the rate. The rate is last, where it is the last to go."""
+    peers = [other.settings for other in runs if other.optimizer == run.optimizer and other.settings]
+    told = {}
+    columns = []
+    for name, value in run.settings.items():
+        column = [_as_number(settings.get(name)) for settings in peers]
+        is_an_echo = isinstance(value, str) and column in columns  # an option that sets one of the optimizer's
+        if not is_an_echo and any(settings.get(name) != value for settings in peers):
+            told[name] = value
+            columns.append(column)
+    if "lr" in told or ("lr" in run.settings and not told):
+        told.pop("lr", None)
+        told["lr"] = run.settings["lr"]
     return told
+
+
+def _on_broken_loss(history: History) -> list[str]:
+    loss = history.series("loss")
+    if not len(loss) or np.isfinite(loss.values[-1]):
+        return []
+    count = int(np.isfinite(loss.values[::-1]).argmax()) or len(loss)
+    return [f"the loss has been {loss.values[-1]} since step {loss.all_steps[-count]}"]
 
 
 class Followed(Source):
@@ -95,9 +119,10 @@ class Followed(Source):
                     run.history.outcome = None if feed.is_live else Outcome(ENDED, run.history.last)
         runs = [run for _, run in self._shown]
         self.runs = [
-            RunRecord(name, [run.history], settings, run.optimizer)
-            for run, name, settings in zip(runs, _numbered(names), _telling_settings(runs))
+            RunRecord(name, [run.history], _telling_settings(run, runs), run.optimizer)
+            for run, name in zip(runs, _numbered(names))
         ]
+        self._on_losses = [_on_broken_loss(run.history) for run in runs]
         self.title = self.feeds[0].title if len(self.feeds) == 1 else " · ".join(self._feed_names)
         self.capabilities = frozenset({Capability.LOGGED, Capability.INSPECTION})
         if any(feed.console is not None for feed in self.feeds):
@@ -109,7 +134,9 @@ class Followed(Source):
             return Presentation(_PANELS_FOR_A_RECORDING)
         names = [name for run in self.runs for name in run.history.names]
         panels = [panel for figure, panel in _PANEL_FOR_A_FIGURE.items() if figure in names]
-        panels += [panel_for(figure) for figure in others_among(names) if figure != _NOT_A_FIGURE_OF_MERIT]
+        curves = (name for run in self.runs for name in run.history.names if len(run.history.series(name)) > 1)
+        others = others_among(curves if panels else names)
+        panels += [panel_for(figure) for figure in others if not figure.endswith(_NOT_A_FIGURE_OF_MERIT)]
         return Presentation(tuple(dict.fromkeys(panels))[:_MOST_PANELS_AT_FIRST] or ("loss",))
 
     @property
@@ -152,7 +179,8 @@ class Followed(Source):
 
     def facts(self, index: int) -> Sequence[str]:
         feed, _ = self._shown[index]
-        return [self._failures[feed], *feed.remarks] if feed in self._failures else feed.remarks
+        failures = [self._failures[feed]] if feed in self._failures else []
+        return [*failures, *self._on_losses[index], *feed.remarks]
 
     def description(self, index: int) -> Sequence[str]:
         feed, run = self._shown[index]

@@ -69,7 +69,7 @@ class KeptCommand:
     def __init__(self, words: Sequence[str], environment: Mapping[str, str], recording: NewRecording) -> None:
         self._keeper = subprocess.Popen(
             [sys.executable, "-I", "-c", _KEEPER, str(_PACKAGE.parent), *words],
-            env=_with_recorder(environment, recording) | {"PYTHONUNBUFFERED": "1"},
+            env=_with_recorder(environment, recording) | ({} if os.name == "posix" else {"PYTHONUNBUFFERED": "1"}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

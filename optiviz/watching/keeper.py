@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from typing import IO
+from contextlib import suppress
 
 from optiviz.recorder import format
 from optiviz.recorder.writer import Writer
@@ -13,23 +13,38 @@ from optiviz.recorder.writer import Writer
 _MEANT_FOR_THE_COMMAND = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 _BYTES_AT_ONCE = 1 << 16
 _SECONDS_FOR_LAST_WORDS = 1.0  # a child of the command may hold its output open for longer
+_ROWS_AND_COLUMNS = (24, 76)  # a progress bar fits the console panel at 80 columns
 _CANNOT_RUN = 126
 _SIGNALLED = 128  # plus the signal's number
 
 
-def _copy_output(output: IO[bytes], writer: Writer) -> None:
-    """To the end, whatever becomes of the recording: a full pipe would stop the command."""
-    while text := os.read(output.fileno(), _BYTES_AT_ONCE):
-        writer.console(text)
+def _new_output() -> tuple[int, int]:
+    """The ends to read and to write. A terminal where there are such, since scripts behave otherwise on a pipe."""
+    if os.name != "posix":
+        return os.pipe()
+    import termios
+
+    reading, writing = os.openpty()
+    termios.tcsetwinsize(writing, _ROWS_AND_COLUMNS)
+    return reading, writing
+
+
+def _copy_output(output: int, writer: Writer) -> None:
+    """To the end, whatever becomes of the recording: unread output would stop the command."""
+    with suppress(OSError):  # which is how a terminal ends
+        while text := os.read(output, _BYTES_AT_ONCE):
+            writer.console(text)
 
 
 def _run(words: list[str], writer: Writer) -> int:
+    reading, writing = _new_output()
     try:
-        command = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        command = subprocess.Popen(words, stdout=writing, stderr=writing)
     except OSError as error:
         writer.console(f"cannot run {words[0]}: {error.strerror}\n".encode(errors="replace"))
         return _CANNOT_RUN
-    copier = threading.Thread(target=_copy_output, args=(command.stdout, writer))
+    os.close(writing)
+    copier = threading.Thread(target=_copy_output, args=(reading, writer))
     copier.start()
     status = command.wait()
     copier.join(_SECONDS_FOR_LAST_WORDS)

@@ -13,23 +13,20 @@ from optiviz.recorder import format
 from optiviz.watching import recent
 
 _ONLY_THE_OWNER = 0o600  # it holds the script's console
-_SECRET_NAME = re.compile(r"([\w.-]*[-_.])?(token|secret|password|passwd|api[-_]?key)", re.IGNORECASE)
-_HIDDEN = "***"
+_SECRET = r"(?:[\w.-]*[-_.])?(?:(?<!eos_)(?<!bos_)(?<!pad_)token|secret|password|passwd|(?:api)?key)"
+_BETWEEN_WORDS = "\0"
+# What comes before a secret: `--token `, `token=` and `://user:`. A word may hold a whole command, as after `sh -c`.
+_SECRETS = re.compile(
+    rf"((?<![\w.-])(?:(?=-){_SECRET}[ \0]+(?!-)|{_SECRET}=)|://[^\s\0/:@]*:(?=[^\s\0/]*@))[^\s\0]+", re.IGNORECASE
+)
 _MOST_WORDS = 1000
 _LONGEST_WORD = 200
 _STARTER = 0  # the writer's number of whatever begins a recording
 
 
 def _without_secrets(words: Sequence[str]) -> list[str]:
-    shown = []
-    for before, word in zip(["", *words], words):
-        name, equals, _ = word.partition("=")
-        if before.startswith("-") and _SECRET_NAME.fullmatch(before):
-            word = _HIDDEN
-        elif equals and _SECRET_NAME.fullmatch(name):
-            word = f"{name}={_HIDDEN}"
-        shown.append(word[:_LONGEST_WORD])
-    return shown[:_MOST_WORDS]
+    line = _BETWEEN_WORDS.join(word[:_LONGEST_WORD] for word in words[:_MOST_WORDS])
+    return _SECRETS.sub(r"\1***", line).split(_BETWEEN_WORDS) if words else []
 
 
 def _is_being_written(path: Path) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -39,10 +40,14 @@ class Clip:
 
 
 class NormClip(Clip):
-    def __init__(self, parameters: Sequence[torch.Tensor], limit_and_norm: list[float], is_euclidean: bool) -> None:
+    def __init__(self, parameters: Sequence[torch.Tensor], limit: Any, norm: torch.Tensor, fetcher: Fetcher) -> None:
         super().__init__(parameters)
-        self._limit_and_norm = limit_and_norm
-        self.is_euclidean = is_euclidean
+        self._limit_and_norm = fetcher.fetch([limit, norm])
+        self._norm_tensor = norm
+        self.is_euclidean = False
+
+    def is_by(self, norm: torch.Tensor) -> bool:
+        return norm is self._norm_tensor
 
     @property
     def norm(self) -> float:
@@ -55,8 +60,10 @@ class NormClip(Clip):
         return min(1.0, limit / (norm + _CLIP_EPSILON))
 
     def before(self, key: int, after: float) -> float | None:
-        """A norm that is not finite spreads to every gradient, and leaves no trace of what each was."""
-        return after / self._factor if self._factor and math.isfinite(self.norm) else None
+        """An infinite norm wipes out the gradients that were finite, and a NaN spreads to them all."""
+        if not math.isfinite(after):
+            return after
+        return after / self._factor if self._factor else None
 
     def has_cut(self, after: dict[int, float]) -> bool:
         return self._factor < 1
@@ -133,11 +140,11 @@ class Gradient:
             return None
         if not (self.clips or self._scale):
             return math.hypot(*self._norms)
+        for clip in self.clips:
+            if isinstance(clip, NormClip) and not math.isfinite(clip.norm):
+                return clip.norm
         known = self.by_parameter()
-        if len(known) == len(self._keys):
-            return math.hypot(*known.values())
-        seen = (clip.norm for clip in self.clips if isinstance(clip, NormClip))
-        return next((norm for norm in seen if not math.isfinite(norm)), None)
+        return math.hypot(*known.values()) if len(known) == len(self._keys) else None
 
     def was_clipped(self, later_clips: Sequence[Clip]) -> bool:
         after = dict(zip(self._keys, self._norms or ()))

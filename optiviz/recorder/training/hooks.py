@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+import threading
 from collections.abc import Callable, Mapping
 from types import GeneratorType, ModuleType
 from typing import Any
@@ -16,6 +16,7 @@ from ..patches import Function, Patches, leave_out_our_frames
 from ..runs import Runs
 from .loop import Loop
 from .names import live
+from .optimizers import Optimizers
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]  # arguments, and keyword arguments
 
@@ -33,14 +34,13 @@ def _is_being_compiled() -> bool:
 
 
 class Hooks:
-    def __init__(self, runs: Runs, patches: Patches, guarded: Callable[[Function], Function]) -> None:
-        self._began_late = "torch._dynamo" in sys.modules  # as in a notebook; the first optimizer imports that
-        self._loop = Loop(runs, live(Optimizer) if self._began_late else ())
+    def __init__(self, runs: Runs, patches: Patches, guarded: Callable[[Function], Function], is_late: bool) -> None:
+        """`is_late` if torch was in use before, as in a notebook."""
+        self._is_late = is_late
         self._patches = patches
         self._tell = guarded(self._call_loop)
-        self._is_in_backward = False
-        self._is_in_clip = False
         self._compiled_clip: tuple[Any, ...] | None = None
+        self._begin(Optimizers(runs, live(Optimizer) if is_late else ()))
 
         patches.undoings.append(register_optimizer_step_pre_hook(self._before_step).remove)
         patches.undoings.append(register_optimizer_step_post_hook(self._after_step).remove)
@@ -48,14 +48,17 @@ class Hooks:
         patches.wrap(torch.autograd, "backward", self._backward)
         patches.wrap(torch.amp.GradScaler, "scale", self._scale)
         patches.wrap(torch.amp.GradScaler, "step", self._step_with_scaler)
-        for module in (torch.nn.utils, clip_grad):
-            patches.wrap(module, "clip_grad_norm_", self._clip_by_norm)
-            patches.wrap(module, "clip_grad_value_", self._clip_by_value)
-        patches.wrap(torch.nn.utils, "clip_grads_with_norm_", self._clip_with_norm)
-        patches.wrap(clip_grad, "_clip_grads_with_norm_", self._clip_with_norm)  # for a name imported before this
+        patches.wrap(clip_grad, "clip_grad_norm_", self._clip_by_norm, aliases_in=torch.nn.utils)
+        patches.wrap(clip_grad, "clip_grad_value_", self._clip_by_value, aliases_in=torch.nn.utils)
+        patches.wrap(clip_grad, "_clip_grads_with_norm_", self._clip_with_norm, aliases_in=torch.nn.utils)
+
+    def _begin(self, optimizers: Optimizers) -> None:
+        self._optimizers = optimizers
+        self._lock = threading.RLock()
+        self._of_thread = threading.local()
 
     def begin_afresh(self, runs: Runs) -> None:
-        self._loop = Loop(runs, self._loop.optimizers)
+        self._begin(Optimizers(runs, self._optimizers.known))
 
     def mind_the_compiler(self, dynamo: ModuleType) -> None:
         """Hiding from it takes time at every call, so that waits until something is compiled."""
@@ -66,15 +69,19 @@ class Hooks:
             return original(*args, **kwargs)
 
         self._patches.wrap(dynamo, "optimize", optimize)
-        if self._began_late:
+        if self._is_late:
             self._tell = hidden
 
     def _call_loop(self, method: str, *args: Any) -> Any:
-        if self._compiled_clip:
-            earlier_method, *earlier_args = self._compiled_clip
-            self._compiled_clip = None
-            getattr(self._loop, earlier_method)(*earlier_args)
-        return getattr(self._loop, method)(*args)
+        loop = getattr(self._of_thread, "loop", None)
+        if loop is None:
+            loop = self._of_thread.loop = Loop(self._optimizers)
+        with self._lock:
+            if self._compiled_clip:
+                earlier_method, *earlier_args = self._compiled_clip
+                self._compiled_clip = None
+                getattr(loop, earlier_method)(*earlier_args)
+            return getattr(loop, method)(*args)
 
     def log(self, figures: Mapping[str, Any]) -> None:
         self._tell("log", figures)
@@ -87,21 +94,21 @@ class Hooks:
         self._tell("optimizer_made", optimizer)
 
     def _backward(self, original: Function, tensors: Any, grad_tensors: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if self._is_in_backward:  # a checkpoint's pass, inside the script's
+        if torch._C._current_graph_task_id() >= 0:  # a checkpoint's pass, inside the script's
             return original(tensors, grad_tensors, *args, **kwargs)
-        self._tell("before_backward")
-        self._is_in_backward = True
+        self._tell("before_backward", tensors, grad_tensors)
+        has_failed = True
         try:
             result = original(tensors, grad_tensors, *args, **kwargs)
+            has_failed = False
         finally:
-            self._is_in_backward = False
-        self._tell("after_backward", tensors, grad_tensors)
+            self._tell("after_backward", has_failed)
         return result
 
     def _scale(self, original: Function, scaler: Any, *args: Any, **kwargs: Any) -> Any:
         result = original(scaler, *args, **kwargs)
         if scaler.is_enabled():
-            self._tell("scaled", scaler)
+            self._tell("scaled", scaler, result)
         return result
 
     def _step_with_scaler(self, original: Function, scaler: Any, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
@@ -123,19 +130,14 @@ class Hooks:
         self, original: Function, parameters: Any, max_norm: Any, norm_type: Any = 2.0, *args: Any, **kwargs: Any
     ) -> Any:
         listed, parameters = _listed(parameters)
-        self._is_in_clip = True
-        try:
-            norm = original(parameters, max_norm, norm_type, *args, **kwargs)
-        finally:
-            self._is_in_clip = False
+        norm = original(parameters, max_norm, norm_type, *args, **kwargs)
         self._report_clip("clipped_by_norm", listed, max_norm, norm, norm_type)
         return norm
 
     def _clip_with_norm(
         self, original: Function, parameters: Any, max_norm: Any, total_norm: Any, *args: Any, **kwargs: Any
     ) -> Any:
-        if self._is_in_clip:
-            return original(parameters, max_norm, total_norm, *args, **kwargs)
+        """`clip_grad_norm_` calls this too, so it sees even a name that was imported before the recorder began."""
         listed, parameters = _listed(parameters)
         result = original(parameters, max_norm, total_norm, *args, **kwargs)
         self._report_clip("clipped_by_norm", listed, max_norm, total_norm, None)

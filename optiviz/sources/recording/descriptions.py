@@ -39,6 +39,7 @@ def _own_settings(group: Group) -> dict[str, object]:
         settings["lr"] = settings.pop("initial_lr")
     if "max_lr" in settings:  # one cycle's
         settings["lr"] = settings.pop("max_lr")
+        settings.pop("min_lr", None)
     return settings
 
 

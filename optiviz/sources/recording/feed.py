@@ -199,7 +199,9 @@ class RecordingFeed(Feed):
             self.remarks.append(f"the file is damaged in {counted(damaged, 'place')}, and what was there is missing")
         command = descriptions.describe_command(self.command, self._process)
         self._waiting.description = command
-        self._end_run(self._waiting, next(filter(has_failed, self._ends.values()), self.end), is_last=True)
+        first_failure = next(filter(has_failed, self._ends.values()), None)
+        has_succeeded = self.end is not None and not has_failed(self.end)
+        self._end_run(self._waiting, None if self._is_live or has_succeeded else first_failure, is_last=True)
         latest_writer = next((run.writer for run in reversed(self._runs.values())), None)
         for run in self._runs.values():
             run.shown.description = [*command, *descriptions.describe_groups(run.begins), *run.history.description]

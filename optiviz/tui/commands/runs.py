@@ -6,6 +6,7 @@ from functools import partial
 from optiviz.errors import InputError
 from optiviz.optimizers import catalogue
 from optiviz.player.editor import Editor
+from optiviz.record.source import Capability
 from optiviz.scenario.raw import Raw
 from optiviz.scenario.run_text import format_run, parse_run
 from optiviz.scenario.tables import RunTable
@@ -31,7 +32,7 @@ def adding(editor: Editor, run: Raw) -> Command:
 def type_settings(player: Player) -> None:
     editor = player.editor
     line = format_run(editor.focused_run(keep_name=True)) + " "
-    syntax = f"{_SYNTAX}\n{_UNITS}" if editor.scenario.is_network else _SYNTAX
+    syntax = f"{_SYNTAX}\n{_UNITS}" if player.offers([Capability.LAYERS]) else _SYNTAX
     hint = f"{syntax}\nThis run's settings: {', '.join(editor.knobs)}"
     player.app.push_screen(Prompt("Edit the run", line, lambda text: _replacing(editor, parse_run(text)), hint))
 

@@ -17,7 +17,7 @@ from optiviz.text import layer_value, number
 from optiviz.tui.panels.panel import Panel
 
 _GROUP = "▸"
-_VALUE_WIDTH = 8
+_VALUE_WIDTH = 9
 _MOST_SHARE_FOR_LABELS = 0.4
 _LEAST_WIDTH = 24
 _LEAST_ROWS_FOR_STEPS = 12  # below the map

@@ -1,5 +1,7 @@
 """Bars of weight norms for a model of any size, grouped as the map of layers groups them."""
 
+import math
+
 import numpy as np
 from textual.geometry import Size
 
@@ -25,6 +27,10 @@ class ModuleNormsPanel(Panel):
     def _norms(self, index: int, row: Row) -> Series:
         return self.session.layer_tables(index).series(Measure.WEIGHT, row.layers)
 
+    def _bar(self, index: int, row: Row) -> Bar:
+        value = float(self._norms(index, row).at(self.session.cursor))
+        return Bar(self.session.styles[index], value if math.isfinite(value) else math.nan)
+
     def _longest(self, runs: list[int], rows: list[Row]) -> float:
         """It is the same at every step, so that bars can be compared over time."""
         values = np.concatenate([self._norms(index, row).values for index in runs for row in rows])
@@ -43,10 +49,7 @@ class ModuleNormsPanel(Panel):
         cells, inside = boxed(*size, self.title, self.palette, shared_start(layers) or total)
         if not rows:
             return cells
-        groups = {}
-        for row in rows:
-            values = {index: float(self._norms(index, row).at(session.cursor)) for index in alike}
-            groups[row.label] = [Bar(session.styles[index], value) for index, value in values.items()]
+        groups = {row.label: [self._bar(index, row) for index in alike] for row in rows}
         longest = self.cache.get("longest", (session.version, alike, rows), lambda: self._longest(alike, rows))
         draw_bars(inside, groups, longest, self.palette)
         return cells

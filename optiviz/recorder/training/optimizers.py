@@ -1,0 +1,77 @@
+"""The script's optimizers, and the run that each is recorded as. All threads share this."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary, WeakSet
+
+import torch
+from torch.optim import Optimizer
+
+from ..format import MOST_RUNS
+from ..runs import Runs
+from .by_hand import ByHand
+from .fetcher import Fetcher
+from .settings import parameters_of
+from .state import rule_of
+from .update import Optimization
+
+
+def _is_first_rank() -> bool:
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        return torch.distributed.get_rank() == 0
+    return "WORLD_SIZE" not in os.environ or os.environ.get("RANK", "0") == "0"
+
+
+class Optimizers:
+    def __init__(self, runs: Runs, earlier: Iterable[Optimizer]) -> None:
+        self.runs = runs
+        self.fetcher = Fetcher()
+        self.known = WeakSet(earlier)
+        self.has_made_one = False
+        self.by_hand: ByHand | None = ByHand(Optimization("no optimizer", "", runs, self.fetcher))  # until one steps
+        self._optimizations: WeakKeyDictionary[Optimizer, Optimization | None] = WeakKeyDictionary()
+        self._begun: list[Optimization] = []
+        self._updated_at = time.time()
+
+    def is_followed(self) -> bool:
+        """One rank stands for all. A capture for a CUDA graph runs nothing, and allows no copies."""
+        if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+            return False
+        return self.by_hand is None or _is_first_rank()
+
+    def add(self, optimizer: Optimizer) -> None:
+        self.known.add(optimizer)
+        self.has_made_one = True
+        if self.by_hand:
+            self.by_hand.optimizer_made()
+
+    def optimization_of(self, optimizer: Optimizer) -> Optimization | None:
+        """For one that is about to step."""
+        try:
+            return self._optimizations[optimizer]
+        except KeyError:
+            self.by_hand = None
+            self.known.add(optimizer)
+            return self._optimizations.setdefault(optimizer, self._begin(optimizer))
+
+    def _begin(self, optimizer: Optimizer) -> Optimization | None:
+        name = type(optimizer).__name__
+        if len(self._begun) < MOST_RUNS:
+            self._begun.append(Optimization(name, rule_of(optimizer), self.runs, self.fetcher))
+            return self._begun[-1]
+        keys = set(map(id, parameters_of(optimizer.param_groups)))
+        for earlier in reversed(self._begun):  # some scripts make their optimizer anew for each epoch
+            if earlier.name == name and earlier.naming.names.keys() == keys:
+                return earlier
+        self.runs.notice(f"only the first {MOST_RUNS} optimizers were recorded")
+        return None
+
+    def end_update(self, optimization: Optimization) -> float:
+        """Gives it the time since the last update of any optimizer, for its budget. Returns the time."""
+        now = time.time()
+        optimization.budget.earn(now - self._updated_at)
+        self._updated_at = now
+        return now
