@@ -264,13 +264,13 @@ def test_threads_that_train_at_once():
 
         def in_thread(name):
             optimizer = getattr(torch.optim, name)(models[name].parameters(), lr=0.01)
-            for _ in range(STEPS):
+            for step in range(300):
                 optimizer.zero_grad()
                 loss = models[name](torch.ones(3, 4)).sub(3).square().mean()
-                together.wait(30)
                 loss.backward()
                 norm = nn.utils.clip_grad_norm_(models[name].parameters(), 1)
-                together.wait(30)
+                if step < STEPS:  # after those they run freely, and clear gradients at any moment
+                    together.wait(30)
                 optimizer.step()
                 note(run=name, loss=loss.item(), gradient_norm=norm.item())
 

@@ -38,7 +38,7 @@ class Loop:
     def __init__(self, optimizers: Optimizers) -> None:
         self._optimizers = optimizers
         self._fetcher = optimizers.fetcher
-        self._passes = Passes(self._fetcher)
+        self._passes = Passes(optimizers)
         self._scaling = Scaling()
         self._pass: tuple[Any, Any] | None = None  # the roots and the weights of the one that is under way
         self._update: Update | None = None  # of the step that is under way
@@ -62,8 +62,7 @@ class Loop:
         if self._optimizers.by_hand:
             self._optimizers.by_hand.close_pass(self._passes.clips)
         self._pass = roots, weights
-        known = self._optimizers.known
-        self._passes.begin(known, has_several=len(known) > 1)
+        self._passes.begin()
 
     def after_backward(self, has_failed: bool) -> None:
         ended = self._pass

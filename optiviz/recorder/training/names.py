@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 from collections.abc import Sequence
+from itertools import chain, compress, starmap, tee
 from typing import Any, NamedTuple
 
 import torch
@@ -23,9 +24,13 @@ def _with_subclasses(kind: type) -> set[type]:
 
 
 def live(kind: type) -> list[Any]:
-    """By exact types, since `isinstance` would wake every lazy proxy in the process."""
+    """By exact types, since `isinstance` would wake every lazy proxy in the process.
+
+    It is all one call into C, so that no other thread runs while this holds objects that it is still building.
+    """
     kinds = _with_subclasses(kind)
-    return [each for each in gc.get_objects() if type(each) in kinds]
+    everything, again = tee(chain.from_iterable(starmap(gc.get_objects, [()])))
+    return list(compress(everything, map(kinds.__contains__, map(type, again))))
 
 
 def _outermost_modules() -> list[torch.nn.Module]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary, WeakSet
 
 import torch
@@ -25,6 +27,12 @@ def _is_first_rank() -> bool:
     return "WORLD_SIZE" not in os.environ or os.environ.get("RANK", "0") == "0"
 
 
+@dataclass
+class _Use:
+    optimization: Optimization | None
+    thread: int = 0  # that stepped it last
+
+
 class Optimizers:
     def __init__(self, runs: Runs, earlier: Iterable[Optimizer]) -> None:
         self.runs = runs
@@ -32,7 +40,8 @@ class Optimizers:
         self.known = WeakSet(earlier)
         self.has_made_one = False
         self.by_hand: ByHand | None = ByHand(Optimization("no optimizer", "", runs, self.fetcher))  # until one steps
-        self._optimizations: WeakKeyDictionary[Optimizer, Optimization | None] = WeakKeyDictionary()
+        self._uses: WeakKeyDictionary[Optimizer, _Use] = WeakKeyDictionary()
+        self._threads: set[int] = set()  # that train
         self._begun: list[Optimization] = []
         self._updated_at = time.time()
 
@@ -48,14 +57,24 @@ class Optimizers:
         if self.by_hand:
             self.by_hand.optimizer_made()
 
+    def of_this_thread(self) -> list[Optimizer]:
+        """Reading a gradient while another thread clears it can crash the process."""
+        thread = threading.get_ident()
+        self._threads.add(thread)
+        if len(self._threads) == 1:
+            return list(self.known)
+        return [optimizer for optimizer, use in self._uses.items() if use.thread == thread]
+
     def optimization_of(self, optimizer: Optimizer) -> Optimization | None:
         """For one that is about to step."""
-        try:
-            return self._optimizations[optimizer]
-        except KeyError:
+        use = self._uses.get(optimizer)
+        if use is None:
             self.by_hand = None
             self.known.add(optimizer)
-            return self._optimizations.setdefault(optimizer, self._begin(optimizer))
+            use = self._uses[optimizer] = _Use(self._begin(optimizer))
+        use.thread = threading.get_ident()
+        self._threads.add(use.thread)
+        return use.optimization
 
     def _begin(self, optimizer: Optimizer) -> Optimization | None:
         name = type(optimizer).__name__

@@ -6,7 +6,7 @@ cleared, and for all once some optimizer has stepped on it and another pass has 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -17,6 +17,7 @@ from .fetcher import Fetcher
 from .gradients import Clip, with_gradients
 from .losses import Loss
 from .norms import fetch_norms
+from .optimizers import Optimizers
 from .settings import parameters_of
 
 _MOST_WAITING = 100_000  # more passes or clips than this are no accumulation, but something done after training
@@ -69,24 +70,24 @@ class _Account:
 class Passes:
     """Those of one thread."""
 
-    def __init__(self, fetcher: Fetcher) -> None:
+    def __init__(self, optimizers: Optimizers) -> None:
         self.clips: list[Clip] = []  # in the order of the calls
-        self._fetcher = fetcher
+        self._optimizers = optimizers
         self._accounts: WeakKeyDictionary[Optimizer, _Account] = WeakKeyDictionary()
         self._unclaimed: list[Loss] = []  # that reached no optimizer's gradients, as with master weights
         self._is_watching = True
         self._count = 0  # since the last step
         self._may_be_plain = True  # one pass for each step, which needs no watching
 
-    def begin(self, optimizers: Iterable[Optimizer], has_several: bool) -> None:
+    def begin(self) -> None:
         self._count += 1
         self._may_be_plain = self._may_be_plain and self._count == 1
-        self._is_watching = self._is_watching or has_several or not self._may_be_plain
+        self._is_watching = self._is_watching or len(self._optimizers.known) > 1 or not self._may_be_plain
         if self._unclaimed and (self._unclaimed[-1].is_used or len(self._unclaimed) > _MOST_WAITING):
             self._unclaimed = []
         if self._is_watching:
-            for optimizer in optimizers:
-                self._account_of(optimizer).begin_pass(_gradients_of(optimizer), self._fetcher)
+            for optimizer in self._optimizers.of_this_thread():
+                self._account_of(optimizer).begin_pass(_gradients_of(optimizer), self._optimizers.fetcher)
 
     def _account_of(self, optimizer: Optimizer) -> _Account:
         """A pass that was not watched is put down to it."""
@@ -103,9 +104,9 @@ class Passes:
             self.clips = []
             return True
         changed = set()
-        for optimizer, account in self._accounts.items():
-            changed |= account.end_pass(_gradients_of(optimizer), loss)
-        if not self._accounts:
+        for optimizer in self._optimizers.of_this_thread():
+            changed |= self._account_of(optimizer).end_pass(_gradients_of(optimizer), loss)
+        if not self._optimizers.known:  # it may be a trial, before the optimizer is made
             self._unclaimed = []
         if not changed:
             self._unclaimed.append(loss)
