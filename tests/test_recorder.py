@@ -764,7 +764,7 @@ def sampled_steps(steps, step_seconds, sample_seconds, losses=lambda step: 1 + s
     plan = budget.Budget()
     sampled = []
     for step in range(1, steps + 1):
-        plan.notice(step, losses(step), None)
+        plan.starts_a_burst(step, losses(step), None)
         plan.earn(step_seconds)
         if plan.wants_sample(step):
             sampled.append(step)

@@ -1,8 +1,7 @@
-"""One recording of this process: what it listens to, and the switch that a fault throws."""
+"""One recording of this process: what it listens to, from its beginning to its end."""
 
 from __future__ import annotations
 
-import os
 import sys
 import traceback
 from collections.abc import Callable, Mapping
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from .imports import ImportWatcher
 from .patches import Function, Patches
 from .runs import Runs
+from .switch import Switch, described
 from .writer import Writer
 
 if TYPE_CHECKING:
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 _SUMMARY_WRITERS = ("torch.utils.tensorboard.writer", "tensorboardX.writer")
 _LONGEST_TRACEBACK = 20_000
-_LONGEST_MESSAGE = 500
-_STANDARD_ERROR = 2
 
 active: list[Recorder] = []
 
@@ -32,14 +30,9 @@ def log(figures: Mapping[str, Any] | None = None, /, **named: Any) -> None:
         recorder.log({**(figures or {}), **named})
 
 
-def _described(error: BaseException) -> str:
-    first_line, _, _ = str(error).partition("\n")
-    return f"{type(error).__name__}: {first_line}".rstrip(": ")[:_LONGEST_MESSAGE]
-
-
 class Recorder:
     def __init__(self, path: str, started: float, with_console: bool) -> None:
-        self.is_on = True
+        self._switch = Switch(notice=lambda text: self.runs.notice(text))
         self._path = path
         self._started = started
         self._hooks: Hooks | None = None
@@ -47,48 +40,25 @@ class Recorder:
         self._patches = Patches()
         self._imports = ImportWatcher()
         self.begin_afresh()
-        self._imports.when_imported("torch", self.guarded(self._listen_to_torch))
+        self._imports.when_imported("torch", self._switch.guarded(self._listen_to_torch))
         for name in _SUMMARY_WRITERS:
-            self._imports.when_imported(name, self.guarded(self._listen_to_tensorboard))
+            self._imports.when_imported(name, self._switch.guarded(self._listen_to_tensorboard))
         if with_console:
             self._listen_to_console()
         active.append(self)
 
     def begin_afresh(self) -> None:
         """Also in a forked child, which has its parent's buffers and none of its threads."""
-        self.writer = Writer(self._path, self._switch_off)
+        self.writer = Writer(self._path, self._switch.trip)
         self.runs = Runs(self.writer, self._started)
         if self._hooks:
             self._hooks.begin_afresh(self.runs)
 
-    def guarded(self, function: Function) -> Function:
-        """The function, except that it does nothing once the recorder is off, and that its faults switch that off."""
-
-        def call(*args: Any) -> Any:
-            if not self.is_on:
-                return None
-            try:
-                return function(*args)
-            except Exception as error:
-                self._switch_off(error)
-                return None
-
-        return call
-
-    def _switch_off(self, error: Exception) -> None:
-        if not self.is_on:
-            return
-        self.is_on = False
-        text = f"recording stopped after a fault, and the script goes on ({_described(error)})"
-        self.writer.event("notice", text=text)
-        with suppress(OSError):
-            os.write(_STANDARD_ERROR, f"optiviz: {text}\n".encode(errors="replace"))
-
     def _listen_to_torch(self, _: ModuleType) -> None:
         from .training.hooks import Hooks
 
-        self._hooks = Hooks(self.runs, self._patches, self.guarded, self._had_torch)
-        self._imports.when_imported("torch._dynamo", self.guarded(self._hooks.mind_the_compiler))
+        self._hooks = Hooks(self.runs, self._patches, self._switch, self._had_torch)
+        self._imports.when_imported("torch._dynamo", self._switch.guarded(self._hooks.mind_the_compiler))
 
     def _listen_to_tensorboard(self, module: ModuleType) -> None:
         def one(tag: str, scalar_value: Any, *_: Any, **__: Any) -> None:
@@ -100,7 +70,7 @@ class Recorder:
         def after(listener: Callable[..., None]) -> Function:
             def around(original: Function, writer: object, *args: Any, **kwargs: Any) -> Any:
                 result = original(writer, *args, **kwargs)
-                self.guarded(lambda: listener(*args, **kwargs))()
+                self._switch.guarded(lambda: listener(*args, **kwargs))()
                 return result
 
             return around
@@ -110,7 +80,7 @@ class Recorder:
 
     def _listen_to_console(self) -> None:
         """The streams stay the same objects, with the same terminal behind them."""
-        hear = self.guarded(lambda text: self.writer.console(text.encode(errors="replace")))
+        hear = self._switch.guarded(lambda text: self.writer.console(text.encode(errors="replace")))
 
         def write(original: Function, text: str) -> Any:
             result = original(text)
@@ -122,18 +92,18 @@ class Recorder:
                 self._patches.wrap(stream, "write", write)
 
     def log(self, figures: Mapping[str, Any]) -> None:
-        (self._hooks.log if self._hooks else self.guarded(self.runs.log))(figures)
+        (self._hooks.log if self._hooks else self._switch.guarded(self.runs.log))(figures)
 
     def end(self, error: BaseException | None, ends_the_command: bool) -> None:
         if self._hooks:
             self._hooks.finish()
-        self.guarded(self.runs.finish)()
+        self._switch.guarded(self.runs.finish)()
         ending: dict[str, Any] = {"ends_the_command": ends_the_command}
         if error:
             text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
-            ending.update(error=_described(error), traceback=text[-_LONGEST_TRACEBACK:])
+            ending.update(error=described(error), traceback=text[-_LONGEST_TRACEBACK:])
         self.writer.close(ending if ends_the_command or error or self.writer.has_begun else None)
-        self.is_on = False
+        self._switch.is_on = False
         self._patches.undo()
         self._imports.stop()
         active.remove(self)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 
 _SHARE = 0.012  # of the script's own time, for both
-_FIXED_SECONDS = 80e-6  # of that, which the loss and the rates take
-_LEAST_SECONDS = 40e-6  # for each update, however quick
-_MOST_FOR_GRADIENTS = 0.75  # of that; samples get the rest
+_FIXED_SECONDS = 110e-6  # of that, which the loss and the rates take
+_LEAST_SECONDS = 32e-6  # for each update, however quick
+_MOST_FOR_GRADIENTS = 0.8  # of that; samples get the rest
 _SHARE_FOR_BURSTS = 0.3  # of what samples get, while a burst is owed for
 _FIRST_GRADIENTS = 100  # are measured whatever they cost
 _FIRST_SAMPLES = 10
-_SAVED_SECONDS = 0.02  # to begin with, and at most
+_SAVED_SECONDS = 0.008  # to begin with, and at most
 _STEPS_FOR_EACH_GAP = 200  # samples lie step / 200 apart at least, so that a million steps have about 2,000
 _BURST = 4  # samples in a row, from an unusual update on
 _MOST_BURSTS_OWED = 2
@@ -92,12 +92,14 @@ class Budget:
         elif step > _FIRST_SAMPLES:
             self._owed_seconds += seconds
 
-    def notice(self, step: int, loss: float | None, gradient_norm: float | None) -> None:
+    def starts_a_burst(self, step: int, loss: float | None, gradient_norm: float | None) -> bool:
         """A spike in either starts a burst of samples, on credit."""
         loss_is_unusual = loss is not None and self._loss.is_surprised_by(loss)
         gradient_is_unusual = gradient_norm is not None and self._gradient.is_surprised_by(gradient_norm)
         if not (loss_is_unusual or gradient_is_unusual) or step < self._next_burst:
-            return
-        if self._owed_seconds <= _MOST_BURSTS_OWED * _BURST * self._sample_seconds:
-            self._burst_end = max(self._burst_end, step + _BURST - 1)
-            self._next_burst = step + _BURST + step // _STEPS_FOR_EACH_GAP_BETWEEN_BURSTS
+            return False
+        if self._owed_seconds > _MOST_BURSTS_OWED * _BURST * self._sample_seconds:
+            return False
+        self._burst_end = max(self._burst_end, step + _BURST - 1)
+        self._next_burst = step + _BURST + step // _STEPS_FOR_EACH_GAP_BETWEEN_BURSTS
+        return True

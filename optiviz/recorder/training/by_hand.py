@@ -39,7 +39,8 @@ class ByHand:
         is_measured = self._optimization.wants_parameters
         self._open = Update(self._optimization, [{"params": leaves_of(as_sequence(roots)) if is_measured else []}])
         self._open.take_gradient([loss], [], loss.scale)
-        self._open.copy_weights_if_due()
+        if self._open.is_sampled:
+            self._open.copy_weights()
 
     def close_pass(self, clips: Sequence[Clip]) -> None:
         update = self._open

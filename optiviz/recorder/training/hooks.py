@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import GeneratorType, ModuleType
 from typing import Any
 
@@ -14,6 +14,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook, register_op
 
 from ..patches import Function, Patches, leave_out_our_frames
 from ..runs import Runs
+from ..switch import Switch
 from .loop import Loop
 from .names import live
 from .optimizers import Optimizers
@@ -33,12 +34,18 @@ def _is_being_compiled() -> bool:
     return torch.compiler.is_compiling()
 
 
+class _OfThread(threading.local):
+    def __init__(self, optimizers: Optimizers) -> None:
+        self.loop = Loop(optimizers)
+
+
 class Hooks:
-    def __init__(self, runs: Runs, patches: Patches, guarded: Callable[[Function], Function], is_late: bool) -> None:
+    def __init__(self, runs: Runs, patches: Patches, switch: Switch, is_late: bool) -> None:
         """`is_late` if torch was in use before, as in a notebook."""
         self._is_late = is_late
         self._patches = patches
-        self._tell = guarded(self._call_loop)
+        self._switch = switch
+        self._tell = self._call_loop
         self._compiled_clip: tuple[Any, ...] | None = None
         self._begin(Optimizers(runs, live(Optimizer) if is_late else ()))
 
@@ -55,7 +62,7 @@ class Hooks:
     def _begin(self, optimizers: Optimizers) -> None:
         self._optimizers = optimizers
         self._lock = threading.RLock()
-        self._of_thread = threading.local()
+        self._of_thread = _OfThread(optimizers)
 
     def begin_afresh(self, runs: Runs) -> None:
         self._begin(Optimizers(runs, self._optimizers.known))
@@ -73,15 +80,20 @@ class Hooks:
             self._tell = hidden
 
     def _call_loop(self, method: str, *args: Any) -> Any:
-        loop = getattr(self._of_thread, "loop", None)
-        if loop is None:
-            loop = self._of_thread.loop = Loop(self._optimizers)
-        with self._lock:
-            if self._compiled_clip:
-                earlier_method, *earlier_args = self._compiled_clip
-                self._compiled_clip = None
-                getattr(loop, earlier_method)(*earlier_args)
-            return getattr(loop, method)(*args)
+        """As `Switch.guarded` would, but with one call fewer: this is on the path of every update."""
+        if not self._switch.is_on:
+            return None
+        try:
+            with self._lock:
+                loop = self._of_thread.loop
+                if self._compiled_clip:
+                    earlier_method, *earlier_args = self._compiled_clip
+                    self._compiled_clip = None
+                    getattr(loop, earlier_method)(*earlier_args)
+                return getattr(loop, method)(*args)
+        except Exception as error:
+            self._switch.trip(error)
+            return None
 
     def log(self, figures: Mapping[str, Any]) -> None:
         self._tell("log", figures)

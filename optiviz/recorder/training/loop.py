@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -107,7 +108,8 @@ class Loop:
         self._update = Update(optimization, optimizer.param_groups)
         if not has_closure:
             self.take_gradient(optimizer)
-        self._update.copy_weights_if_due()
+        if self._update.is_sampled:
+            self._update.copy_weights()
         return True
 
     def take_gradient(self, optimizer: Optimizer) -> None:
@@ -139,7 +141,10 @@ class Loop:
         self._has_stepped = True
         if is_skipped:
             update.skips = [1]
-        update.finish(optimizer.state, self._optimizers.end_update(update.optimization))
+        now = time.time()
+        update.optimization.budget.earn(now - self._optimizers.updated_at)
+        self._optimizers.updated_at = now
+        update.finish(optimizer.state, now)
 
     def before_scaler_step(self) -> None:
         self._has_stepped = False

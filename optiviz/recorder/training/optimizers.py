@@ -20,6 +20,8 @@ from .settings import parameters_of
 from .state import rule_of
 from .update import Optimization
 
+_HAS_CUDA = torch.backends.cuda.is_built()
+
 
 def _is_first_rank() -> bool:
     if torch.distributed.is_available() and torch.distributed.is_initialized():
@@ -39,21 +41,23 @@ class Optimizers:
         self.fetcher = Fetcher()
         self.known = WeakSet(earlier)
         self.has_made_one = False
+        self.has_several = len(self.known) > 1  # as of the last that was made
         self.by_hand: ByHand | None = ByHand(Optimization("no optimizer", "", runs, self.fetcher))  # until one steps
         self._uses: WeakKeyDictionary[Optimizer, _Use] = WeakKeyDictionary()
         self._threads: set[int] = set()  # that train
         self._begun: list[Optimization] = []
-        self._updated_at = time.time()
+        self.updated_at = time.time()  # by any of them, so that their budgets share the time
 
     def is_followed(self) -> bool:
         """One rank stands for all. A capture for a CUDA graph runs nothing, and allows no copies."""
-        if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+        if _HAS_CUDA and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
             return False
         return self.by_hand is None or _is_first_rank()
 
     def add(self, optimizer: Optimizer) -> None:
         self.known.add(optimizer)
         self.has_made_one = True
+        self.has_several = len(self.known) > 1
         if self.by_hand:
             self.by_hand.optimizer_made()
 
@@ -87,10 +91,3 @@ class Optimizers:
                 return earlier
         self.runs.notice(f"only the first {MOST_RUNS} optimizers were recorded")
         return None
-
-    def end_update(self, optimization: Optimization) -> float:
-        """Gives it the time since the last update of any optimizer, for its budget. Returns the time."""
-        now = time.time()
-        optimization.budget.earn(now - self._updated_at)
-        self._updated_at = now
-        return now

@@ -50,7 +50,7 @@ class _Account:
 
     def begin_pass(self, gradients: dict[int, torch.Tensor], fetcher: Fetcher) -> None:
         stamps = _stamps(gradients)
-        if not gradients or len(self.losses) > _MOST_WAITING or any(loss.is_used for loss in self.losses[-1:]):
+        if not gradients or len(self.losses) > _MOST_WAITING or any(loss.users for loss in self.losses[-1:]):
             self.losses = []
         elif self.losses and stamps != self.stamps:  # they may have been zeroed, or only clipped
             norms = fetch_norms(fetcher, list(gradients.values()))
@@ -82,8 +82,8 @@ class Passes:
     def begin(self) -> None:
         self._count += 1
         self._may_be_plain = self._may_be_plain and self._count == 1
-        self._is_watching = self._is_watching or len(self._optimizers.known) > 1 or not self._may_be_plain
-        if self._unclaimed and (self._unclaimed[-1].is_used or len(self._unclaimed) > _MOST_WAITING):
+        self._is_watching = self._is_watching or self._optimizers.has_several or not self._may_be_plain
+        if self._unclaimed and (self._unclaimed[-1].users or len(self._unclaimed) > _MOST_WAITING):
             self._unclaimed = []
         if self._is_watching:
             for optimizer in self._optimizers.of_this_thread():
@@ -124,10 +124,12 @@ class Passes:
         if account and account.losses:
             losses = account.losses
             account.losses = []
+        elif self._unclaimed and id(optimizer) not in self._unclaimed[-1].users:
+            losses = self._unclaimed.copy()
         else:
-            losses = [loss for loss in self._unclaimed if id(optimizer) not in loss.users]
-        for loss in (*losses, *self._unclaimed):
-            loss.users.append(id(optimizer))
+            losses = []
+        for loss in losses + self._unclaimed:
+            loss.users.add(id(optimizer))
         clips = self.clips
         if not losses:  # then no backward pass will come to clear them
             self.clips = []

@@ -15,7 +15,10 @@ _NOT_SETTINGS = ("params", "param_names")
 
 
 def parameters_of(groups: Groups) -> list[torch.Tensor]:
-    return [parameter for group in groups for parameter in group["params"]]
+    parameters = []
+    for group in groups:
+        parameters += group["params"]
+    return parameters
 
 
 def _plain(value: Any) -> Any:

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import torch
@@ -19,6 +20,7 @@ from .names import Naming, name_parameters
 from .sample import Copier, Sample, is_measurable
 from .settings import Groups, describe_groups, parameters_of
 
+_rate_of = methodcaller("get", "lr")
 _WITH_ITS_WRITING = 1.4  # times the cost of taking a sample
 
 
@@ -34,7 +36,7 @@ class Optimization:
         self.budget = Budget()
         self.copier = Copier()
         self.naming = Naming({}, "")
-        self._run: Run | None = None
+        self.run: Run | None = None  # it enters the recording with its first update
 
     @property
     def wants_parameters(self) -> bool:
@@ -45,11 +47,9 @@ class Optimization:
         if not all(id(parameter) in self.naming.names for parameter in parameters):
             self.naming = name_parameters(parameters)
 
-    def run(self, groups: Groups) -> Run:
-        """It enters the recording with its first update."""
-        if self._run is None:
-            self._run = self.runs.new(optimizer=self.name, model=self.naming.model, groups=describe_groups(groups))
-        return self._run
+    def begin_run(self, groups: Groups) -> Run:
+        self.run = self.runs.new(optimizer=self.name, model=self.naming.model, groups=describe_groups(groups))
+        return self.run
 
 
 class Update:
@@ -60,23 +60,19 @@ class Update:
         self._groups = groups
         self._step = optimization.steps + 1
         self._parameters = parameters_of(groups)
-        self._rates = optimization.fetcher.fetch([group.get("lr") for group in groups])
+        self._rates = optimization.fetcher.fetch(map(_rate_of, groups))
         self._losses: Sequence[Loss] = ()
         self._gradient: Gradient | None = None
         self.has_gradient = False
         self._copies: dict[int, torch.Tensor] = {}
         self._sample_seconds = 0.0
-        self._is_sampled = False
+        self.is_sampled = optimization.budget.wants_sample(self._step)
         self.skips: list[float] = []  # anything but 0 in it means that a scaler skipped the update
         self.later_clips: Sequence[Clip] = ()  # that came after the gradient was taken
 
-    def copy_weights_if_due(self) -> None:
-        optimization = self.optimization
-        if not (self._is_sampled or optimization.budget.wants_sample(self._step)):
-            return
+    def copy_weights(self) -> None:
         started = time.perf_counter()
-        self._is_sampled = True
-        self._copies = optimization.copier.copies(list(filter(is_measurable, self._parameters)))
+        self._copies = self.optimization.copier.copies(list(filter(is_measurable, self._parameters)))
         self._sample_seconds += time.perf_counter() - started
 
     def take_gradient(self, losses: Sequence[Loss], clips: Sequence[Clip], scale: list[float]) -> None:
@@ -92,23 +88,25 @@ class Update:
         elif self._parameters and budget.wants_gradient(self._step):
             budget.pay_for_gradient(self._step, gradient.measure(fetcher))
         fetcher.then(self._judge, gradient)
-        self._is_sampled = self._is_sampled or budget.wants_sample(self._step)
-        if self._is_sampled and not gradient.is_measured:
+        if self.is_sampled and not gradient.is_measured:
             self._sample_seconds += gradient.measure(fetcher)
         gradient.let_go()
 
     def _judge(self, gradient: Gradient) -> None:
-        self.optimization.budget.notice(self.optimization.steps + 1, total(self._losses), gradient.norm())
+        """From a device the figures come late, and then it is a later update that is sampled."""
+        step = self.optimization.steps + 1
+        if self.optimization.budget.starts_a_burst(step, total(self._losses), gradient.norm()) and step == self._step:
+            self.is_sampled = True
 
     def finish(self, states: Mapping[torch.Tensor, Any], at: float) -> None:
         optimization = self.optimization
         optimization.steps = self._step
         sample = None
-        if self._is_sampled and self._parameters:
+        if self.is_sampled and self._parameters:
             optimization.learn_names(self._parameters)
             started = time.perf_counter()
             sample = Sample(optimization.rule, self._groups, states, self._copies, optimization.fetcher)
-        run = optimization.run(self._groups)
+        run = optimization.run or optimization.begin_run(self._groups)
         names = optimization.naming.names
         self._groups = []  # on a device, this outlives the step
         self._parameters = []
