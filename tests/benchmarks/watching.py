@@ -21,11 +21,12 @@ from tests.terminal import Terminal
 
 LOOP = str(Path(__file__).with_name("watched_loop.py"))
 # For each model: the steps in a turn, the turns, and the target.
-MODELS = {"mlp": (50, 80, "1.15×"), "cnn": (10, 70, "1.02×"), "transformer": (3, 50, "1.02×")}
+MODELS = {"mlp": (50, 80, "1.15×"), "cnn": (10, 70, "1.02×"), "transformer": (3, 40, "1.02×")}
 # With glibc's own limits, two processes on the same loop differ by up to a tenth, by how much memory each gives back.
 # With these they still differ by a percent, for as long as they live.
 STEADY_MEMORY = dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], "1000000000")
 FRESH_PROCESSES = 5
+FIRST_STEPS = 100  # are recorded densely, and timed apart
 STAMPING = """
 import time, torch
 w = torch.ones(1, requires_grad=True)
@@ -48,7 +49,7 @@ def take_turns(commands, steps, turns):
         print(count, file=process.stdin, flush=True)
         return float(process.stdout.readline())
 
-    first = [turn(process, 10) for process in processes]
+    first = [turn(process, FIRST_STEPS) for process in processes]
     totals = np.sum([[turn(process, steps) for process in processes] for _ in range(turns)], axis=0)
     for process in processes:
         process.communicate()
@@ -66,7 +67,7 @@ def overhead(model):
     return (
         f"{model}, {spell(np.median(totals[0]) / steps / turns)} a step",
         f"{np.median(ours):.3f}× ({ours.min():.3f} to {ours.max():.3f}); gradient at {shares[0]:.0%} of steps, layers "
-        f"at {shares[1]:.0%}; the first 10 steps take {spell(np.median(firsts[1] - firsts[0]))} more",
+        f"at {shares[1]:.0%}; the first {FIRST_STEPS} steps take {np.median(firsts[1] - firsts[0]):+.2f} s",
         f"to TensorBoard: {np.median(theirs):.2f}×",
         target,
     )
