@@ -53,6 +53,10 @@ def table(headings: list[str], rows: list[list[str]]) -> str:
 
 
 def where(action: Action) -> str:
+    if Capability.LAYERS in action.needs and Capability.LOGGED in action.needs:
+        return " (recordings)"
+    if action.needs == (Capability.LAYERS,):
+        return " (networks and recordings)"
     return "".join(WHERE.get(condition, "") for condition in (*action.needs, action.screen))
 
 

@@ -1,8 +1,9 @@
-"""Type names for NumPy values, windows over them, and what NumPy 1 lacks."""
+"""Type names for NumPy values, windows over them, and small things that NumPy lacks."""
 
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -26,3 +27,11 @@ def squared_lengths(rows: Array) -> Array:
 
 def transposed(matrices: Array) -> Array:
     return matrices.swapaxes(-1, -2)
+
+
+def indices_by_key(keys: Array) -> list[Array]:
+    """For each distinct key, where it stands."""
+    order = np.argsort(keys, kind="stable")
+    ordered = keys[order]
+    groups = np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)
+    return groups if len(keys) else []

@@ -190,6 +190,7 @@ def test_one_past_the_limit_is_refused_unread():
         (["export", "simple.optiviz", "log.csv"], "give --force"),
         (["export", "missing.optiviz", "out.csv"], "cannot read missing.optiviz"),
         (["run", "simple.optiviz"], "is a recording"),
+        (["run", "train.py"], "use: optiviz watch train.py"),
         (["run", "momentum", "--updates", "out.csv"], "use --history"),
     ],
 )
@@ -281,4 +282,4 @@ def test_runs_of_several_processes_end_each_in_its_own_way():
     frames += [event("end", 1, ends_the_command=False), event("end", 2, ends_the_command=False, error="OSError: disk")]
     Path("run.optiviz").write_bytes(b"".join([*frames, event("end", 9, ends_the_command=True, status=-9)]))
     found = [(run.name, run.history.last, run.history.outcome.message) for run in open_logged(["run.optiviz"]).runs]
-    assert found == [("SGD", 1, ""), ("SGD #2", 2, "OSError: disk"), ("SGD #3", 3, "it was ended by SIGKILL")]
+    assert found == [("SGD", 1, ""), ("SGD (2)", 2, "OSError: disk"), ("SGD (3)", 3, "it was ended by SIGKILL")]

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from .format import (
@@ -60,7 +61,8 @@ class Writer:
         """The first frame does this too, so a process with nothing to say gets no thread."""
         if self._thread is None:
             self._thread = threading.Thread(target=self._keep_writing, name="optiviz", daemon=True)
-            self._thread.start()
+            with suppress(RuntimeError):  # Python is exiting, and `close` will write it all
+                self._thread.start()
 
     @property
     def has_begun(self) -> bool:

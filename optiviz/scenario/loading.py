@@ -46,6 +46,8 @@ def _read(source: str | Path, is_data_given: bool) -> Scenario:
 def _read_file(path: Path, is_data_given: bool) -> Scenario:
     if is_recording(path):
         raise InputError(f"{path} is a recording, which can be played and exported but not run again")
+    if path.suffix == ".py":
+        raise InputError(f"{path} is a script, not a scenario; to see it train, use: optiviz watch {path}")
     content = read_bytes(path, "bytes in a scenario file")
     text = decoded(content, path)
     raw = parse_toml(text, str(path))

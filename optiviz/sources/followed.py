@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from optiviz.record.history import History
 from optiviz.record.outcome import ENDED, Outcome
 from optiviz.record.source import Activity, Capability, Presentation, RunRecord, Source
 from optiviz.sources.feed import Feed, LoggedRun
+from optiviz.sources.logs.names import distinct
 from optiviz.text import exact
 
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -32,7 +33,7 @@ _MOST_PANELS_AT_FIRST = 5
 _NOT_A_FIGURE_OF_MERIT = "epoch"
 
 
-def _distinct_names(feeds: Sequence[Feed]) -> list[str]:
+def _names_of(feeds: Sequence[Feed]) -> list[str]:
     """Namesakes get as much of their paths as tells them apart."""
     names = [feed.name for feed in feeds]
     paths = [feed.path.resolve() for feed in feeds]
@@ -40,15 +41,6 @@ def _distinct_names(feeds: Sequence[Feed]) -> list[str]:
         counts = Counter(names)
         names = [name if counts[name] == 1 else "/".join(path.parts[-depth:]) for name, path in zip(names, paths)]
     return names
-
-
-def _numbered(names: Iterable[str]) -> list[str]:
-    counts: Counter[str] = Counter()
-    numbered = []
-    for name in names:
-        counts[name] += 1
-        numbered.append(name if counts[name] == 1 else f"{name} #{counts[name]}")
-    return numbered
 
 
 def _as_number(value: object) -> object:
@@ -88,7 +80,7 @@ class Followed(Source):
 
     def __init__(self, feeds: Sequence[Feed]) -> None:
         self.feeds = feeds
-        self._feed_names = _distinct_names(feeds)
+        self._feed_names = _names_of(feeds)
         self._failures: dict[Feed, str] = {}
         self._version = 0
         self._next_look = 0.0
@@ -120,7 +112,7 @@ class Followed(Source):
         runs = [run for _, run in self._shown]
         self.runs = [
             RunRecord(name, [run.history], _telling_settings(run, runs), run.optimizer)
-            for run, name in zip(runs, _numbered(names))
+            for run, name in zip(runs, distinct(names))
         ]
         self._on_losses = [_on_broken_loss(run.history) for run in runs]
         self.title = self.feeds[0].title if len(self.feeds) == 1 else " · ".join(self._feed_names)

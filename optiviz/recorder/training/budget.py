@@ -7,7 +7,10 @@ import math
 _SHARE = 0.012  # of the script's own time, for both
 _FIXED_SECONDS = 110e-6  # of that, which the loss and the rates take
 _LEAST_SECONDS = 32e-6  # for each update, however quick
-_MOST_FOR_GRADIENTS = 0.8  # of that; samples get the rest
+# A script with quick steps is soon over, and the usual share would not buy it the gradient at each.
+_QUICK_SECONDS = 0.005
+_SHARE_WHEN_QUICK = 0.05
+_MOST_FOR_GRADIENTS = 0.8  # of an update's allowance; samples get the rest
 _SHARE_FOR_BURSTS = 0.3  # of what samples get, while a burst is owed for
 _FIRST_GRADIENTS = 100  # are measured whatever they cost
 _FIRST_SAMPLES = 10
@@ -64,7 +67,9 @@ class Budget:
     def earn(self, update_seconds: float) -> None:
         usual_seconds = min(update_seconds, self._update_seconds)  # a pause, as for validation, earns nothing
         self._update_seconds = update_seconds
-        self._allowance = max(_SHARE * usual_seconds - _FIXED_SECONDS, _LEAST_SECONDS)
+        is_quick = usual_seconds < _QUICK_SECONDS
+        share = _SHARE_WHEN_QUICK * usual_seconds if is_quick else _SHARE * usual_seconds - _FIXED_SECONDS
+        self._allowance = max(share, _LEAST_SECONDS)
         earned = self._allowance - self._spent_on_gradient
         self._spent_on_gradient = 0.0
         repaid = min(self._owed_seconds, _SHARE_FOR_BURSTS * max(0.0, earned))

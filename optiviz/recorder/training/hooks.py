@@ -30,10 +30,6 @@ def _listed(parameters: Any) -> tuple[list[torch.Tensor], Any]:
     return listed, (each for each in listed) if isinstance(parameters, GeneratorType) and not listed else listed
 
 
-def _is_being_compiled() -> bool:
-    return torch.compiler.is_compiling()
-
-
 class _OfThread(threading.local):
     def __init__(self, optimizers: Optimizers) -> None:
         self.loop = Loop(optimizers)
@@ -133,7 +129,7 @@ class Hooks:
 
     def _report_clip(self, *call: Any) -> None:
         """Inside compiled code it is only noted, since a call would break the graph."""
-        if _is_being_compiled():
+        if torch.compiler.is_compiling():
             self._compiled_clip = call
         else:
             self._tell(*call)
@@ -157,7 +153,7 @@ class Hooks:
 
     def _clip_by_value(self, original: Function, parameters: Any, *args: Any, **kwargs: Any) -> Any:
         listed, parameters = _listed(parameters)
-        self._report_clip("clipped_unseen" if _is_being_compiled() else "clipping_by_value", listed)
+        self._report_clip("clipped_unseen" if torch.compiler.is_compiling() else "clipping_by_value", listed)
         return original(parameters, *args, **kwargs)
 
     def _before_step(self, optimizer: Optimizer, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:

@@ -48,11 +48,3 @@ class Track:
             self._growing[name] = _GrowingPoints()
         self.figures[name] = self._growing[name].extend(points)
         self.point_count += len(points.steps)
-
-
-def indices_by_key(keys: Array) -> list[Array]:
-    """For each distinct key, where it stands."""
-    order = np.argsort(keys, kind="stable")
-    ordered = keys[order]
-    groups = np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)
-    return groups if len(keys) else []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import ValidationError
 
-from optiviz.arrays import Array
+from optiviz.arrays import Array, indices_by_key
 from optiviz.errors import InputError
 from optiviz.limits import LIMITS
 from optiviz.record.console import Console
@@ -39,14 +39,6 @@ class _Run:
 class _Figure(NamedTuple):
     history: RecordedHistory
     begins: events.FigureBegins
-
-
-def _by_figure(points: Array) -> list[Array]:
-    figures = points["figure"]
-    small = figures.astype(np.min_scalar_type(figures.max()))  # NumPy sorts narrow integers much faster
-    order = small.argsort(kind="stable")
-    starts = np.flatnonzero(np.diff(small[order])) + 1
-    return np.split(points.take(order), starts)
 
 
 class RecordingFeed(Feed):
@@ -165,14 +157,14 @@ class RecordingFeed(Feed):
             self._figures[writer, begins.id] = _Figure(run.history, begins)
 
     def _take_points(self, writer: int, points: Array) -> None:
-        if not len(points):
-            return
-        is_declared = points["figure"] < format.MOST_FIGURES
-        for part in _by_figure(points if is_declared.all() else points[is_declared]) if is_declared.any() else ():
-            figure = self._figures.get((writer, int(part["figure"][0])))
+        numbers = points["figure"]
+        narrow = numbers.astype(np.min_scalar_type(numbers.max(initial=0)))  # which NumPy sorts much faster
+        for indices in indices_by_key(narrow):
+            figure = self._figures.get((writer, int(numbers[indices[0]])))
             if figure is None:
                 continue
             history, begins = figure
+            part = points.take(indices)
             if begins.is_logged:
                 history.extend_logged(begins.name, part["step"], part["value"])
             else:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from optiviz.arrays import Array
+from optiviz.arrays import Array, indices_by_key
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.problems.data.tables.layout import Layout
@@ -17,7 +17,7 @@ from optiviz.sources.logs.delimited.columns import FigureColumn, columns_of, fig
 from optiviz.sources.logs.delimited.labels import Labels, labels_in
 from optiviz.sources.logs.delimited.numbers import Numbers, is_text, numbers_in
 from optiviz.sources.logs.reader import Reader
-from optiviz.sources.logs.track import Points, indices_by_key
+from optiviz.sources.logs.track import Points
 from optiviz.text import one_line
 
 _CELLS_FOR_THE_MARK = 200

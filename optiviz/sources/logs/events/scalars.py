@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from optiviz.arrays import Array
+from optiviz.arrays import Array, indices_by_key
 from optiviz.sources.logs.events.records import Records, are_intact, numbers_at, unsealed
 from optiviz.sources.logs.events.shapes import Scalar, Shape, shape_of
 from optiviz.sources.logs.events.wire import Malformed, varints_at
-from optiviz.sources.logs.track import Points, indices_by_key
+from optiviz.sources.logs.track import Points
 
 _ALWAYS_CHECKED_BYTES = 512  # a longer record with no scalar is an image or the like, and not worth its checksum
 
