@@ -1,17 +1,19 @@
 """A recording as a feed: its frames become runs, figures and a console."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
 
-from optiviz.arrays import Array, indices_by_key
+from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.limits import LIMITS
 from optiviz.record.console import Console
-from optiviz.record.history import LayerFigure
+from optiviz.record.history import Figure, LayerFigure
 from optiviz.recorder import format
 from optiviz.sources.feed import Feed, LoggedRun
 from optiviz.sources.recording import descriptions, events
@@ -38,7 +40,26 @@ class _Run:
 
 class _Figure(NamedTuple):
     history: RecordedHistory
-    begins: events.FigureBegins
+    name: Figure
+    is_logged: bool
+
+
+def _by_figure(points: Array) -> Iterator[tuple[int, Array, Array]]:
+    """Each figure's number, steps and values. All but the cutting is done at once, since there are thousands."""
+    numbers = points["figure"]
+    narrow = numbers.astype(np.min_scalar_type(numbers.max(initial=0)))  # which NumPy sorts much faster
+    points = points.take(narrow.argsort(kind="stable"))
+    numbers = points["figure"]
+    steps = points["step"]
+    begins_a_figure = numbers[1:] != numbers[:-1]
+    if not (begins_a_figure | (steps[1:] >= steps[:-1])).all():  # damage, since the recorder's steps never fall
+        yield from _by_figure(points[np.lexsort([steps, numbers])])
+        return
+    values = points["value"]
+    starts = [0, *(np.flatnonzero(begins_a_figure) + 1).tolist()]
+    for start, end in pairwise([*starts, len(points)]):
+        if start < end:
+            yield int(numbers[start]), steps[start:end], values[start:end]
 
 
 class RecordingFeed(Feed):
@@ -154,22 +175,19 @@ class RecordingFeed(Feed):
         if len(self._figures) >= most:
             self._notice(f"only the first {most:,} figures are shown")
         elif run := self._runs.get((writer, begins.run)):
-            self._figures[writer, begins.id] = _Figure(run.history, begins)
+            is_of_a_layer = begins.layer and not begins.is_logged
+            name = LayerFigure(begins.name, begins.layer) if is_of_a_layer else begins.name
+            self._figures[writer, begins.id] = _Figure(run.history, name, begins.is_logged)
 
     def _take_points(self, writer: int, points: Array) -> None:
-        numbers = points["figure"]
-        narrow = numbers.astype(np.min_scalar_type(numbers.max(initial=0)))  # which NumPy sorts much faster
-        for indices in indices_by_key(narrow):
-            figure = self._figures.get((writer, int(numbers[indices[0]])))
+        for number, steps, values in _by_figure(points):
+            figure = self._figures.get((writer, number))
             if figure is None:
                 continue
-            history, begins = figure
-            part = points.take(indices)
-            if begins.is_logged:
-                history.extend_logged(begins.name, part["step"], part["value"])
+            if figure.is_logged:
+                figure.history.extend_logged(str(figure.name), steps, values)
             else:
-                name = LayerFigure(begins.name, begins.layer) if begins.layer else begins.name
-                history.extend_own(name, part["step"], part["value"])
+                figure.history.extend_own(figure.name, steps, values)
 
     def _take_console(self, payloads: list[bytes]) -> None:
         writes = []

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
 from optiviz.arrays import Array
 from optiviz.record.history import Figure, LayerFigure
 from optiviz.record.log import Log
@@ -13,13 +11,14 @@ from optiviz.sources.roles import describe_roles, figure_of, names_by_role, role
 _OWN = ("loss", "rate", "gradient_norm", "weight_norm", "time", "clipped", "skipped")
 
 
-def _in_order(earlier: Series, steps: Array, values: Array) -> tuple[Array, Array]:
+def _last_step(series: Series) -> int:
+    return 0 if series.steps is None else series.steps[-1]
+
+
+def _from(least: int, steps: Array, values: Array) -> tuple[Array, Array]:
     """The recorder's steps never fall, so any that do are damage."""
-    least = earlier.steps_of(np.array(-1)) if len(earlier) else 0
-    if steps[0] >= least and (steps[1:] >= steps[:-1]).all():
-        return steps, values
-    keeps = (steps >= least) & (steps >= np.maximum.accumulate(steps))
-    return steps[keeps], values[keeps]
+    first = 0 if steps[0] >= least else steps.searchsorted(least)
+    return steps[first:], values[first:]
 
 
 class RecordedHistory(Log):
@@ -58,11 +57,11 @@ class RecordedHistory(Log):
     def extend_own(self, figure: str | LayerFigure, steps: Array, values: Array) -> None:
         earlier = super().series(figure)
         self._names_are_stale |= not len(earlier)
-        self.extend(figure, *_in_order(earlier, steps, values))
+        self.extend(figure, *_from(_last_step(earlier), steps, values))
 
     def extend_logged(self, name: str, steps: Array, values: Array) -> None:
         earlier = self._logged.series(name)
-        self._logged.extend(name, *_in_order(earlier, steps, values))
+        self._logged.extend(name, *_from(_last_step(earlier), steps, values))
         passes_one = name not in self._above_one and bool((values > 1).any())
         if passes_one:
             self._above_one.add(name)
