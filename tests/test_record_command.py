@@ -345,6 +345,12 @@ def test_secrets_are_left_out_of_the_command(given, kept):
         assert _without_secrets(join(given)) == join(kept)
 
 
+def test_no_pager_waits_and_a_background_job_is_heard():
+    command = ["sh", "-c", "seq 100 | $PAGER; (sleep 1.5; echo later) &"]
+    with Terminal([*COMMAND, "watch", "--", *command], env={"PAGER": "more"}) as shown:
+        assert "│100" in shown.wait_for("later")
+
+
 def test_a_script_that_fails_at_once_shows_why():
     with Terminal(
         [*COMMAND, "watch", "--", sys.executable, "-c", "import os; print('no data', os.get_terminal_size()); exit(3)"]

@@ -166,7 +166,7 @@ def test_accumulation_sums_the_losses(has_trial_pass):
     assert list(check(train)) == ["SGD"]
 
 
-@pytest.mark.parametrize("way", ["none", "zero", "inputs"])
+@pytest.mark.parametrize("way", ["none", "zero", "data", "inputs"])
 @pytest.mark.parametrize("first_trial", [0, 4])
 def test_a_pass_that_is_thrown_away_does_not_count(way, first_trial):
     def train(note):
@@ -176,7 +176,10 @@ def test_a_pass_that_is_thrown_away_does_not_count(way, first_trial):
             inputs = torch.randn(2, 4, requires_grad=True)
             if step >= first_trial:  # as for an adversarial example
                 model(inputs).square().sum().backward(inputs=[inputs] if way == "inputs" else None)
-                if way != "inputs":
+                if way == "data":
+                    for weights in model.parameters():
+                        weights.grad.data.zero_()
+                elif way != "inputs":
                     optimizer.zero_grad(set_to_none=way == "none")
             loss = loss_of(model)
             loss.backward(-torch.ones(()) / 4)
@@ -230,6 +233,63 @@ def test_separate_models_keep_their_own_losses(order):
                 note(run=name, loss=losses[name].item())
             scaler.update()
         return nn.ModuleDict(models)
+
+    check(train)
+
+
+def test_an_optimizer_that_steps_less_often_sums_its_passes():
+    def train(note):
+        model = network()
+        often = torch.optim.SGD(model[3].parameters(), lr=0.01)
+        seldom = copy.copy(torch.optim.Adam(model[0].parameters()))
+        for _ in range(4):
+            losses = []
+            for part in range(3):
+                losses.append(loss_of(model))
+                losses[-1].backward()
+                if part == 2:
+                    seldom.step()
+                    seldom.zero_grad()
+                often.step()
+                often.zero_grad()
+                note(run="SGD", loss=losses[-1].item())
+            note(run="Adam", loss=sum(losses).item())
+        return model
+
+    check(train)
+
+
+def test_a_critic_that_is_not_cleared_after_the_generators_pass_keeps_its_own_loss():
+    def train(note):
+        gan = nn.ModuleDict({"G": nn.Linear(4, 4), "D": nn.Linear(4, 1)})
+        optimizers = {name: torch.optim.SGD(part.parameters(), lr=0.01) for name, part in gan.items()}
+        for _ in range(STEPS):
+            for name in "DG":
+                fake = gan.G(torch.randn(3, 4))
+                loss = gan.D(fake.detach() if name == "D" else fake).exp().mean()
+                loss.backward()
+                optimizers[name].step()
+                optimizers[name].zero_grad()
+                note(run=f"SGD {name}", loss=loss.item())
+        return gan
+
+    check(train)
+
+
+def test_a_pass_in_two_parts_has_one_loss():
+    def train(note):
+        model = network()
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+        for _ in range(STEPS):
+            optimizer.zero_grad()
+            hidden = model[0](torch.randn(8, 4))
+            cut = hidden.detach().requires_grad_()
+            loss = model[1:](cut).square().mean()
+            loss.backward()
+            hidden.backward(cut.grad)
+            optimizer.step()
+            note(loss=loss.item())
+        return model
 
     check(train)
 

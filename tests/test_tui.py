@@ -259,7 +259,7 @@ async def test_markers_for_fonts_with_no_braille():
         assert "*" in user.text and not any(ord(char) >> 8 == BRAILLE >> 8 for char in user.text)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 8, 9])
 async def test_a_monkey_cannot_break_it(seed):
     assert (await rampage(300, seed)).total() == 300
 

@@ -74,7 +74,8 @@ class HeatMap:
 
     def draw_key(self, cells: Cells, end: int, row: int, unit: str = "") -> int:
         """Up to column `end`, if it fits. Returns the column where it begins."""
-        low, high = (f" {number(value, _KEY_DIGITS)}{unit} " for value in (self.scale.low, self.scale.high))
+        low = f" ≤{number(self.scale.low, _KEY_DIGITS)}{unit} "
+        high = f" {number(self.scale.high, _KEY_DIGITS)}{unit} "
         if not self.has_values or len(low) + _KEY_WIDTH + len(high) >= end:
             return end
         left = cells.write_right(end, row, high, self._palette.muted) - _KEY_WIDTH

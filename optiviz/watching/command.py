@@ -17,6 +17,8 @@ _PACKAGE = Path(__file__).parent.parent
 _BOOT_FOLDER = _PACKAGE / "recorder" / "boot"
 _ACTIVE_ENVIRONMENTS = ("VIRTUAL_ENV", "CONDA_PREFIX")
 _IGNORED_BY_PYTHON = ("SIGPIPE", "SIGXFSZ")  # a command would inherit that
+_NO_PAGER = {"PAGER": "cat", "GIT_PAGER": "cat"}  # the keeper's terminal has no keyboard
+_UNBUFFERED = {"PYTHONUNBUFFERED": "1"}  # where the keeper has only a pipe
 _KEEPER = "import sys; sys.path.insert(0, sys.argv[1]); from optiviz.watching.keeper import keep; keep(sys.argv[2:])"
 
 
@@ -69,7 +71,7 @@ class KeptCommand:
     def __init__(self, words: Sequence[str], environment: Mapping[str, str], recording: NewRecording) -> None:
         self._keeper = subprocess.Popen(
             [sys.executable, "-I", "-c", _KEEPER, str(_PACKAGE.parent), *words],
-            env=_with_recorder(environment, recording) | ({} if os.name == "posix" else {"PYTHONUNBUFFERED": "1"}),
+            env=_with_recorder(environment, recording) | (_NO_PAGER if os.name == "posix" else _UNBUFFERED),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -13,7 +13,7 @@ from optiviz.recorder.writer import Writer
 _MEANT_FOR_THE_COMMAND = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 _BYTES_AT_ONCE = 1 << 16
 _SECONDS_FOR_LAST_WORDS = 1.0  # a child of the command may hold its output open for longer
-_ROWS_AND_COLUMNS = (24, 76)  # a progress bar fits the console panel at 80 columns
+_ROWS_AND_COLUMNS = (24, 72)  # a progress bar then fits the console panel
 _CANNOT_RUN = 126
 _SIGNALLED = 128  # plus the signal's number
 
@@ -36,19 +36,14 @@ def _copy_output(output: int, writer: Writer) -> None:
             writer.console(text)
 
 
-def _run(words: list[str], writer: Writer) -> int:
-    reading, writing = _new_output()
+def _run(words: list[str], output: int, writer: Writer) -> int:
     try:
-        command = subprocess.Popen(words, stdout=writing, stderr=writing)
+        return subprocess.call(words, stdout=output, stderr=output)
     except OSError as error:
         writer.console(f"cannot run {words[0]}: {error.strerror}\n".encode(errors="replace"))
         return _CANNOT_RUN
-    os.close(writing)
-    copier = threading.Thread(target=_copy_output, args=(reading, writer))
-    copier.start()
-    status = command.wait()
-    copier.join(_SECONDS_FOR_LAST_WORDS)
-    return status
+    finally:
+        os.close(output)
 
 
 def keep(words: list[str]) -> None:
@@ -57,6 +52,12 @@ def keep(words: list[str]) -> None:
             signal.signal(getattr(signal, name), lambda *_: None)  # unlike ignoring, a handler is not inherited
     writer = Writer(os.environ[format.PATH_VARIABLE], on_fault=lambda _: None)
     writer.start()
-    status = _run(words, writer)
-    writer.close({"ends_the_command": True, "status": status})
+    reading, writing = _new_output()
+    copier = threading.Thread(target=_copy_output, args=(reading, writer))
+    copier.start()
+    status = _run(words, writing, writer)
+    copier.join(_SECONDS_FOR_LAST_WORDS)
+    writer.event("end", ends_the_command=True, status=status)
+    copier.join()
+    writer.close(ending=None)
     sys.exit(status if status >= 0 else _SIGNALLED - status)

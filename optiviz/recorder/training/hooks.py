@@ -48,6 +48,7 @@ class Hooks:
         patches.undoings.append(register_optimizer_step_pre_hook(self._before_step).remove)
         patches.undoings.append(register_optimizer_step_post_hook(self._after_step).remove)
         patches.wrap(Optimizer, "__init__", self._make_optimizer)
+        patches.wrap(Optimizer, "__setstate__", self._make_optimizer)  # a copy's beginning
         patches.wrap(torch.autograd, "backward", self._backward)
         patches.wrap(torch.amp.GradScaler, "scale", self._scale)
         patches.wrap(torch.amp.GradScaler, "step", self._step_with_scaler)

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Union
 
 import torch
 
 from .fetcher import Fetcher
+
+
+class Change(NamedTuple):
+    """The norms of some gradients after one pass, and before the next."""
+
+    before: list[float]
+    after: list[float]
+
+    def is_a_zeroing(self) -> bool:
+        return any(self.before) and not any(self.after)
 
 
 class Loss:
@@ -19,21 +28,30 @@ class Loss:
         self.scale = [] if scale is None else fetcher.fetch([scale])  # a scaler's factor, if there was one
         self.users: set[int] = set()  # the ids of the optimizers that have stepped on it
         self.is_unwatched = False  # so that it is not known whose gradients it reached
-        self.later_norms: tuple[list[float], ...] = ()
-
-    def void_if_all_zero(self, norms: list[float]) -> Loss:
-        """The same loss, except that it counts for nothing if these norms of later gradients all come to 0."""
-        doubted = copy.copy(self)
-        doubted.later_norms += (norms,)
-        return doubted
+        self.is_scalar = weights is None or all(root.numel() == 1 for root in _tensors_among(roots))
 
 
-def total(losses: Sequence[Loss]) -> float | None:
+Entry = Union[Loss, Change]  # of what has happened to an optimizer's gradients, in order
+
+
+def total(entries: Sequence[Entry]) -> float | None:
+    """Of the losses since the last zeroing."""
+    losses: list[Loss] = []
+    for entry in entries:
+        if isinstance(entry, Loss):
+            losses.append(entry)
+        elif entry.is_a_zeroing():
+            losses = []
+    if len(losses) > 1:  # beside a scalar loss, a pass from a whole tensor only carries its gradient further back
+        losses = [loss for loss in losses if loss.is_scalar] or losses
     value = 0.0
     for loss in losses:
-        if all(map(any, loss.later_norms)):
-            value += sum(loss.terms) / loss.scale[0] if loss.scale else sum(loss.terms)
+        value += sum(loss.terms) / loss.scale[0] if loss.scale else sum(loss.terms)
     return value if losses else None
+
+
+def _tensors_among(roots: Any) -> Iterator[torch.Tensor]:
+    return (root for root in as_sequence(roots) if isinstance(root, torch.Tensor))
 
 
 def as_sequence(tensors: Any) -> Sequence[Any]:

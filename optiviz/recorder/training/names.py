@@ -82,7 +82,14 @@ def name_parameters(parameters: Sequence[torch.Tensor]) -> Naming:
         found.update({key: prefix + name for key, name in model.names.items()})
     for place, parameter in enumerate(parameters, 1):
         found.setdefault(id(parameter), variables.get(id(parameter), f"tensor {place}"))
-    return Naming(_made_unique(found), models[0].model if len(models) == 1 else "")
+    return Naming(_made_unique(found), _name_of_whole(models[0]) if len(models) == 1 else "")
+
+
+def _name_of_whole(model: Naming) -> str:
+    """The submodule that holds all the parameters, such as a GAN's generator, or else the model."""
+    first_parts = {name.partition(".")[0] for name in model.names.values()}
+    is_in_one_part = len(first_parts) == 1 and all("." in name for name in model.names.values())
+    return first_parts.pop() if is_in_one_part else model.model
 
 
 def _made_unique(names: dict[int, str]) -> dict[int, str]:

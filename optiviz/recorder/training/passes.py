@@ -1,26 +1,29 @@
 """Which backward passes and clips belong to which optimizer's next update.
 
 A loss belongs to the optimizers whose gradients its pass changed. It stops counting for one whose gradients are then
-cleared, and for all once some optimizer has stepped on it and another pass has begun.
+cleared. It also stops once it shows itself to be another's, as a generator's does to the critic that it went through:
+that other has stepped on it, and the next pass does not reach that other.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import torch
 from torch.optim import Optimizer
 
-from .fetcher import Fetcher
+from .fetcher import Fetcher, local
 from .gradients import Clip, with_gradients
-from .losses import Loss
+from .losses import Change, Entry, Loss
 from .norms import fetch_norms
 from .optimizers import Optimizers
 from .settings import parameters_of
 
-_MOST_WAITING = 100_000  # more passes or clips than this are no accumulation, but something done after training
+_WITNESSES = 6  # the smallest gradients that a pass changed, whose norms tell whether all were zeroed later
+_MOST_WAITING = 5000  # more passes or clips than this are no accumulation, but something done after training
 
 
 class _Stamp(NamedTuple):
@@ -38,32 +41,42 @@ def _gradients_of(optimizer: Optimizer) -> dict[int, torch.Tensor]:
 
 
 def _stamps(gradients: dict[int, torch.Tensor]) -> Stamps:
-    return {key: _Stamp(id(gradient), gradient._version) for key, gradient in gradients.items()}
+    return {key: _Stamp(id(gradient), local(gradient)._version) for key, gradient in gradients.items()}
+
+
+def _is_sharded(optimizer: Optimizer) -> bool:
+    return any(local(parameter) is not parameter for parameter in parameters_of(optimizer.param_groups)[:1])
 
 
 class _Account:
     """One optimizer's."""
 
-    def __init__(self) -> None:
-        self.losses: list[Loss] = []
-        self.stamps: Stamps = {}
+    def __init__(self, losses: list[Loss], fetcher: Fetcher) -> None:
+        self.entries: list[Entry] = [*losses]
+        self._fetcher = fetcher
+        self._stamps: Stamps = {}
+        self._witnesses: list[int] = []
+        self._witnessed_norms = [1.0]  # as the last pass left them
 
-    def begin_pass(self, gradients: dict[int, torch.Tensor], fetcher: Fetcher) -> None:
-        stamps = _stamps(gradients)
-        if not gradients or len(self.losses) > _MOST_WAITING or any(loss.users for loss in self.losses[-1:]):
-            self.losses = []
-        elif self.losses and stamps != self.stamps:  # they may have been zeroed, or only clipped
-            norms = fetch_norms(fetcher, list(gradients.values()))
-            self.losses = [loss.void_if_all_zero(norms) for loss in self.losses]
-        self.stamps = stamps
+    def begin_pass(self, gradients: dict[int, torch.Tensor]) -> None:
+        """`grad.data.zero_()` changes no stamp, so only values can show it."""
+        self._stamps = _stamps(gradients)
+        if not gradients or len(self.entries) > 2 * _MOST_WAITING:
+            self.entries = []
+        elif self.entries:
+            witnesses = [gradients[key] for key in self._witnesses or gradients if key in gradients]
+            self.entries.append(Change(self._witnessed_norms, fetch_norms(self._fetcher, witnesses)))
 
-    def end_pass(self, gradients: dict[int, torch.Tensor], loss: Loss) -> set[int]:
-        """Returns the parameters whose gradients it changed."""
-        before = self.stamps
-        self.stamps = _stamps(gradients)
-        changed = {key for key, stamp in self.stamps.items() if before.get(key) != stamp}
+    def add(self, loss: Loss, reached: Set[int]) -> None:
+        """`reached` has the ids of all the optimizers that its pass did."""
+        self.entries = [entry for entry in self.entries if isinstance(entry, Change) or entry.users <= reached]
+        self.entries.append(loss)
+
+    def changed_by_the_pass(self, gradients: dict[int, torch.Tensor]) -> list[int]:
+        changed = [key for key, stamp in _stamps(gradients).items() if self._stamps.get(key) != stamp]
         if changed:
-            self.losses.append(loss)
+            self._witnesses = heapq.nsmallest(_WITNESSES, changed, key=lambda key: gradients[key].numel())
+            self._witnessed_norms = fetch_norms(self._fetcher, [gradients[key] for key in self._witnesses])
         return changed
 
 
@@ -87,13 +100,13 @@ class Passes:
             self._unclaimed = []
         if self._is_watching:
             for optimizer in self._optimizers.of_this_thread():
-                self._account_of(optimizer).begin_pass(_gradients_of(optimizer), self._optimizers.fetcher)
+                self._account_of(optimizer).begin_pass(_gradients_of(optimizer))
 
     def _account_of(self, optimizer: Optimizer) -> _Account:
         """A pass that was not watched is put down to it."""
         if optimizer not in self._accounts:
-            account = self._accounts[optimizer] = _Account()
-            account.losses = [loss for loss in self._unclaimed if loss.is_unwatched]
+            unwatched = [loss for loss in self._unclaimed if loss.is_unwatched]
+            self._accounts[optimizer] = _Account(unwatched, self._optimizers.fetcher)
         return self._accounts[optimizer]
 
     def end(self, loss: Loss) -> bool:
@@ -103,9 +116,15 @@ class Passes:
             self._unclaimed.append(loss)
             self.clips = []
             return True
-        changed = set()
+        changed: set[int] = set()
+        reached = {}
         for optimizer in self._optimizers.of_this_thread():
-            changed |= self._account_of(optimizer).end_pass(_gradients_of(optimizer), loss)
+            account = self._account_of(optimizer)
+            if keys := account.changed_by_the_pass(_gradients_of(optimizer)):
+                changed.update(keys)
+                reached[id(optimizer)] = account
+        for account in reached.values():
+            account.add(loss, reached.keys())
         if not self._optimizers.known:  # it may be a trial, before the optimizer is made
             self._unclaimed = []
         if not changed:
@@ -118,23 +137,25 @@ class Passes:
             self.clips = []
         self.clips.append(clip)
 
-    def take(self, optimizer: Optimizer) -> tuple[Sequence[Loss], Sequence[Clip]]:
+    def take(self, optimizer: Optimizer) -> tuple[Sequence[Entry], Sequence[Clip]]:
         """For its step."""
         account = self._accounts.get(optimizer) if self._is_watching else None
-        if account and account.losses:
-            losses = account.losses
-            account.losses = []
+        entries: list[Entry] = []
+        if account and account.entries:
+            entries = account.entries
+            account.entries = []
+            if self._unclaimed and _is_sharded(optimizer):  # its gradients appear only with the last pass
+                entries += [loss for loss in self._unclaimed if not (loss.users or loss.is_unwatched)]
         elif self._unclaimed and id(optimizer) not in self._unclaimed[-1].users:
-            losses = self._unclaimed.copy()
-        else:
-            losses = []
-        for loss in losses + self._unclaimed:
-            loss.users.add(id(optimizer))
+            entries += self._unclaimed
+        for entry in (*entries, *self._unclaimed):
+            if isinstance(entry, Loss):
+                entry.users.add(id(optimizer))
         clips = self.clips
-        if not losses:  # then no backward pass will come to clear them
+        if not entries:  # then no backward pass will come to clear them
             self.clips = []
         self._count = 0
         if self._is_watching and self._may_be_plain and len(self._accounts) == 1:
             self._is_watching = False
             self._accounts.clear()
-        return losses, clips
+        return entries, clips

@@ -15,7 +15,7 @@ from ..runs import Run, Runs
 from .budget import Budget
 from .fetcher import Fetcher
 from .gradients import Clip, Gradient
-from .losses import Loss, total
+from .losses import Entry, Loss, total
 from .names import Naming, name_parameters
 from .sample import Copier, Sample, is_measurable
 from .settings import Groups, describe_groups, parameters_of
@@ -61,7 +61,7 @@ class Update:
         self._step = optimization.steps + 1
         self._parameters = parameters_of(groups)
         self._rates = optimization.fetcher.fetch(map(_rate_of, groups))
-        self._losses: Sequence[Loss] = ()
+        self._losses: Sequence[Entry] = ()
         self._gradient: Gradient | None = None
         self.has_gradient = False
         self._copies: dict[int, torch.Tensor] = {}
@@ -75,7 +75,7 @@ class Update:
         self._copies = self.optimization.copier.copies(list(filter(is_measurable, self._parameters)))
         self._sample_seconds += time.perf_counter() - started
 
-    def take_gradient(self, losses: Sequence[Loss], clips: Sequence[Clip], scale: list[float]) -> None:
+    def take_gradient(self, losses: Sequence[Entry], clips: Sequence[Clip], scale: list[float]) -> None:
         """`scale` holds a scaler's factor, if that is still in the gradients."""
         budget = self.optimization.budget
         fetcher = self.optimization.fetcher
@@ -83,7 +83,8 @@ class Update:
         self._losses = losses
         gradient = self._gradient = Gradient(self._parameters, clips, scale)
         if gradient.clips:
-            if any(loss.scale for loss in losses) or not gradient.trust_the_clip():  # it may have seen scaled ones
+            may_have_been_scaled = any(isinstance(loss, Loss) and loss.scale for loss in losses)
+            if may_have_been_scaled or not gradient.trust_the_clip():
                 gradient.measure(fetcher)
         elif self._parameters and budget.wants_gradient(self._step):
             budget.pay_for_gradient(self._step, gradient.measure(fetcher))
