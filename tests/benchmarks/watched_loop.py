@@ -30,9 +30,14 @@ def transformer():
     return nn.Sequential(*blocks, nn.Flatten(), nn.Linear(32 * 128, 10)), torch.randn(16, 32, 128)
 
 
+def accumulating():
+    return cnn()
+
+
 name, *options = sys.argv[1:]
 model, inputs = globals()[name]()
 optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+passes = 4 if name == "accumulating" else 1
 writer = None
 if options:
     from torch.utils.tensorboard import SummaryWriter
@@ -54,9 +59,10 @@ for line in sys.stdin:
     started = time.perf_counter()
     for _ in range(int(line)):
         step += 1
-        loss = nn.functional.cross_entropy(model(inputs), torch.randint(10, (len(inputs),)))
         optimizer.zero_grad()
-        loss.backward()
+        for _ in range(passes):
+            loss = nn.functional.cross_entropy(model(inputs), torch.randint(10, (len(inputs),)))
+            loss.backward()
         if name == "transformer":
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         before = [weights.detach().clone() for weights in model.parameters()] if writer else []

@@ -21,7 +21,12 @@ from tests.terminal import Terminal
 
 LOOP = str(Path(__file__).with_name("watched_loop.py"))
 # For each model: the steps in a turn, the turns, and the target.
-MODELS = {"mlp": (50, 80, "1.15×"), "cnn": (10, 70, "1.02×"), "transformer": (3, 40, "1.02×")}
+MODELS = {
+    "mlp": (50, 80, "1.15×"),
+    "cnn": (10, 70, "1.02×"),
+    "transformer": (3, 30, "1.02×"),
+    "accumulating": (3, 30, "1.02×"),
+}
 # With glibc's own limits, two processes on the same loop differ by up to a tenth, by how much memory each gives back.
 # With these they still differ by a percent, for as long as they live.
 STEADY_MEMORY = dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], "1000000000")

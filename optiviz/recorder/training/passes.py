@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Sequence, Set
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import torch
@@ -26,14 +25,8 @@ _WITNESSES = 6  # the smallest gradients that a pass changed, whose norms tell w
 _MOST_WAITING = 5000  # more passes or clips than this are no accumulation, but something done after training
 
 
-class _Stamp(NamedTuple):
-    """Tells whether a gradient has changed, without reading it."""
-
-    identity: int
-    version: int
-
-
-Stamps = dict[int, _Stamp]  # by the parameter's id
+# By the parameter's id, its gradient's id and version, which tell whether that has changed without reading it.
+Stamps = dict[int, tuple[int, int]]
 
 
 def _gradients_of(optimizer: Optimizer) -> dict[int, torch.Tensor]:
@@ -41,7 +34,7 @@ def _gradients_of(optimizer: Optimizer) -> dict[int, torch.Tensor]:
 
 
 def _stamps(gradients: dict[int, torch.Tensor]) -> Stamps:
-    return {key: _Stamp(id(gradient), local(gradient)._version) for key, gradient in gradients.items()}
+    return {key: (id(gradient), local(gradient)._version) for key, gradient in gradients.items()}
 
 
 def _is_sharded(optimizer: Optimizer) -> bool:
