@@ -8,6 +8,8 @@ from optiviz.arrays import Array
 from optiviz.record.history import Figure, History, LayerFigure
 from optiviz.record.series import NO_SERIES, Series
 
+_GROWTH = 3  # room that is never written to takes no memory, and each move costs fresh pages
+
 
 class GrowingArray:
     """Appending never changes what earlier views of it show."""
@@ -20,7 +22,7 @@ class GrowingArray:
         length = len(self.values)
         end = length + len(more)
         if end > len(self._room):
-            self._room = np.empty(max(end, 2 * length), self._room.dtype)
+            self._room = np.empty(max(end, _GROWTH * length), self._room.dtype)
             self._room[:length] = self.values
         self._room[length:end] = more
         self.values = self._room[:end]

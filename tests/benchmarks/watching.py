@@ -157,9 +157,13 @@ def recordings():
         for ending in ("png", "csv"):
             yield f"optiviz export of {what} as .{ending}", spell(timed(*COMMAND, "export", path, f"out.{ending}"))
         yield f"optiviz.read of {what}", spell(seconds(lambda path=path: optiviz.read(path)))
-    path = long_recording(steps, steps_in_a_frame=1)
-    shown = statistics.median(time_to_show(path, steps) for _ in range(3))
-    yield f"opening {what}, each so slow that it has a frame to itself", spell(shown), lesson, "1 s"
+    for what, options in (
+        ("12 tensors", {"tensors": 12}),
+        ("300 tensors, each step so slow that it has a frame to itself", {"steps_in_a_frame": 1}),
+    ):
+        path = long_recording(steps, **options)
+        shown = statistics.median(time_to_show(path, steps) for _ in range(5))
+        yield f"opening {steps:,} steps of {what}", spell(shown), lesson, "1 s"
 
 
 def time_to_show_lesson():

@@ -124,8 +124,8 @@ class RecordingFeed(Feed):
     def _take(self, payloads: Payloads) -> None:
         for writer, payload in payloads.events:
             self._take_event(writer, payload)
-        for writer, parts in payloads.points.items():
-            self._take_points(writer, np.frombuffer(b"".join(parts), _POINT))
+        for writer, points in payloads.points.items():
+            self._take_points(writer, np.frombuffer(points, _POINT))
         self._take_console(payloads.console)
 
     def _notice(self, text: str) -> None:

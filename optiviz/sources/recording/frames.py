@@ -18,7 +18,7 @@ class Payloads(NamedTuple):
     """Of one slice of the file, each in the file's order."""
 
     events: list[tuple[int, bytes]]  # with the writer
-    points: dict[int, list[bytes]]  # by writer
+    points: dict[int, bytearray]  # by writer
     console: list[bytes]
 
 
@@ -49,7 +49,7 @@ class FrameReader:
         with self.path.open("rb") as file:
             file.seek(self.place)
             data = file.read(max(0, min(count, format.MOST_BYTES - self.place)))
-        found = Payloads([], defaultdict(list), [])
+        found = Payloads([], defaultdict(bytearray), [])
         used = self._split(data, found)
         self.place += used
         return found
@@ -77,7 +77,7 @@ class FrameReader:
             payload = data[at + header_size : end]
             at = end
             if kind == format.POINTS and length % format.POINT.size == 0:
-                points[writer].append(payload)
+                points[writer] += payload
             elif kind == format.CONSOLE:
                 console.append(payload)
             elif kind == format.EVENT:
