@@ -119,13 +119,13 @@ async def test_the_inspector_the_bars_and_the_console_are_of_the_cursors_step():
         await user.press("k")
         assert "│reached 500" not in user.text and "│reached 470" in user.text
         await user.press("i")
-        for text in ("step 500 · 0:02:05 in · took 250 ms · clipped", "loss 50 ", "rate_1 0.00025", "3200 (step 100)"):
+        for text in ("step 500 · clipped · 0:02:05 in · took 250 ms", "loss 50 ", "rate_1 0.00025", "3200 (step 100)"):
             assert text in user.text
         shown = re.search(r"│embed.weight((?: +[\d.e-]+){5})", user.text)[1].split()
         weight, gradient, update, rate = embed.values()
         assert list(map(float, shown)) == approx([weight, gradient, update / weight, rate, update], rel=5e-3)
         await user.press("right", "right")
-        assert "at step 501" in user.text and "ms · clipped" not in user.text
+        assert "at step 501" in user.text and "· clipped" not in user.text
 
 
 async def show_alone(user, panel):

@@ -38,12 +38,12 @@ _FRAME = 2
 
 def _heading(history: History, step: int) -> str:
     parts = [f"step {step}"]
+    parts += [mark for mark in MARKS if history.series(mark).step_at(step) == step]
     if history.has_value("time", step):
         now, before = history.series("time").at([step, step - 1])
         parts.append(f"{duration(now)} in")
         if math.isfinite(before):
             parts.append(f"took {duration(now - before)}")
-    parts += [mark for mark in MARKS if history.series(mark).step_at(step) == step]
     return " · ".join(parts)
 
 
