@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+SIGNALLED = 128  # plus the signal's number: the exit status that shells report for it
 _MOST_CHOICES_LISTED = 24
 
 

@@ -7,12 +7,19 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import click
+
 from optiviz.errors import InputError
 from optiviz.limits import check_limit
 from optiviz.recorder import format
 
 _OUTPUT_STREAMS = (1, 2)  # the descriptors of stdout and stderr
 _WORD = re.compile(r"[\w-]{1,200}")  # short enough for any file system to look up
+
+
+def own_folder() -> Path:
+    """Where optiviz keeps what lasts from one start to the next."""
+    return Path(click.get_app_dir("optiviz"))
 
 
 def is_word_but_no_file(text: str) -> bool:

@@ -10,17 +10,16 @@ from typing import NoReturn
 import click
 
 from optiviz.cli.commands import optiviz
-from optiviz.errors import InputError
+from optiviz.errors import SIGNALLED, InputError
 from optiviz.text import printable
 
 _BAD_INPUT = 2
-_SIGNALLED = 128  # plus the signal's number, as shells report it
 _STDOUT = 1
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 300_000  # collecting during imports costs a sixth of the start-up
 
 
 def _exit_on_signal(number: int, _: FrameType | None) -> NoReturn:
-    sys.exit(_SIGNALLED + number)
+    sys.exit(SIGNALLED + number)
 
 
 def _fail(message: str, status: int = _BAD_INPUT) -> NoReturn:
@@ -54,7 +53,7 @@ def main() -> None:
         error.show()
         sys.exit(_BAD_INPUT)
     except click.Abort:
-        _fail("interrupted", _SIGNALLED + signal.SIGINT)
+        _fail("interrupted", SIGNALLED + signal.SIGINT)
     except InputError as error:
         _fail(str(error))
     except MemoryError:

@@ -9,10 +9,8 @@ from pathlib import Path
 from pprint import pformat
 from typing import NamedTuple
 
-import click
-
 from optiviz.errors import InputError
-from optiviz.files import write_atomically
+from optiviz.files import own_folder, write_atomically
 from optiviz.scenario.saving.save import scenario_text
 from optiviz.scenario.saving.toml_spelling import as_comment
 from optiviz.scenario.scenario import Scenario
@@ -28,7 +26,7 @@ class UnsavedWork(NamedTuple):
 
 
 def _folder() -> Path:
-    return Path(click.get_app_dir("optiviz")) / "recovered"
+    return own_folder() / "recovered"
 
 
 def _new_file(name: str) -> Path:

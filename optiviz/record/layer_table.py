@@ -54,7 +54,7 @@ class _Table:
         self.series = {layer: history.series(LayerFigure(name, layer)) for layer in history.layers(name)}
         all_steps = [series.all_steps for series in self.series.values()]
         self.steps = _common_steps(all_steps)
-        self._is_aligned = any(steps is self.steps for steps in all_steps[:1])
+        self._is_aligned = bool(all_steps) and self.steps is all_steps[0]  # then all layers have those steps
 
     def of(self, layers: Sequence[str]) -> Array:
         """(layers, steps), for those that have this figure."""

@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 
+from optiviz.errors import SIGNALLED
 from optiviz.recorder import format
 from optiviz.recorder.writer import Writer
 
@@ -15,7 +16,6 @@ _BYTES_AT_ONCE = 1 << 16
 _SECONDS_FOR_LAST_WORDS = 1.0  # a child of the command may hold its output open for longer
 _ROWS_AND_COLUMNS = (24, 72)  # a progress bar then fits the console panel
 _CANNOT_RUN = 126
-_SIGNALLED = 128  # plus the signal's number
 
 
 def _new_output() -> tuple[int, int]:
@@ -60,4 +60,4 @@ def keep(words: list[str]) -> None:
     writer.event("end", ends_the_command=True, status=status)
     copier.join()
     writer.close(ending=None)
-    sys.exit(status if status >= 0 else _SIGNALLED - status)
+    sys.exit(status if status >= 0 else SIGNALLED - status)

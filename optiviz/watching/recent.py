@@ -6,25 +6,19 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-import click
-
 from optiviz.errors import InputError
-from optiviz.files import is_recording, write_atomically
+from optiviz.files import is_recording, own_folder, write_atomically
 from optiviz.recorder.format import ENDING
 
 _REMEMBERED = 20
 
 
-def _own_folder() -> Path:
-    return Path(click.get_app_dir("optiviz"))
-
-
 def _list_file() -> Path:
-    return _own_folder() / "recordings.json"
+    return own_folder() / "recordings.json"
 
 
 def default_path(script: str) -> Path:
-    folder = _own_folder() / "recordings"
+    folder = own_folder() / "recordings"
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -47,5 +41,5 @@ def remember(path: Path) -> None:
     """A batch job's home may be read-only, which is no reason to stop it."""
     paths = dict.fromkeys([path, *recordings()])
     with suppress(OSError, InputError):
-        _own_folder().mkdir(parents=True, exist_ok=True)
+        own_folder().mkdir(parents=True, exist_ok=True)
         write_atomically(_list_file(), json.dumps(list(map(str, paths))[:_REMEMBERED]))

@@ -5,11 +5,11 @@ import signal
 import socket
 import time
 
+from optiviz.errors import SIGNALLED
 from optiviz.record.outcome import ENDED, FAILED, INTERRUPTED, Outcome
 from optiviz.sources.recording.events import End, Process
 
 _SILENT_SECONDS = 20  # a live recording is touched every second
-_SIGNALLED = 128  # plus the signal's number, as shells report it
 
 
 def _is_gone(process: Process) -> bool:
@@ -38,7 +38,7 @@ def has_failed(end: End | None) -> bool:
 def outcome_after(end: End | None, last: int) -> Outcome:
     if end is None:
         return Outcome(FAILED, last, message="it ended without warning, as after a kill or on a full disk")
-    if end.error.startswith("KeyboardInterrupt") or end.status in (-signal.SIGINT, _SIGNALLED + signal.SIGINT):
+    if end.error.startswith("KeyboardInterrupt") or end.status in (-signal.SIGINT, SIGNALLED + signal.SIGINT):
         return Outcome(INTERRUPTED, last)
     if end.error:
         return Outcome(FAILED, last, message=end.error, traceback=end.traceback)

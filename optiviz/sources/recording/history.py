@@ -11,12 +11,9 @@ from optiviz.sources.roles import describe_roles, figure_of, names_by_role, role
 _OWN = ("loss", "rate", "gradient_norm", "weight_norm", "time", "clipped", "skipped")
 
 
-def _last_step(series: Series) -> int:
-    return 0 if series.steps is None else series.steps[-1]
-
-
-def _from(least: int, steps: Array, values: Array) -> tuple[Array, Array]:
+def _following(earlier: Series, steps: Array, values: Array) -> tuple[Array, Array]:
     """The recorder's steps never fall, so any that do are damage."""
+    least = 0 if earlier.steps is None else earlier.steps[-1]
     first = 0 if steps[0] >= least else steps.searchsorted(least)
     return steps[first:], values[first:]
 
@@ -57,11 +54,11 @@ class RecordedHistory(Log):
     def extend_own(self, figure: str | LayerFigure, steps: Array, values: Array) -> None:
         earlier = super().series(figure)
         self._names_are_stale |= not len(earlier)
-        self.extend(figure, *_from(_last_step(earlier), steps, values))
+        self.extend(figure, *_following(earlier, steps, values))
 
     def extend_logged(self, name: str, steps: Array, values: Array) -> None:
         earlier = self._logged.series(name)
-        self._logged.extend(name, *_from(_last_step(earlier), steps, values))
+        self._logged.extend(name, *_following(earlier, steps, values))
         passes_one = name not in self._above_one and bool((values > 1).any())
         if passes_one:
             self._above_one.add(name)

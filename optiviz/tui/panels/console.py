@@ -2,10 +2,11 @@
 
 from textual.geometry import Size
 
-from optiviz.charts.axes import boxed
 from optiviz.charts.cells import Cells, folded
 from optiviz.record.source import Capability
-from optiviz.tui.panels.panel import Panel
+from optiviz.tui.panels.panel import Line, Panel
+
+_FRAME = 2  # rows, and columns
 
 
 class ConsolePanel(Panel):
@@ -14,20 +15,13 @@ class ConsolePanel(Panel):
     needs = (Capability.CONSOLE,)
     scrolls = -1
 
-    def _lines(self, count: int, width: int) -> list[str]:
-        return [part for line in self.session.printed(count) for part in folded(line, width)]
+    def _lines(self, count: int, width: int) -> list[Line]:
+        return [Line(part, self.palette.text) for line in self.session.printed(count) for part in folded(line, width)]
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
         session = self.session
-        cells, inside = boxed(*size, self.title, self.palette)
-        wanted = inside.height + self.scroll + 1  # one more tells whether there is more
-        inputs = session.focus, session.printed_length, wanted, inside.width
-        lines = self.cache.get("lines", inputs, lambda: self._lines(wanted, inside.width))
-        if not lines:
-            return self.notice(size, "nothing has been printed")
-        self.lines_out_of_sight = max(0, len(lines) - inside.height)
-        first = max(0, self.lines_out_of_sight - self.scroll)
-        for row, line in enumerate(lines[first : first + inside.height]):
-            inside.write(0, row, line, self.palette.text)
-        self.offer_scrolling(cells)
-        return cells
+        width = max(0, size.width - _FRAME)
+        wanted = max(0, size.height - _FRAME) + self.scroll + 1  # one more tells whether there is more
+        inputs = session.focus, session.printed_length, wanted, width
+        lines = self.cache.get("lines", inputs, lambda: self._lines(wanted, width))
+        return self.scrolled_text(size, self.title, lines) if lines else self.notice(size, "nothing has been printed")

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 from textual.geometry import Size
 
-from optiviz.charts.axes import boxed
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import BOLD
 from optiviz.record.explanation import Explanation
 from optiviz.record.source import Capability
 from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows
-from optiviz.tui.panels.panel import Panel
+from optiviz.tui.panels.panel import Line, Panel
 
 _FRAME = 2  # rows, and columns
 _LEAST_WIDTH = 8
@@ -18,11 +17,6 @@ _NARROW = 70  # below this, long lines wrap
 _ROWS_FOR_WRAPPING = 6
 _INDENT = " "
 _HANGING_INDENT = "    "
-
-
-class Line(NamedTuple):
-    text: str
-    colour: int
 
 
 class _Page(NamedTuple):
@@ -91,10 +85,4 @@ class InspectorPanel(Panel):
         width = max(_LEAST_WIDTH, size.width - _FRAME)
         page = self.cache.get("page", (answer.question, width, view.equation), lambda: self._page(explanation, width))
         hint = "slow mode" if view.is_slow else "inspector"
-        cells, inside = boxed(*size, self.name_of(session.focus), self.palette, hint)
-        self.lines_out_of_sight = max(0, len(page.lines) - inside.height)
-        first = max(min(self.scroll, self.lines_out_of_sight), page.must_show - inside.height)
-        for row, line in enumerate(page.lines[first : first + inside.height]):
-            inside.write(0, row, line.text, line.colour)
-        self.offer_scrolling(cells)
-        return cells
+        return self.scrolled_text(size, self.name_of(session.focus), page.lines, hint, page.must_show)

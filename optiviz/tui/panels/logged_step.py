@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from textual.geometry import Size
 
-from optiviz.charts.axes import boxed
 from optiviz.charts.cells import Cells, shortened_at_the_start
 from optiviz.player.layer_rows import fitted_rows, shared_start
 from optiviz.record.figures import MARKS
@@ -13,9 +12,9 @@ from optiviz.record.history import History
 from optiviz.record.layer_table import Measure
 from optiviz.record.source import Capability
 from optiviz.text import duration, layer_value, number
-from optiviz.tui.panels.inspector import InspectorPanel, Line
+from optiviz.tui.panels.inspector import InspectorPanel
 from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows
-from optiviz.tui.panels.panel import Panel
+from optiviz.tui.panels.panel import Line, Panel
 
 _HEADINGS = {
     Measure.WEIGHT: "weight",
@@ -74,11 +73,10 @@ class LoggedStepPanel(Panel):
     def rows(self, width: int) -> Rows:
         return Rows(_LEAST_ROWS_WITH_LAYERS, _MOST_ROWS) if self.session.source.layer_count else AS_MANY_AS_THERE_ARE
 
-    def _layer_lines(self, step: int, width: int, room: int) -> list[Line]:
+    def _layer_lines(self, step: int, sampled: int | None, width: int, room: int) -> list[Line]:
         session = self.session
         tables = session.layer_tables(session.focus)
         layers = session.view.layers.shown_of(tables.layers)
-        sampled = tables.history.series(Measure.WEIGHT.value).step_at(step)
         if not layers or sampled is None:
             return []
         measures = [measure for measure in _HEADINGS if measure in tables.measures]
@@ -110,11 +108,5 @@ class LoggedStepPanel(Panel):
         room = size.height - _FRAME - len(lines)
         sample = history.series(Measure.WEIGHT.value).step_at(step)
         inputs = history.identity, sample, sample == step, width, room, view.filter, view.opened[-1:], session.version
-        lines += self.cache.get("layers", inputs, lambda: self._layer_lines(step, width, room))
-        cells, inside = boxed(*size, self.name_of(session.focus), self.palette, "inspector")
-        self.lines_out_of_sight = max(0, len(lines) - inside.height)
-        first = min(self.scroll, self.lines_out_of_sight)
-        for row, line in enumerate(lines[first : first + inside.height]):
-            inside.write(0, row, line.text, line.colour)
-        self.offer_scrolling(cells)
-        return cells
+        lines += self.cache.get("layers", inputs, lambda: self._layer_lines(step, sample, width, room))
+        return self.scrolled_text(size, self.name_of(session.focus), lines, "inspector")

@@ -1,11 +1,11 @@
 """What every panel is. A panel only reads its session."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from textual.geometry import Size
 
-from optiviz.charts.axes import message, titled
+from optiviz.charts.axes import boxed, message, titled
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette, marker
 from optiviz.charts.trail import SECONDS_IN_A_FRAME
@@ -16,6 +16,11 @@ from optiviz.slots import Slots
 from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows, panes
 
 _SECONDS_BESIDE_COMPUTING = 0.002
+
+
+class Line(NamedTuple):
+    text: str
+    colour: int
 
 
 class Panel:
@@ -67,9 +72,18 @@ class Panel:
     def scroll(self) -> int:
         return self.session.view.scrolled.get(self.title, 0)
 
-    def offer_scrolling(self, cells: Cells) -> None:
+    def scrolled_text(self, size: Size, title: str, lines: Sequence[Line], hint: str = "", must_show: int = 0) -> Cells:
+        """As far as the user has scrolled, and at least as far as line number `must_show`."""
+        cells, inside = boxed(*size, title, self.palette, hint)
+        self.lines_out_of_sight = max(0, len(lines) - inside.height)
+        scrolled = min(self.scroll, self.lines_out_of_sight)
+        first = scrolled if self.scrolls > 0 else self.lines_out_of_sight - scrolled
+        first = max(first, must_show - inside.height)
+        for row, line in enumerate(lines[first : first + inside.height]):
+            inside.write(0, row, line.text, line.colour)
         if self.lines_out_of_sight:
             cells.write_right(cells.width - 1, cells.height - 1, " j k scroll · m maximise ", self.palette.muted)
+        return cells
 
     def name_of(self, index: int) -> str:
         return f"{marker(self.session.styles[index])} {self.session.runs[index].name}"
