@@ -163,7 +163,7 @@ def test_small_files_take_little_memory(body):
     [
         (b"", "is empty"),
         (b"\x80\x04pickle" * 9, "is not a recording"),
-        (PREAMBLE[:-4] + struct.pack("<I", 2), "format 2, and this optiviz reads format 1"),
+        (PREAMBLE[:-4] + struct.pack("<I", 3), "format 3, and this optiviz reads up to format 2"),
         (PREAMBLE, "holds no steps"),
     ],
 )

@@ -1,8 +1,8 @@
 """What one run did on one seed: its figures, and how it ended."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,22 @@ class About(NamedTuple):
     largest_class_share: float | None = None
 
 
+class Mark(NamedTuple):
+    """Something that was done to a run, or pointed out on it."""
+
+    step: int
+    text: str
+
+
+class Observation(NamedTuple):
+    """A fact about how a script trains, which no figure shows."""
+
+    step: int
+    kind: str
+    where: str
+    details: Mapping[str, Any]
+
+
 class History(ABC):
     """It may grow, but what it holds never changes."""
 
@@ -35,6 +51,8 @@ class History(ABC):
         self.identity = object()  # for cache keys that must not keep the record alive
         self.outcome: Outcome | None = None
         self.about = About()
+        self.marks: list[Mark] = []
+        self.observations: list[Observation] = []
 
     @property
     @abstractmethod

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from optiviz.record.answer import Answer
 from optiviz.record.console import Console
+from optiviz.record.finding import Finding
 from optiviz.record.history import History
 from optiviz.record.replay import Replay
 from optiviz.record.seeds import reported
@@ -133,6 +134,10 @@ class Source:
     def verdict(self, index: int) -> Verdict | None:
         """Why a run ended as it did, if that is known."""
         return None
+
+    def findings(self, index: int) -> Sequence[Finding]:
+        """What has gone wrong in a network's run so far, the cause first. It never waits."""
+        return ()
 
     def advice(self, index: int) -> Answer[dict[str, object]] | None:
         """What to try instead. It may take more runs, so ask again until it is final."""

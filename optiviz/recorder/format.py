@@ -9,7 +9,7 @@ from typing import Any
 
 ENDING = ".optiviz"
 SIGNATURE = b"\x89optiviz\r\n\x1a\n"
-VERSION = 1
+VERSION = 2
 PREAMBLE = struct.Struct(f"<{len(SIGNATURE)}sI")  # the signature and the version
 
 MARKER = b"\xf5ovz"  # begins every frame, so that a reader can go on after damage

@@ -33,6 +33,10 @@ class Run:
             self._figures[key] = figure
         self._writer.point(figure, self.step, value)
 
+    def event(self, event: str, **fields: Any) -> None:
+        """Unlike figures, from any thread."""
+        self._writer.event(event, run=self._number, **fields)
+
 
 class Runs:
     def __init__(self, writer: Writer, started: float) -> None:

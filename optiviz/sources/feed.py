@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from optiviz.analysis.findings.diagnosis import Diagnosis
 from optiviz.record.console import Console
 from optiviz.record.log import Log
 
@@ -22,6 +23,7 @@ class LoggedRun:
     settings: dict[str, object] = field(default_factory=dict)
     optimizer: str = ""
     description: list[str] = field(default_factory=list)  # paragraphs
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
 
 
 class Feed(ABC):

@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from optiviz.errors import InputError
 from optiviz.record.console import Console
 from optiviz.record.figures import others_among, panel_for
-from optiviz.record.history import History
+from optiviz.record.finding import Finding
 from optiviz.record.outcome import ENDED, Outcome
 from optiviz.record.source import Activity, Capability, Presentation, RunRecord, Source
 from optiviz.sources.feed import Feed, LoggedRun
@@ -67,14 +65,6 @@ def _telling_settings(run: LoggedRun, runs: Sequence[LoggedRun]) -> dict[str, ob
     return told
 
 
-def _on_broken_loss(history: History) -> list[str]:
-    loss = history.series("loss")
-    if not len(loss) or np.isfinite(loss.values[-1]):
-        return []
-    count = int(np.isfinite(loss.values[::-1]).argmax()) or len(loss)
-    return [f"the loss has been {loss.values[-1]} since step {loss.all_steps[-count]}"]
-
-
 class Followed(Source):
     may_grow = True
 
@@ -114,7 +104,6 @@ class Followed(Source):
             RunRecord(name, [run.history], _telling_settings(run, runs), run.optimizer)
             for run, name in zip(runs, distinct(names))
         ]
-        self._on_losses = [_on_broken_loss(run.history) for run in runs]
         self.title = self.feeds[0].title if len(self.feeds) == 1 else " · ".join(self._feed_names)
         self.capabilities = frozenset({Capability.LOGGED, Capability.INSPECTION})
         if any(feed.console is not None for feed in self.feeds):
@@ -169,10 +158,14 @@ class Followed(Source):
         if has_news:
             self._describe()
 
+    def findings(self, index: int) -> Sequence[Finding]:
+        feed, run = self._shown[index]
+        return run.diagnosis.latest(run.history, [other.history for other in feed.runs])
+
     def facts(self, index: int) -> Sequence[str]:
         feed, _ = self._shown[index]
         failures = [self._failures[feed]] if feed in self._failures else []
-        return [*failures, *self._on_losses[index], *feed.remarks]
+        return [*failures, *feed.remarks]
 
     def description(self, index: int) -> Sequence[str]:
         feed, run = self._shown[index]

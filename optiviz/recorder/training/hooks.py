@@ -43,7 +43,7 @@ class Hooks:
         self._switch = switch
         self._tell = self._call_loop
         self._compiled_clip: tuple[Any, ...] | None = None
-        self._begin(Optimizers(runs, live(Optimizer) if is_late else ()))
+        self._begin(Optimizers(runs, live(Optimizer) if is_late else (), self._hear))
 
         patches.undoings.append(register_optimizer_step_pre_hook(self._before_step).remove)
         patches.undoings.append(register_optimizer_step_post_hook(self._after_step).remove)
@@ -62,7 +62,7 @@ class Hooks:
         self._of_thread = _OfThread(optimizers)
 
     def begin_afresh(self, runs: Runs) -> None:
-        self._begin(Optimizers(runs, self._optimizers.known))
+        self._begin(Optimizers(runs, self._optimizers.known, self._hear))
 
     def mind_the_compiler(self, dynamo: ModuleType) -> None:
         """Hiding from it takes time at every call, so that waits until something is compiled."""
@@ -91,6 +91,10 @@ class Hooks:
         except Exception as error:
             self._switch.trip(error)
             return None
+
+    def _hear(self, method: str, *args: Any) -> Any:
+        """For hooks that come and go. `_tell` may be replaced after they are made."""
+        return self._tell(method, *args)
 
     def log(self, figures: Mapping[str, Any]) -> None:
         self._tell("log", figures)

@@ -13,6 +13,7 @@ import torch
 from torch.optim import Optimizer
 
 from ..format import MOST_RUNS
+from ..patches import Function
 from ..runs import Runs
 from .by_hand import ByHand
 from .fetcher import Fetcher
@@ -36,7 +37,8 @@ class _Use:
 
 
 class Optimizers:
-    def __init__(self, runs: Runs, earlier: Iterable[Optimizer]) -> None:
+    def __init__(self, runs: Runs, earlier: Iterable[Optimizer], tell: Function) -> None:
+        self.tell = tell
         self.runs = runs
         self.fetcher = Fetcher()
         self.known = WeakSet(earlier)

@@ -9,6 +9,7 @@ from optiviz.text import one_line, printable
 _LONGEST_LINE = 500
 _END_OF_TIME = 2**33  # seconds since 1970
 _MOST_PROCESSES = 2**31
+_MOST_STEPS = 2**32
 
 Line = Annotated[str, AfterValidator(lambda text: one_line(text[:_LONGEST_LINE]))]
 Setting = bool | int | float | Line | list[bool | int | float | Line]
@@ -54,6 +55,30 @@ class Notice(BaseModel):
     text: Line
 
 
+class Marked(BaseModel):
+    event: Literal["mark"]
+    run: int
+    step: int = Field(ge=0, lt=_MOST_STEPS)
+    text: Line
+
+
+class Observed(BaseModel):
+    event: Literal["observation"]
+    run: int
+    step: int = Field(ge=0, lt=_MOST_STEPS)
+    kind: Line
+    where: Line = ""
+    details: dict[Line, Setting] = {}
+
+
+class Listens(BaseModel):
+    """Where the script's process can be reached, on its own machine."""
+
+    event: Literal["control"]
+    host: Line
+    address: Line
+
+
 class End(BaseModel):
     event: Literal["end"]
     ends_the_command: bool
@@ -62,5 +87,5 @@ class End(BaseModel):
     traceback: Annotated[str, AfterValidator(printable)] = ""
 
 
-Event = Command | Process | RunBegins | FigureBegins | Notice | End
+Event = Command | Process | RunBegins | FigureBegins | Notice | Marked | Observed | Listens | End
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

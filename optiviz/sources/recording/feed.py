@@ -13,7 +13,7 @@ from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.limits import LIMITS
 from optiviz.record.console import Console
-from optiviz.record.history import Figure, LayerFigure
+from optiviz.record.history import Figure, LayerFigure, Mark, Observation
 from optiviz.recorder import format
 from optiviz.sources.feed import Feed, LoggedRun
 from optiviz.sources.recording import descriptions, events
@@ -70,6 +70,7 @@ class RecordingFeed(Feed):
         self.console = Console()
         self.command: events.Command | None = None
         self.end: events.End | None = None  # of the command
+        self.listeners: dict[int, events.Listens] = {}  # by writer
         self._frames = FrameReader(path)
         self._process: events.Process | None = None
         self._runs: dict[tuple[int, int], _Run] = {}  # by writer and number, as figures are
@@ -93,6 +94,9 @@ class RecordingFeed(Feed):
     @property
     def is_live(self) -> bool:
         return self._is_live
+
+    def writer_of(self, shown: LoggedRun) -> int | None:
+        return next((run.writer for run in self._runs.values() if run.shown is shown), None)
 
     def read(self) -> bool:
         return self._read(_BYTES_IN_A_SLICE)
@@ -152,6 +156,12 @@ class RecordingFeed(Feed):
                 self._begin_figure(writer, event)
             case events.Notice():
                 self._notice(event.text)
+            case events.Marked() if run := self._runs.get((writer, event.run)):
+                run.history.marks.append(Mark(event.step, event.text))
+            case events.Observed() if run := self._runs.get((writer, event.run)):
+                run.history.observations.append(Observation(event.step, event.kind, event.where, event.details))
+            case events.Listens():
+                self.listeners[writer] = event
             case events.End():
                 self._ends[writer] = event
                 self.end = event if event.ends_the_command else self.end

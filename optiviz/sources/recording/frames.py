@@ -28,8 +28,8 @@ def _check_preamble(path: Path) -> None:
     if len(start) < format.PREAMBLE.size or not start.startswith(format.SIGNATURE):
         raise InputError(f"{path} is not a recording: it does not begin as one" if start else f"{path} is empty")
     _, version = format.PREAMBLE.unpack(start)
-    if version != format.VERSION:
-        raise InputError(f"{path} is in recording format {version}, and this optiviz reads format {format.VERSION}")
+    if not 1 <= version <= format.VERSION:
+        raise InputError(f"{path} is in recording format {version}, and this optiviz reads up to {format.VERSION}")
 
 
 class FrameReader:

@@ -1,0 +1,1 @@
+"""Says what went wrong in a network's training, from its history alone."""
