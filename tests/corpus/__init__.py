@@ -1,0 +1,1 @@
+"""Small training scripts, healthy or with one planted fault; the cases are model-labelled."""
