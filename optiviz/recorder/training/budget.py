@@ -97,6 +97,10 @@ class Budget:
         elif step > _FIRST_SAMPLES:
             self._owed_seconds += seconds
 
+    def pay_for_look(self, step: int, seconds: float) -> None:
+        if step > _FIRST_SAMPLES:
+            self._seconds -= seconds
+
     def starts_a_burst(self, step: int, loss: float | None, gradient_norm: float | None) -> bool:
         """A spike in either starts a burst of samples, on credit."""
         loss_is_unusual = loss is not None and self._loss.is_surprised_by(loss)

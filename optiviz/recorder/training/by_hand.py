@@ -8,7 +8,7 @@ from typing import Any
 
 from .gradients import Clip
 from .losses import Loss, as_sequence
-from .names import leaves_of
+from .probes.graph import leaves_among, nodes_of
 from .update import Optimization, Update
 
 _MOST_PASSES_BEFORE_A_STEP = 2000  # beyond any accumulation: the script has an optimizer, and does not step it
@@ -36,8 +36,8 @@ class ByHand:
             return
         self._optimization.budget.earn(now - self._passed_at)
         self._passed_at = now
-        is_measured = self._optimization.wants_parameters
-        self._open = Update(self._optimization, [{"params": leaves_of(as_sequence(roots)) if is_measured else []}])
+        nodes = nodes_of(as_sequence(roots)) if self._optimization.wants_parameters else []
+        self._open = Update(self._optimization, [{"params": leaves_among(nodes)}])
         self._open.take_gradient([loss], [], loss.scale)
         if self._open.is_sampled:
             self._open.copy_weights()

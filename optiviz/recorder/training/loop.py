@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from .gradients import Clip, NormClip, ValueClip
 from .losses import Loss
 from .optimizers import Optimizers
 from .passes import Passes
+from .probes.looks import Looks
 from .scaling import Scaling
 from .update import Update
 
@@ -40,6 +41,7 @@ class Loop:
         self._optimizers = optimizers
         self._fetcher = optimizers.fetcher
         self._passes = Passes(optimizers)
+        self._looks = Looks(optimizers)
         self._scaling = Scaling()
         self._pass: tuple[Any, Any] | None = None  # the roots and the weights of the one that is under way
         self._update: Update | None = None  # of the step that is under way
@@ -48,6 +50,11 @@ class Loop:
 
     def optimizer_made(self, optimizer: Optimizer) -> None:
         self._optimizers.add(optimizer)
+        self._looks.optimizer_made(optimizer)
+
+    def call(self, function: Callable[..., None], *args: Any) -> None:
+        """For a probe's own hook, which is then guarded as all others are."""
+        function(*args)
 
     def scaled(self, scaler: Any, result: Any) -> None:
         self._scaling.scaled(scaler, result)
@@ -64,6 +71,7 @@ class Loop:
             self._optimizers.by_hand.close_pass(self._passes.clips)
         self._pass = roots, weights
         self._passes.begin()
+        self._looks.begin_pass(roots)
 
     def after_backward(self, has_failed: bool) -> None:
         ended = self._pass
@@ -127,6 +135,8 @@ class Loop:
                 scale = self._fetcher.fetch([attributes["grad_scale"]])
             update.skips = self._fetcher.fetch([attributes.get("found_inf", 0)])
         update.take_gradient(losses, clips, scale)
+        if self._looks.open:
+            self._looks.take_gradient(optimizer)
 
     def after_step(self, optimizer: Optimizer, is_skipped: bool = False) -> None:
         if self._depth:
@@ -142,9 +152,12 @@ class Loop:
         if is_skipped:
             update.skips = [1]
         now = time.time()
-        update.optimization.budget.earn(now - self._optimizers.updated_at)
+        optimization = update.optimization
+        optimization.budget.earn(now - self._optimizers.updated_at)
         self._optimizers.updated_at = now
         update.finish(optimizer.state, now)
+        if self._looks.origin or optimization.probe.is_due(optimization.steps):
+            self._looks.end_update(optimizer, optimization)
 
     def before_scaler_step(self) -> None:
         self._has_stepped = False
@@ -171,6 +184,7 @@ class Loop:
             self._fetcher.then(write)
 
     def finish(self) -> None:
+        self._looks.finish()
         if self._optimizers.by_hand:
             self._optimizers.by_hand.close_pass(self._passes.clips)
             self._optimizers.by_hand.give_up_on_optimizers()

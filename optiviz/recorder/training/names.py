@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+import weakref
 from collections.abc import Sequence
 from itertools import chain, compress, starmap, tee
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ _PARALLEL_WRAPPER = "module."
 class Naming(NamedTuple):
     names: dict[int, str]  # by the parameter's id, in the model's order
     model: str
+    holders: Sequence[weakref.ref[torch.nn.Module]] = ()  # the outermost modules
 
 
 def _with_subclasses(kind: type) -> set[type]:
@@ -39,11 +41,15 @@ def _outermost_modules() -> list[torch.nn.Module]:
     return [module for module in modules if id(module) not in children]
 
 
+def plain_name(name: str) -> str:
+    return ".".join(part for part in name.split(".") if part not in _WRAPPERS)
+
+
 def _names_in(model: torch.nn.Module, wanted: set[int]) -> dict[int, str]:
     names = {}
     for name, parameter in torch.nn.Module.named_parameters(model):
         if id(parameter) in wanted:
-            names[id(parameter)] = ".".join(part for part in name.split(".") if part not in _WRAPPERS)
+            names[id(parameter)] = plain_name(name)
     if all(name.startswith(_PARALLEL_WRAPPER) for name in names.values()):
         return {key: name.removeprefix(_PARALLEL_WRAPPER) for key, name in names.items()}
     return names
@@ -67,7 +73,7 @@ def _models_holding(wanted: set[int], variables: dict[int, str]) -> list[Naming]
     for model in sorted(models, key=remoteness):
         names = {key: name for key, name in held[id(model)].items() if key in left}
         if names:
-            namings.append(Naming(names, variables.get(id(model), type(model).__name__)))
+            namings.append(Naming(names, variables.get(id(model), type(model).__name__), [weakref.ref(model)]))
             left -= names.keys()
     return namings
 
@@ -82,7 +88,8 @@ def name_parameters(parameters: Sequence[torch.Tensor]) -> Naming:
         found.update({key: prefix + name for key, name in model.names.items()})
     for place, parameter in enumerate(parameters, 1):
         found.setdefault(id(parameter), variables.get(id(parameter), f"tensor {place}"))
-    return Naming(_made_unique(found), _name_of_whole(models[0]) if len(models) == 1 else "")
+    holders = [holder for model in models for holder in model.holders]
+    return Naming(_made_unique(found), _name_of_whole(models[0]) if len(models) == 1 else "", holders)
 
 
 def _name_of_whole(model: Naming) -> str:
@@ -99,18 +106,3 @@ def _made_unique(names: dict[int, str]) -> dict[int, str]:
         counts[name] = counts.get(name, 0) + 1
         unique[key] = name if counts[name] == 1 else f"{name} #{counts[name]}"
     return unique
-
-
-def leaves_of(roots: Sequence[Any]) -> list[torch.Tensor]:
-    """The tensors that a backward pass from these gives gradients to, roughly in the order of their use."""
-    waiting = [root.grad_fn for root in roots if getattr(root, "grad_fn", None)]
-    seen = set(waiting)
-    leaves = []
-    for node in waiting:
-        if hasattr(node, "variable"):
-            leaves.append(node.variable)
-        for earlier, _ in node.next_functions:
-            if earlier is not None and earlier not in seen:
-                seen.add(earlier)
-                waiting.append(earlier)
-    return leaves[::-1]

@@ -47,7 +47,7 @@ class Optimizers:
         self.by_hand: ByHand | None = ByHand(Optimization("no optimizer", "", runs, self.fetcher))  # until one steps
         self._uses: WeakKeyDictionary[Optimizer, _Use] = WeakKeyDictionary()
         self._threads: set[int] = set()  # that train
-        self._begun: list[Optimization] = []
+        self.begun: list[Optimization] = []
         self.updated_at = time.time()  # by any of them, so that their budgets share the time
 
     def is_followed(self) -> bool:
@@ -84,11 +84,11 @@ class Optimizers:
 
     def _begin(self, optimizer: Optimizer) -> Optimization | None:
         name = type(optimizer).__name__
-        if len(self._begun) < MOST_RUNS:
-            self._begun.append(Optimization(name, rule_of(optimizer), self.runs, self.fetcher))
-            return self._begun[-1]
+        if len(self.begun) < MOST_RUNS:
+            self.begun.append(Optimization(name, rule_of(optimizer), self.runs, self.fetcher))
+            return self.begun[-1]
         keys = set(map(id, parameters_of(optimizer.param_groups)))
-        for earlier in reversed(self._begun):  # some scripts make their optimizer anew for each epoch
+        for earlier in reversed(self.begun):  # some scripts make their optimizer anew for each epoch
             if earlier.name == name and earlier.naming.names.keys() == keys:
                 return earlier
         self.runs.notice(f"only the first {MOST_RUNS} optimizers were recorded")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -17,6 +18,7 @@ _MOST_BYTES_COPIED = 1 << 28
 _MOST_BYTES_COPIED_ON_A_DEVICE = 1 << 26
 # A device's work cannot be timed without waiting for it. This is a dozen passes over float32 at 500 GB a second.
 _DEVICE_SECONDS_FOR_A_WEIGHT = 1e-10
+_HALVES = (torch.bfloat16, torch.float16)
 
 
 def _weights_of(parameter: torch.Tensor) -> torch.Tensor:
@@ -27,6 +29,10 @@ def is_measurable(parameter: torch.Tensor) -> bool:
     """Not a quantised tensor, nor one of a lazy module that has yet to run."""
     is_number = parameter.is_floating_point() or parameter.is_complex()
     return is_number and not torch.nn.parameter.is_lazy(parameter)
+
+
+def _may_round_updates_away(parameter: torch.Tensor) -> bool:
+    return parameter.dtype in _HALVES and parameter.grad is not None and not parameter.grad.is_sparse
 
 
 class Copier:
@@ -69,6 +75,9 @@ class Sample:
         self._weight_norms = fetch_norms(fetcher, list(weights.values()))
         self._copied_keys = list(copies)
         self._update_norms = fetch_norms(fetcher, [copy.sub_(weights[key]) for key, copy in copies.items()])
+        narrow = [each for each in parameters_of(groups) if id(each) in copies and _may_round_updates_away(each)]
+        self._moved = fetcher.fetch(copies[id(each)].count_nonzero() for each in narrow)
+        self._pushed = fetcher.fetch(local(each.grad).count_nonzero() for each in narrow if each.grad is not None)
         copies.clear()
         self._states = []
         for group in groups if rule else ():
@@ -86,3 +95,10 @@ class Sample:
         for state in self._states:
             for key, name, value in state.figures(weight_norms):
                 figures[key][name] = value
+
+    def of_the_model(self) -> Iterator[tuple[str, float]]:
+        if sum(self._pushed):
+            yield "unmoved_share", max(0.0, 1 - sum(self._moved) / sum(self._pushed))
+        shares = [share for state in self._states for share in state.eps_shares()]
+        if shares:
+            yield "eps_share", statistics.median(shares)

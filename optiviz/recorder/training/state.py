@@ -81,16 +81,27 @@ class GroupState:
                 for (parameter, _), moment, step in zip(held, moments, steps)
             )
 
-    def _effective_rate(self, key: int) -> float | None:
-        rate, _, beta = self._settings
-        if self._rule == "SGD":
-            return rate * self._gain
+    def _root_of_moment(self, key: int) -> float | None:
+        _, _, beta = self._settings
         place = self._places.get(key)
         if place is None or not (self._sizes[place] and self._steps[place]):
             return None
-        mean = self._sums[place] / self._sizes[place] / (1 - beta ** self._steps[place])
-        divisor = math.sqrt(mean) + self._epsilon
+        return math.sqrt(self._sums[place] / self._sizes[place] / (1 - beta ** self._steps[place]))
+
+    def _effective_rate(self, key: int) -> float | None:
+        rate, _, _ = self._settings
+        if self._rule == "SGD":
+            return rate * self._gain
+        root = self._root_of_moment(key)
+        if root is None:
+            return None
+        divisor = root + self._epsilon
         return rate * self._gain / divisor if divisor else math.inf
+
+    def eps_shares(self) -> list[float]:
+        """For each parameter that has had a gradient, how much of its divisor is eps."""
+        roots = map(self._root_of_moment, self._places)
+        return [self._epsilon / (root + self._epsilon) for root in roots if root and math.isfinite(root)]
 
     def _pull(self, key: int, weight_norm: float) -> float | None:
         rate, decay, _ = self._settings

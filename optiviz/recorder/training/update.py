@@ -17,6 +17,7 @@ from .fetcher import Fetcher
 from .gradients import Clip, Gradient
 from .losses import Entry, Loss, total
 from .names import Naming, name_parameters
+from .probes.probe import Probe
 from .sample import Copier, Sample, is_measurable
 from .settings import Groups, describe_groups, parameters_of
 
@@ -35,6 +36,7 @@ class Optimization:
         self.steps = 0
         self.budget = Budget()
         self.copier = Copier()
+        self.probe = Probe(runs, fetcher)
         self.naming = Naming({}, "")
         self.run: Run | None = None  # it enters the recording with its first update
 
@@ -150,3 +152,5 @@ def _write_layers(run: Run, sample: Sample, gradient: Gradient, names: dict[int,
         for figure, value in values.items():
             run.write(figure, value, names[key])
     run.write("weight_norm", math.hypot(*(values.get("weight_norm", 0) for values in figures.values())))
+    for name, value in sample.of_the_model():
+        run.write(name, value)
