@@ -20,7 +20,7 @@ class Run:
     def __init__(self, writer: Writer, number: int) -> None:
         self.step = 0  # the latest that was written
         self._writer = writer
-        self._number = number
+        self.number = number
         self._figures: dict[tuple[str, str, bool], int] = {}
 
     def write(self, name: str, value: float, layer: str = "", is_logged: bool = False) -> None:
@@ -28,14 +28,14 @@ class Run:
         figure = self._figures.get(key)
         if figure is None:
             figure = self._writer.new_figure(
-                run=self._number, name=name[:_LONGEST_NAME], layer=layer[-_LONGEST_NAME:], is_logged=is_logged
+                run=self.number, name=name[:_LONGEST_NAME], layer=layer[-_LONGEST_NAME:], is_logged=is_logged
             )
             self._figures[key] = figure
         self._writer.point(figure, self.step, value)
 
     def event(self, event: str, **fields: Any) -> None:
         """Unlike figures, from any thread."""
-        self._writer.event(event, run=self._number, **fields)
+        self._writer.event(event, run=self.number, **fields)
 
 
 class Runs:

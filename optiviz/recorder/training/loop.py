@@ -25,7 +25,7 @@ def _holds_several(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and value.numel() != 1
 
 
-def _steps_on_the_stack() -> int:
+def steps_on_the_stack() -> int:
     """A step that raises never reports its end, so counting hooks would go wrong."""
     frame: Any = sys._getframe()
     count = 0
@@ -64,7 +64,7 @@ class Loop:
 
     def before_backward(self, roots: Any, weights: Any) -> None:
         # As in a line search. The update's loss is its first.
-        is_evaluating_again = self._update and self._update.has_gradient and _steps_on_the_stack()
+        is_evaluating_again = self._update and self._update.has_gradient and steps_on_the_stack()
         if is_evaluating_again or not self._optimizers.is_followed():
             return
         if self._optimizers.by_hand:
@@ -105,7 +105,7 @@ class Loop:
 
     def before_step(self, optimizer: Optimizer, has_closure: bool) -> bool:
         """Returns whether this begins an update."""
-        if self._update and _steps_on_the_stack() > 1:
+        if self._update and steps_on_the_stack() > 1:
             self._depth += 1
             return False
         self._update = None
@@ -138,13 +138,14 @@ class Loop:
         if self._looks.open:
             self._looks.take_gradient(optimizer)
 
-    def after_step(self, optimizer: Optimizer, is_skipped: bool = False) -> None:
+    def after_step(self, optimizer: Optimizer, is_skipped: bool = False) -> Update | None:
+        """Returns the update, if this ends one."""
         if self._depth:
             self._depth -= 1
-            return
+            return None
         update = self._update
         if update is None:
-            return
+            return None
         if not update.has_gradient:  # its closure was never called
             self.take_gradient(optimizer)
         self._update = None
@@ -158,17 +159,19 @@ class Loop:
         update.finish(optimizer.state, now)
         if self._looks.origin or optimization.probe.is_due(optimization.steps):
             self._looks.end_update(optimizer, optimization)
+        return update
 
     def before_scaler_step(self) -> None:
         self._has_stepped = False
 
-    def after_scaler_step(self, given: Any) -> None:
+    def after_scaler_step(self, given: Any) -> Update | None:
         """It skips an update by not calling `step`. It may have been given a wrapper round the optimizer."""
         if self._has_stepped:
-            return
+            return None
         optimizer = next((each for each in self._optimizers.known if each.param_groups is given.param_groups), None)
         if optimizer and self.before_step(optimizer, has_closure=False):
-            self.after_step(optimizer, is_skipped=True)
+            return self.after_step(optimizer, is_skipped=True)
+        return None
 
     def log(self, figures: Mapping[str, Any]) -> None:
         if not self._optimizers.is_followed():

@@ -35,7 +35,7 @@ def live(kind: type) -> list[Any]:
     return list(compress(everything, map(kinds.__contains__, map(type, again))))
 
 
-def _outermost_modules() -> list[torch.nn.Module]:
+def outermost_modules() -> list[torch.nn.Module]:
     modules = [module for module in live(torch.nn.Module) if "_modules" in vars(module)]
     children = {id(child) for module in modules for child in module._modules.values()}
     return [module for module in modules if id(module) not in children]
@@ -66,7 +66,7 @@ def _models_holding(wanted: set[int], variables: dict[int, str]) -> list[Naming]
     def remoteness(model: torch.nn.Module) -> tuple[bool, int]:
         return isinstance(model, torch.fx.GraphModule), -len(held[id(model)])
 
-    models = _outermost_modules()
+    models = outermost_modules()
     held = {id(model): _names_in(model, wanted) for model in models}
     namings = []
     left = set(wanted)

@@ -35,6 +35,7 @@ class Optimization:
         self.fetcher = fetcher
         self.steps = 0
         self.budget = Budget()
+        self.measures_every_gradient = False  # for a breakpoint on its norm
         self.copier = Copier()
         self.probe = Probe(runs, fetcher)
         self.naming = Naming({}, "")
@@ -90,6 +91,8 @@ class Update:
                 gradient.measure(fetcher)
         elif self._parameters and budget.wants_gradient(self._step):
             budget.pay_for_gradient(self._step, gradient.measure(fetcher))
+        elif self.optimization.measures_every_gradient:
+            gradient.measure(fetcher)
         fetcher.then(self._judge, gradient)
         if self.is_sampled and not gradient.is_measured:
             self._sample_seconds += gradient.measure(fetcher)
@@ -119,6 +122,12 @@ class Update:
             seconds = self._sample_seconds + sample.unseen_seconds + time.perf_counter() - started
             seconds *= _WITH_ITS_WRITING
             optimization.budget.pay_for_sample(self._step, seconds)
+
+    def figures(self) -> dict[str, float | None]:
+        """Once it is finished, and the fetcher has delivered."""
+        assert self._gradient is not None
+        rate = self._rates[0] if self._rates else None
+        return {"step": self._step, "loss": total(self._losses), "rate": rate, "gradient_norm": self._gradient.norm()}
 
     def _write(self, run: Run, sample: Sample | None, names: dict[int, str], at: float) -> None:
         gradient = self._gradient

@@ -51,6 +51,10 @@ class RecordedHistory(Log):
             return self._logged.series(self._logged_names[figure])
         return super().series(figure)
 
+    def logged_as(self, shown: str) -> str | None:
+        """The script's own name for a figure that it logged."""
+        return self._shown_names().get(shown)
+
     def extend_own(self, figure: str | LayerFigure, steps: Array, values: Array) -> None:
         earlier = super().series(figure)
         self._names_are_stale |= not len(earlier)

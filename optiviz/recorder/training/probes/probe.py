@@ -65,7 +65,7 @@ class Probe:
         self._squashed = _Streak()
         self._stale = _Streak()
         self._in_eval = _Streak()
-        self._cleared = _Streak()
+        self._empty = _Streak()
         self._cut_off = _Streak()
         self._ever_trained: set[int] = set()
         self._orphans: set[int] = set()  # trainable, and with no gradient at any look
@@ -92,7 +92,7 @@ class Probe:
         """`held` gives the ids of the parameters that any optimizer holds, or has trained."""
         if look:
             self._take(step, look, parameters_of(optimizer.param_groups), held)
-        streaks = self._squashed, self._stale, self._in_eval, self._cleared, self._cut_off
+        streaks = self._squashed, self._stale, self._in_eval, self._empty, self._cut_off
         if step < _FIRST_LOOKS or any(streak.is_open for streak in streaks):
             self._next_look = step + 1
         elif step >= self._next_look:
@@ -109,10 +109,10 @@ class Probe:
             if self._cut_off.ends_with(step, bool(cut_off)):
                 self._observe_names("cut_off", 1, self._names_of(cut_off))
         survey = look.survey
+        if self._empty.ends_with(step, bool(self._orphans) and not look.trained):
+            self._observe("no_gradients", self._empty.since, had_pass=survey is not None, reached=look.has_reached_it)
         if survey is None:
             return
-        if self._cleared.ends_with(step, look.has_reached_it and not look.trained):
-            self._observe("cleared_before_step", self._cleared.since)
         has_copies = bool(look.trained) and not look.has_reached_it  # as with master weights
         if self.naming.holders and not has_copies:
             keys = held()
@@ -127,7 +127,7 @@ class Probe:
             layer = names.get(squashing.after or 0, "")
             self._observe("squashed_twice", self._squashed.since, layer, operation=squashing.operation)
         self._units.add((key, activity) for key, activity in survey.activities if key in names)
-        figures = {("dead_share", names[key]): share for key, share in self._units.take_dead_shares().items()}
+        figures = {("dead_share", self._weight_beside(key)): share for key, share in self._units.take_dead_shares().items()}
         if survey.loss_over_guess is not None:
             figures["loss_over_guess", ""] = survey.loss_over_guess
         values = self._fetcher.fetch(figures.values())
@@ -158,6 +158,11 @@ class Probe:
     def note_origin(self, step: int, origin: Origin) -> None:
         layer = self.naming.names.get(origin.layer or 0, "")
         self._observe("first_not_finite", step, layer, place=origin.place, operation=origin.operation)
+
+    def _weight_beside(self, key: int) -> str:
+        name = self.naming.names[key]
+        weight = name.removesuffix("bias") + "weight"
+        return weight if weight in self.naming.names.values() else name
 
     def _names_of(self, keys: Set[int]) -> list[str]:
         return [name for key, name in self.naming.names.items() if key in keys]
