@@ -19,7 +19,7 @@ from pytest import approx
 import optiviz
 from optiviz.files import is_recording
 from optiviz.sources.opening import open_logged
-from optiviz.watching.new_recording import _without_secrets
+from optiviz.watching.new_recording import without_secrets
 from tests.support import COMMAND, ROOT, process, write
 from tests.terminal import Terminal, survivors
 
@@ -342,7 +342,7 @@ def test_it_is_stopped_only_when_asked(watching):
 )
 def test_secrets_are_left_out_of_the_command(given, kept):
     for join in (str.split, lambda line: ["sh", "-c", line]):
-        assert _without_secrets(join(given)) == join(kept)
+        assert without_secrets(join(given)) == join(kept)
 
 
 def test_no_pager_waits_and_a_background_job_is_heard():

@@ -30,6 +30,7 @@ SECONDS_BETWEEN_BEATS = 1.0  # a writer touches the file this often, as a sign o
 PATH_VARIABLE = "OPTIVIZ_RECORDING"
 START_VARIABLE = "OPTIVIZ_STARTED"  # in seconds since 1970
 LEAD_VARIABLE = "OPTIVIZ_LEAD"  # the process whose end is the command's; unset if a keeper reports that and the console
+TRIAL_VARIABLE = "OPTIVIZ_TRIAL"  # the plan, if the run is a trial
 
 
 def frame(writer: int, kind: int, payload: bytes) -> bytes:

@@ -8,7 +8,7 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from .format import LEAD_VARIABLE, PATH_VARIABLE, START_VARIABLE
+from .format import LEAD_VARIABLE, PATH_VARIABLE, START_VARIABLE, TRIAL_VARIABLE
 from .recorder import Recorder, active, log
 
 
@@ -32,6 +32,11 @@ def record_this_process() -> None:
     started = float(os.environ[START_VARIABLE])
     recorder = Recorder(os.environ[PATH_VARIABLE], started, with_console=lead is not None)
     sys.meta_path.append(_StandIn())
+    if TRIAL_VARIABLE in os.environ:
+        from .trial.plan import Plan
+        from .trial.start import start_trial
+
+        start_trial(Plan.from_text(os.environ[TRIAL_VARIABLE]), recorder)
 
     def is_lead() -> bool:
         return lead == str(os.getpid())

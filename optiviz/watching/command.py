@@ -68,10 +68,13 @@ def run_in_place(words: Sequence[str], environment: Mapping[str, str], recording
 class KeptCommand:
     """Runs under a keeper in a session of its own, so it outlives this process and its terminal."""
 
-    def __init__(self, words: Sequence[str], environment: Mapping[str, str], recording: NewRecording) -> None:
+    def __init__(
+        self, words: Sequence[str], environment: Mapping[str, str], recording: NewRecording, folder: Path | None = None
+    ) -> None:
         self._keeper = subprocess.Popen(
             [sys.executable, "-I", "-c", _KEEPER, str(_PACKAGE.parent), *words],
             env=_with_recorder(environment, recording) | (_NO_PAGER if os.name == "posix" else _UNBUFFERED),
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -11,11 +11,16 @@ from optiviz.errors import SIGNALLED
 from optiviz.recorder import format
 from optiviz.recorder.writer import Writer
 
-_MEANT_FOR_THE_COMMAND = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
+_SIGNAL_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
+MEANT_FOR_THE_COMMAND = [getattr(signal, name) for name in _SIGNAL_NAMES if hasattr(signal, name)]
 _BYTES_AT_ONCE = 1 << 16
 _SECONDS_FOR_LAST_WORDS = 1.0  # a child of the command may hold its output open for longer
 _ROWS_AND_COLUMNS = (24, 72)  # a progress bar then fits the console panel
-_CANNOT_RUN = 126
+CANNOT_RUN = 126
+
+
+def shell_status(status: int) -> int:
+    return status if status >= 0 else SIGNALLED - status
 
 
 def _new_output() -> tuple[int, int]:
@@ -41,15 +46,14 @@ def _run(words: list[str], output: int, writer: Writer) -> int:
         return subprocess.call(words, stdout=output, stderr=output)
     except OSError as error:
         writer.console(f"cannot run {words[0]}: {error.strerror}\n".encode(errors="replace"))
-        return _CANNOT_RUN
+        return CANNOT_RUN
     finally:
         os.close(output)
 
 
 def keep(words: list[str]) -> None:
-    for name in _MEANT_FOR_THE_COMMAND:
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), lambda *_: None)  # unlike ignoring, a handler is not inherited
+    for number in MEANT_FOR_THE_COMMAND:
+        signal.signal(number, lambda *_: None)  # unlike ignoring, a handler is not inherited
     writer = Writer(os.environ[format.PATH_VARIABLE], on_fault=lambda _: None)
     writer.start()
     reading, writing = _new_output()
@@ -60,4 +64,4 @@ def keep(words: list[str]) -> None:
     writer.event("end", ends_the_command=True, status=status)
     copier.join()
     writer.close(ending=None)
-    sys.exit(status if status >= 0 else SIGNALLED - status)
+    sys.exit(shell_status(status))

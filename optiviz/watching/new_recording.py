@@ -24,9 +24,18 @@ _LONGEST_WORD = 200
 _STARTER = 0  # the writer's number of whatever begins a recording
 
 
-def _without_secrets(words: Sequence[str]) -> list[str]:
+def without_secrets(words: Sequence[str]) -> list[str]:
     line = _BETWEEN_WORDS.join(word[:_LONGEST_WORD] for word in words[:_MOST_WORDS])
     return _SECRETS.sub(r"\1***", line).split(_BETWEEN_WORDS) if words else []
+
+
+def has_secrets(words: Sequence[str]) -> bool:
+    return bool(_SECRETS.search(_BETWEEN_WORDS.join(words)))
+
+
+def append_event(path: Path, event: str, **fields: object) -> None:
+    with path.open("ab") as file:
+        file.write(format.event_frame(_STARTER, event, fields))
 
 
 def _is_being_written(path: Path) -> bool:
@@ -41,8 +50,10 @@ def _is_being_written(path: Path) -> bool:
 
 
 class NewRecording:
-    def __init__(self, path: Path, words: Sequence[str], overwrite: bool, option: str) -> None:
-        """`words` are the command's. `option` is the caller's way of allowing a file to be replaced."""
+    def __init__(
+        self, path: Path, words: Sequence[str], overwrite: bool, option: str, folder: Path | None = None
+    ) -> None:
+        """`words` and `folder` are the command's. `option` is the caller's way of allowing a file to be replaced."""
         check_replaceable(path, map(Path, words), lambda: overwrite, option)
         if path.exists() and not path.is_file():
             raise InputError(f"cannot write {path}: a recording needs a regular file")
@@ -50,7 +61,7 @@ class NewRecording:
             raise InputError(f"{path} is still being recorded; choose another name")
         self.path = path.resolve()
         self.started = time.time()
-        command = {"words": _without_secrets(words), "folder": str(Path.cwd()), "started": self.started}
+        command = {"words": without_secrets(words), "folder": str(folder or Path.cwd()), "started": self.started}
         preamble = format.PREAMBLE.pack(format.SIGNATURE, format.VERSION)
         try:
             self.path.unlink(missing_ok=True)
@@ -60,8 +71,9 @@ class NewRecording:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
         recent.remember(self.path)
 
+    def note(self, event: str, **fields: object) -> None:
+        append_event(self.path, event, **fields)
+
     def note_process(self, pid: int | None = None) -> None:
         """The one that lives as long as the command does; by default this one."""
-        process = {"host": socket.gethostname(), "pid": pid or os.getpid()}
-        with self.path.open("ab") as file:
-            file.write(format.event_frame(_STARTER, "process", process))
+        self.note("process", host=socket.gethostname(), pid=pid or os.getpid())

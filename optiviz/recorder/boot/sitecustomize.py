@@ -28,5 +28,9 @@ sys.path[:] = [folder for folder in sys.path if folder != _FOLDER]
 try:
     _start_recorder()
 except Exception as error:
+    if "OPTIVIZ_TRIAL" in os.environ:  # run as usual, it would replace real checkpoints
+        sys.stderr.write("optiviz: " + sys.executable + " cannot run a trial: " + repr(error) + "\n")
+        sys.stderr.flush()
+        os._exit(2)
     sys.stderr.write("optiviz: " + sys.executable + " cannot be recorded, and runs as usual: " + repr(error) + "\n")
 _run_hidden_sitecustomize()

@@ -6,6 +6,7 @@ import time
 from pathlib import PurePath
 
 from optiviz.sources.recording.events import Command, Group, Process, RunBegins
+from optiviz.sources.recording.words import script_among
 from optiviz.text import counted, exact
 
 _OPTION = re.compile(r"--?([A-Za-z][\w.-]*)")
@@ -14,9 +15,7 @@ _MOST_GROUPS_DESCRIBED = 20
 
 
 def script_name(command: Command | None) -> str:
-    words = command.words if command else []
-    script = next((word for word in words if word.endswith(".py")), words[0] if words else "")
-    return PurePath(script).name
+    return PurePath(script_among(command.words if command else [])).name
 
 
 def options_of(command: Command | None) -> dict[str, object]:

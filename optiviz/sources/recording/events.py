@@ -79,6 +79,32 @@ class Listens(BaseModel):
     address: Line
 
 
+class Race(BaseModel):
+    """The command is run as trials."""
+
+    event: Literal["race"]
+    steps: Annotated[int, Field(gt=0, lt=_MOST_STEPS)] | None = None
+    is_range_test: bool = False
+
+
+class TrialBegins(BaseModel):
+    event: Literal["trial"]
+    name: Line = ""
+
+
+class Refusal(BaseModel):
+    """Why the script cannot be run as the trial asks."""
+
+    event: Literal["refusal"]
+    text: Line
+
+
+class TrialEnds(BaseModel):
+    event: Literal["trial_end"]
+    status: int
+    error: Line = ""
+
+
 class End(BaseModel):
     event: Literal["end"]
     ends_the_command: bool
@@ -87,5 +113,6 @@ class End(BaseModel):
     traceback: Annotated[str, AfterValidator(printable)] = ""
 
 
-Event = Command | Process | RunBegins | FigureBegins | Notice | Marked | Observed | Listens | End
+OfTrials = Race | TrialBegins | Refusal | TrialEnds
+Event = Command | Process | RunBegins | FigureBegins | Notice | Marked | Observed | Listens | OfTrials | End
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import ValidationError
 
+from optiviz.analysis.range_test import is_range_test
 from optiviz.arrays import Array
 from optiviz.errors import InputError
 from optiviz.limits import LIMITS
@@ -20,6 +21,7 @@ from optiviz.sources.recording import descriptions, events
 from optiviz.sources.recording.endings import has_failed, outcome_after, shows_life
 from optiviz.sources.recording.frames import FrameReader, Payloads
 from optiviz.sources.recording.history import RecordedHistory
+from optiviz.sources.recording.trials import Trial, Trials
 from optiviz.text import counted
 
 _POINT = np.dtype([("figure", "<u4"), ("step", "<u4"), ("value", "<f8")])
@@ -36,6 +38,7 @@ class _Run:
     begins: events.RunBegins
     history: RecordedHistory
     shown: LoggedRun
+    trial: Trial | None
 
 
 class _Figure(NamedTuple):
@@ -71,6 +74,7 @@ class RecordingFeed(Feed):
         self.command: events.Command | None = None
         self.end: events.End | None = None  # of the command
         self.listeners: dict[int, events.Listens] = {}  # by writer
+        self.trials = Trials()
         self._frames = FrameReader(path)
         self._process: events.Process | None = None
         self._runs: dict[tuple[int, int], _Run] = {}  # by writer and number, as figures are
@@ -162,23 +166,49 @@ class RecordingFeed(Feed):
                 run.history.observations.append(Observation(event.step, event.kind, event.where, event.details))
             case events.Listens():
                 self.listeners[writer] = event
+            case events.Race() | events.TrialBegins() | events.Refusal() | events.TrialEnds():
+                self._take_trial_event(event)
             case events.End():
+                self.trials.take(event)
                 self._ends[writer] = event
                 self.end = event if event.ends_the_command else self.end
+
+    def _take_trial_event(self, event: events.OfTrials) -> None:
+        self.trials.take(event)
+        if isinstance(event, events.Race):
+            self._waiting.history = self.trials.new_history()
+        self._list_runs()
+
+    def _list_runs(self) -> None:
+        of_trials = [run for trial in self.trials.all for run in trial.runs]
+        self.runs = [run.shown for run in self._runs.values() if run.trial is None] + of_trials or [self._waiting]
+
+    def _name_runs(self, trial: Trial | None) -> None:
+        """After their optimizers or their trial, and then after their models if that tells them apart."""
+        runs = [run for run in self._runs.values() if run.trial is trial]
+        names = [trial.name if trial and trial.name else run.begins.optimizer for run in runs]
+        for run, name in zip(runs, names):
+            models = {other.begins.model for other, its_name in zip(runs, names) if its_name == name}
+            run.shown.name = f"{name} {run.begins.model}".strip() if len(models) > 1 else name
 
     def _begin_run(self, writer: int, begins: events.RunBegins) -> None:
         most = LIMITS["runs in a recording"]
         if len(self._runs) >= most:
             self._notice(f"only the first {most} runs are shown")
             return
-        history = RecordedHistory()
-        shown = LoggedRun(begins.optimizer, history, descriptions.settings_of(begins, self.command), begins.optimizer)
-        self._runs.setdefault((writer, begins.id), _Run(writer, begins, history, shown))
-        self.runs = [run.shown for run in self._runs.values()]
-        namesakes = [run for run in self._runs.values() if run.begins.optimizer == begins.optimizer]
-        if len({run.begins.model for run in namesakes}) > 1:
-            for run in namesakes:
-                run.shown.name = f"{run.begins.optimizer} {run.begins.model}".strip()
+        if (writer, begins.id) in self._runs:
+            return
+        history = self.trials.new_history()
+        trial = self.trials.latest
+        is_told_by_its_name = trial and (trial.name or is_range_test(history))
+        settings = {} if is_told_by_its_name else descriptions.settings_of(begins, self.command)
+        shown = LoggedRun(begins.optimizer, history, settings, begins.optimizer)
+        self._runs[writer, begins.id] = _Run(writer, begins, history, shown, trial)
+        if trial:
+            trial.begun.append(shown)
+            trial.has_an_optimizer |= any(group.settings for group in begins.groups)
+        self._name_runs(trial)
+        self._list_runs()
 
     def _begin_figure(self, writer: int, begins: events.FigureBegins) -> None:
         most = LIMITS["figures in a recording or a log"]
@@ -225,7 +255,13 @@ class RecordingFeed(Feed):
         latest_writer = next((run.writer for run in reversed(self._runs.values())), None)
         for run in self._runs.values():
             run.shown.description = [*command, *descriptions.describe_groups(run.begins), *run.history.description]
-            self._end_run(run.shown, self._ends.get(run.writer), is_last=run.writer == latest_writer)
+            if run.trial is None:
+                self._end_run(run.shown, self._ends.get(run.writer), is_last=run.writer == latest_writer)
+        for trial in self.trials.all:
+            trial.waiting.description = command
+            for shown in trial.runs:
+                self._end_run(shown, trial.end, is_last=False)
+        self.trials.mark_those_that_ended()
 
     def _end_run(self, run: LoggedRun, own_end: events.End | None, is_last: bool) -> None:
         """The command's failure is put down to a process that did not end by itself, and to the last one."""

@@ -15,6 +15,7 @@ from optiviz.tui.panels.module_norms import ModuleNormsPanel
 from optiviz.tui.panels.panel import Panel
 from optiviz.tui.panels.paths import PathsPanel
 from optiviz.tui.panels.predictions import PredictionsPanel
+from optiviz.tui.panels.range_test import RangeTestPanel
 
 PANELS: dict[str, type[Panel]] = {
     "paths": PathsPanel,
@@ -38,7 +39,11 @@ PANELS: dict[str, type[Panel]] = {
     "step-time": training.StepTimePanel,
     "console": ConsolePanel,
 }
-_FOR_REAL_TRAINING: dict[str, type[Panel]] = {"inspector": LoggedStepPanel, "norms": ModuleNormsPanel}
+_FOR_REAL_TRAINING: dict[str, type[Panel]] = {
+    "inspector": LoggedStepPanel,
+    "norms": ModuleNormsPanel,
+    "range-test": RangeTestPanel,
+}
 
 
 def _kinds(source: Source) -> dict[str, type[Panel]]:
