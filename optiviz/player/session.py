@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from optiviz.analysis.events import Event
@@ -12,11 +12,12 @@ from optiviz.player.reports import Reports
 from optiviz.player.view import View
 from optiviz.player.window import followed
 from optiviz.record.answer import Answer
+from optiviz.record.controls import Controls, Motion, Standing
 from optiviz.record.explanation import Explanation
 from optiviz.record.history import History
 from optiviz.record.layer_table import LayerTables
 from optiviz.record.replay import LAST_UPDATE
-from optiviz.record.source import Note, Source
+from optiviz.record.source import Capability, Need, Note, Source
 from optiviz.slots import Slots
 
 _SECONDS_BETWEEN_REDRAWS = 0.15  # of whole charts, while rows stream in
@@ -84,6 +85,28 @@ class Session:
     @property
     def focused(self) -> History:
         return self.histories[self.focus]
+
+    @property
+    def controls(self) -> Controls | None:
+        """Of the focused run's script, while that is live."""
+        return self.source.controls(min(self.focus, len(self.source.runs) - 1))
+
+    @property
+    def standing(self) -> Standing:
+        controls = self.controls
+        return controls.standing if controls else Standing()
+
+    def offers(self, needs: Iterable[Need]) -> bool:
+        """What can be done to a script depends on the focus too."""
+
+        def is_met(need: Need) -> bool:
+            if need is Capability.STEERING:
+                return self.controls is not None
+            if need is Capability.PAUSED:
+                return self.standing.motion is not Motion.RUNNING
+            return self.source.offers([need])
+
+        return all(map(is_met, needs))
 
     @property
     def visible(self) -> list[int]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from optiviz.record.answer import Answer
 from optiviz.record.console import Console
+from optiviz.record.controls import Controls, Report
 from optiviz.record.finding import Finding
 from optiviz.record.history import History
 from optiviz.record.replay import Replay
@@ -27,6 +28,8 @@ class Capability(Enum):
     INSPECTION = auto()  # there is something to say of any one step
     LOGGED = auto()  # it is real training, with whatever figures were kept of it
     CONSOLE = auto()  # and with what its command printed
+    STEERING = auto()  # the script of the run in focus is live, so it has `controls`
+    PAUSED = auto()  # and those have paused it
 
 
 Need = Capability | str  # of a panel or an action: a capability, or the name of a figure
@@ -153,6 +156,14 @@ class Source:
 
     def console(self, index: int) -> Console | None:
         return None
+
+    def controls(self, index: int) -> Controls | None:
+        """None unless the run's script is live."""
+        return None
+
+    def take_reports(self) -> list[Report]:
+        """What the scripts have answered since the last call."""
+        return []
 
     def by_update(self, index: int) -> Answer[History] | None:
         """Where a step has several updates, a run's figures at each, with fractions for steps. It never waits."""

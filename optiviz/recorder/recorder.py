@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,7 @@ class Recorder:
         self._switch = Switch(notice=lambda text: self.runs.notice(text))
         self._path = path
         self._started = started
+        self._is_kept = not with_console  # as under `watch`, whose keeper has the console
         self._hooks: Hooks | None = None
         self._had_torch = "torch" in sys.modules
         self._patches = Patches()
@@ -55,9 +57,11 @@ class Recorder:
             self._hooks.begin_afresh(self.runs)
 
     def _listen_to_torch(self, _: ModuleType) -> None:
+        from .steering.steering import Steering
         from .training.hooks import Hooks
 
-        self._hooks = Hooks(self.runs, self._patches, self._switch, self._had_torch)
+        new_steering = partial(Steering, switch=self._switch, expects_a_player=self._is_kept)
+        self._hooks = Hooks(self.runs, self._patches, self._switch, self._had_torch, new_steering)
         self._imports.when_imported("torch._dynamo", self._switch.guarded(self._hooks.mind_the_compiler))
 
     def _listen_to_tensorboard(self, module: ModuleType) -> None:

@@ -3,16 +3,21 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from optiviz.errors import InputError
 from optiviz.record.console import Console
+from optiviz.record.controls import Controls, Report
 from optiviz.record.figures import others_among, panel_for
 from optiviz.record.finding import Finding
 from optiviz.record.outcome import ENDED, Outcome
 from optiviz.record.source import Activity, Capability, Presentation, RunRecord, Source
 from optiviz.sources.feed import Feed, LoggedRun
 from optiviz.sources.logs.names import distinct
+from optiviz.sources.recording.feed import RecordingFeed
+from optiviz.sources.steering.controls import RunControls
+from optiviz.sources.steering.script import Script
 from optiviz.text import exact
 
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -77,6 +82,9 @@ class Followed(Source):
         self._unfinished_looks = 0
         self._shown: list[tuple[Feed, LoggedRun]] = []
         self._empty = LoggedRun("")  # stands in for a feed that has no run yet
+        self._scripts: dict[Feed, Script] = {
+            feed: Script(feed, partial(self._findings_of, feed)) for feed in feeds if isinstance(feed, RecordingFeed)
+        }
         self._describe()
 
     @property
@@ -142,6 +150,8 @@ class Followed(Source):
             return feed not in self._failures and feed.read()
         except InputError as error:
             self._failures[feed] = f"no longer followed: {error}"
+            if feed in self._scripts:
+                self._scripts.pop(feed).close()
             return True
 
     def work(self, seconds: float) -> None:
@@ -155,12 +165,29 @@ class Followed(Source):
             unfinished = list(filter(self._read, unfinished))
             has_news |= bool(unfinished)
         self._unfinished_looks = self._unfinished_looks + 1 if unfinished else 0
+        for script in self._scripts.values():
+            has_news |= script.work()
+            script.break_on_new_findings()
         if has_news:
             self._describe()
 
-    def findings(self, index: int) -> Sequence[Finding]:
+    def close(self) -> None:
+        """A script that this has paused goes on."""
+        for script in self._scripts.values():
+            script.close()
+
+    def controls(self, index: int) -> Controls | None:
         feed, run = self._shown[index]
-        return run.diagnosis.latest(run.history, [other.history for other in feed.runs])
+        return RunControls(self._scripts[feed], run) if feed in self._scripts and feed.is_live else None
+
+    def take_reports(self) -> list[Report]:
+        return [report for script in self._scripts.values() for report in script.take_reports()]
+
+    def findings(self, index: int) -> Sequence[Finding]:
+        return self._findings_of(*self._shown[index])
+
+    def _findings_of(self, feed: Feed, run: LoggedRun) -> Sequence[Finding]:
+        return run.diagnosis.latest(run.history, run.settings, [other.history for other in feed.runs])
 
     def facts(self, index: int) -> Sequence[str]:
         feed, _ = self._shown[index]

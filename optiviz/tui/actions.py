@@ -18,6 +18,7 @@ from optiviz.tui.commands import (
     problems,
     runs,
     settings,
+    steering,
     trials,
 )
 from optiviz.tui.commands.surface_view import arrow_key, give_arrows_to, reset_view, toggle_relief, zoom
@@ -36,6 +37,8 @@ REPLAY = (Capability.REPLAY,)
 EDITING = (Capability.EDITING,)
 INSPECTION = (Capability.INSPECTION,)
 LOGGED = (Capability.LOGGED,)
+STEERING = (Capability.STEERING,)
+PAUSED = (Capability.STEERING, Capability.PAUSED)
 _LEAP = 8  # cells of a map
 
 
@@ -59,6 +62,17 @@ ACTIONS = [
         Action("n", "Next event: a rise, a new leader, an end", partial(moving.next_event, direction=1)),
         Action("N", "Previous event", partial(moving.next_event, direction=-1)),
         Action("B", "Set a breakpoint", moving.choose_breakpoint),
+    ),
+    *_group(
+        "Stepping in", Player,
+        Action("P", "Resume the script", steering.resume, Hint("P", "resume", rank=-2), PAUSED),
+        Action("P", "Pause the script", steering.pause, Hint("P", "pause script", rank=-2), STEERING),
+        Action(">", "Let the script take one update", steering.take_one_update, Hint(">", "update", rank=-1), PAUSED),
+        Action(
+            "e", "Change the script's rate, decay or clipping", steering.step_in, Hint("e", "step in", rank=1), STEERING
+        ),
+        Action("r", "Restore the weights at the cursor", steering.restore, Hint("r", "restore", rank=9), STEERING),
+        Action("K", "Stop the script", steering.stop, needs=STEERING),
     ),
     *_group(
         "Understand", Player,

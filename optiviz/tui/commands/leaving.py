@@ -19,11 +19,15 @@ from optiviz.tui.widgets.stage import Stage
 from optiviz.tui.widgets.terminal import TerminalApp
 
 
+def _player_of(app: App[Any]) -> Player | None:
+    return next((screen for screen in reversed(app.screen_stack) if isinstance(screen, Player)), None)
+
+
 def before_leaving(app: App[Any], then: Command) -> None:
     """Asks in turn about text that was not applied, an export under way, and unsaved edits."""
     ask_again = partial(before_leaving, app, then)
     dialog = next((screen for screen in app.screen_stack if isinstance(screen, Dialog) and screen.draft), None)
-    player = next((screen for screen in reversed(app.screen_stack) if isinstance(screen, Player)), None)
+    player = _player_of(app)
     if dialog:
         dialog.ask_to_discard(ask_again)
     elif player and player.background.is_writing:
@@ -40,21 +44,27 @@ def before_leaving(app: App[Any], then: Command) -> None:
 
 
 def _ask_about_training(app: TerminalApp) -> None:
-    training = app.training
-    if training is None or training.status is not None:
+    """Of a script that it has only joined, the player asks only if it has paused that."""
+    player = _player_of(app)
+    is_paused = player is not None and player.offers([Capability.PAUSED])
+    training = app.training if app.training and app.training.status is None else None
+    if not (training or is_paused):
         app.exit()
         return
 
     def stop() -> None:
-        training.interrupt()
+        if training:
+            training.interrupt()
+        elif player and player.session.controls:
+            player.session.controls.stop()
         app.exit()
 
     options: Options = {
-        "Quit, and leave it running (optiviz play joins it again)": app.exit,
+        f"Quit, and {'let it go on' if is_paused else 'leave it running'} (optiviz play joins it again)": app.exit,
         "Stop it, as Ctrl-C would, and quit": stop,
         "Go back": do_nothing,
     }
-    app.push_screen(Question("The script is still running", options))
+    app.push_screen(Question("The script is paused" if is_paused else "The script is still running", options))
 
 
 def ask_and_quit(app: TerminalApp) -> None:
@@ -111,5 +121,8 @@ def go_back(player: Player) -> None:
         player.say("cancelled the seeds")
     elif view.is_maximised:
         view.is_maximised = False
+    elif player.offers([Capability.PAUSED]):
+        options: Options = {"Go back": do_nothing, "Leave, and let it go on": partial(_leave_for_the_picker, player)}
+        player.app.push_screen(Question("The script is paused", options))
     else:
         before_leaving(player.app, partial(_leave_for_the_picker, player))

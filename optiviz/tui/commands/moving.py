@@ -10,6 +10,7 @@ from optiviz.player.playback import SPEEDS
 from optiviz.player.session import Session
 from optiviz.record.explanation import Explanation
 from optiviz.record.replay import LAST_UPDATE
+from optiviz.tui.commands import steering
 from optiviz.tui.commands.looking import open_inspector
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Choose, Command, Options, Prompt
@@ -105,6 +106,13 @@ def next_event(player: Player, direction: int) -> None:
 
 
 def choose_breakpoint(player: Player) -> None:
+    if player.session.controls:
+        steering.choose_breakpoint(player, for_playback=_choose_breakpoint_for_playback)
+    else:
+        _choose_breakpoint_for_playback(player)
+
+
+def _choose_breakpoint_for_playback(player: Player) -> None:
     view = player.session.view
 
     def use(breakpoint: Breakpoint) -> None:

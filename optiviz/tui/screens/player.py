@@ -12,7 +12,7 @@ from optiviz.player.session import Session
 from optiviz.player.view import Arrows
 from optiviz.record.source import Capability, Need
 from optiviz.tui.chrome.commentary import Remark, draw_commentary, note_rows
-from optiviz.tui.chrome.header import activity_badge, draw_header, position_text, session_badges
+from optiviz.tui.chrome.header import activity_badge, draw_player_header, session_badges
 from optiviz.tui.chrome.run_list import RunList
 from optiviz.tui.chrome.timeline import draw_timeline, step_at
 from optiviz.tui.panels.board import Board, Placed
@@ -44,6 +44,7 @@ class Player(Stage):
         self.session = session
         self.board = Board(session)
         self.run_list = RunList(session)
+        self._script_keys = self._keys_for_the_script()  # as the footer has them
 
     def on_mount(self) -> None:
         if self.session.source.may_grow:
@@ -62,7 +63,7 @@ class Player(Stage):
         return self.session
 
     def offers(self, needs: Iterable[Need]) -> bool:
-        return self.session.source.offers(needs)
+        return self.session.offers(needs)
 
     def announce(self, event: Event) -> None:
         self.say(f"{self.session.source.unit} {event.step}: {event.text}")
@@ -81,7 +82,19 @@ class Player(Stage):
         event = session.stop_at_event(before, session.cursor) if stops_at_events else None
         if event:
             self.announce(event)
+        self._hear_the_script()
         return has_work or self.background.task is not None
+
+    def _keys_for_the_script(self) -> list[bool]:
+        return [self.offers([need]) for need in (Capability.STEERING, Capability.PAUSED)]
+
+    def _hear_the_script(self) -> None:
+        for report in self.session.source.take_reports():
+            self.say(report.text, report.is_refusal)
+        script_keys = self._keys_for_the_script()
+        if script_keys != self._script_keys:
+            self._script_keys = script_keys
+            self.refresh_bindings()
 
     @property
     def is_incomplete(self) -> bool:
@@ -139,7 +152,7 @@ class Player(Stage):
         if cells.height >= _ROWS_FOR_A_TIMELINE:
             draw_timeline(cells.part(1, timeline.y, width - 2, 1), session, palette)
             self.targets.append(Target(timeline, self._click_timeline, drags=True))
-        draw_header(cells, session.source.title, self._badges(), position_text(session), palette)
+        draw_player_header(cells, session, self._badges(), palette)
 
     def _click_panel(self, placed: Placed, column: int, row: int) -> None:
         view = self.session.view

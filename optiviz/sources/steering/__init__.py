@@ -1,0 +1,1 @@
+"""The player's end of the control of a recorded script."""
