@@ -4,10 +4,14 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from optiviz.analysis.findings.simulated import SimulatedDiagnosis
+from optiviz.analysis.findings.wording import as_json
 from optiviz.analysis.rates import quadratic_rates
 from optiviz.analysis.seeds import agreement, breakages, breakages_text
+from optiviz.analysis.updates import UpdateLog
 from optiviz.analysis.verdicts.advice import rates_to_try, working_rate
 from optiviz.analysis.verdicts.judge import judge
+from optiviz.analysis.verdicts.network import with_findings
 from optiviz.analysis.verdicts.wording import sentence
 from optiviz.engine.plan import Plan
 from optiviz.jobs.experiment import Experiment
@@ -89,7 +93,12 @@ def _over_seeds(experiment: Experiment, index: int) -> dict[str, Any]:
     name = experiment.scenario.names[index]
     traces = experiment.seed_traces[index]
     first, *others = traces
-    result = run_result(plan, first, name, _advised(experiment, plan, first))
+    if plan.data:
+        findings = SimulatedDiagnosis(plan, first, UpdateLog(plan, first)).finish(experiment)
+        result = run_result(plan, first, name, with_findings(judge(plan, first), findings))
+        result["findings"] = list(map(as_json, findings))
+    else:
+        result = run_result(plan, first, name, _advised(experiment, plan, first))
     if "seeds" not in experiment.scenario.raw:
         return result
     counts = breakages(traces)

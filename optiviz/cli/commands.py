@@ -216,3 +216,27 @@ def export(chosen: Chosen, names: tuple[str, ...], step: int | None, force: bool
     with Experiment(scenario) as experiment, progress("running") as report:
         advice = formats.export(experiment, path, step, report, overwrite=force)
     advise(advice)
+
+
+@optiviz.command()
+@click.argument("names", nargs=-1, metavar="[SCENARIO | RECORDING OR LOG...]")
+@json_option
+@takes_a_scenario
+def diagnose(chosen: Chosen, names: tuple[str, ...], as_json: bool) -> int:
+    """Say what went wrong in training. The exit status is 1 if anything did."""
+    from optiviz.export import diagnosis
+    from optiviz.jobs.experiment import Experiment
+    from optiviz.sources.opening import open_logged
+
+    if not (names or chosen.names_a_problem):
+        raise InputError("diagnose takes a recording, a log or a scenario, as in: optiviz diagnose run.optiviz")
+    if logs := chosen.take(names):
+        diagnosed = diagnosis.of_logged(open_logged(logs))
+    else:
+        with progress("running") as report:
+            diagnosed = diagnosis.of_simulated(Experiment(chosen.load()).finish(report))
+    if as_json:
+        print_json(diagnosed)
+    else:
+        click.echo(diagnosis.diagnosis_text(diagnosed))
+    return 1 if any(run["findings"] for run in diagnosed["runs"]) else 0

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from optiviz.analysis.events import Breakpoint
 from optiviz.arrays import Window
 from optiviz.player.layer_rows import LayerView
+from optiviz.record.finding import Fault
 from optiviz.record.replay import LAST_UPDATE
 
 
@@ -47,6 +48,7 @@ class View:
     layers: LayerView = field(default_factory=LayerView)
     breakpoint: Breakpoint = field(default_factory=Breakpoint)
     stops_at_events: bool = False
+    finding: Fault | None = None  # whose evidence was last shown
 
     @property
     def is_slow(self) -> bool:

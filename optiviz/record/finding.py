@@ -30,6 +30,12 @@ class Finding(NamedTuple):
     advice: str
     where: str = ""  # a module or a parameter; empty for the whole model
     cause: Fault | None = None  # the kind of the earlier finding from which it follows
+    epoch: int | None = None  # in which that update lies, where the player counts epochs
+
+    @property
+    def at(self) -> int:
+        """Its place on the timeline."""
+        return self.step if self.epoch is None else self.epoch
 
     @property
     def title(self) -> str:

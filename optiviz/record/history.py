@@ -26,6 +26,8 @@ class About(NamedTuple):
 
     remarks: tuple[str, ...] = ()  # the most telling first
     largest_class_share: float | None = None
+    guess_loss: float = np.nan  # of the best constant guess
+    parameter_count: int = 0
 
 
 class Mark(NamedTuple):

@@ -21,6 +21,7 @@ class Measure(Enum):
     WEIGHT = "weight_norm"
     RATE = "effective_rate"
     DECAY = "decay_pull"
+    DEAD = "dead_share"
 
 
 TITLES = {
@@ -30,6 +31,7 @@ TITLES = {
     Measure.WEIGHT: "Weight norm",
     Measure.RATE: "Effective rate",
     Measure.DECAY: "Pull of decay",
+    Measure.DEAD: "Share of dead units",
 }
 
 
@@ -97,7 +99,7 @@ class LayerTables:
         return self._kept.get(measure, self.history.layer_version, lambda: _Table(self.history, measure.value))
 
     def series(self, measure: Measure, layers: tuple[str, ...]) -> Series:
-        """Of these layers as one: their joint length or, for a rate, their mean."""
+        """Of these layers as one: their joint length or, for a rate or a share, their mean."""
         return self._kept.get((measure, layers), self.history.layer_version, lambda: self._joined(measure, layers))
 
     def _joined(self, measure: Measure, layers: tuple[str, ...]) -> Series:
@@ -105,7 +107,7 @@ class LayerTables:
             if measure is Measure.RATIO:
                 return self._ratio(layers)
             table = self._table(measure)
-            join = _mean if measure is Measure.RATE else _length
+            join = _mean if measure in (Measure.RATE, Measure.DEAD) else _length
             return Series(join(table.of(layers)), table.steps)
 
     def _ratio(self, layers: tuple[str, ...]) -> Series:

@@ -19,7 +19,7 @@ class Series:
     def all_steps(self) -> Array:
         return np.arange(len(self)) if self.steps is None else self.steps
 
-    def steps_of(self, places: Array) -> Array:
+    def steps_of(self, places: Value) -> Value:
         return places if self.steps is None else self.steps[places]
 
     def place_of(self, step: Value) -> Value:

@@ -2,16 +2,18 @@
 
 from functools import cached_property
 
+from optiviz.analysis.findings.simulated import SimulatedDiagnosis
 from optiviz.analysis.rates import quadratic_rates
 from optiviz.analysis.results import settings_of
 from optiviz.analysis.verdicts.advice import rates_to_try, working_rate
 from optiviz.analysis.verdicts.judge import judge
+from optiviz.analysis.verdicts.network import with_findings
 from optiviz.jobs.experiment import Experiment
 from optiviz.problems.surface.minima import is_lowest, marked_minima
 from optiviz.record.answer import Answer
+from optiviz.record.finding import Finding
 from optiviz.record.history import History
 from optiviz.record.in_epochs import InEpochs
-from optiviz.record.replay import Replay
 from optiviz.record.source import Activity, Capability, Note, Presentation, RunRecord, Source
 from optiviz.record.terrain import Terrain
 from optiviz.record.verdict import Verdict
@@ -48,7 +50,7 @@ class Simulation(Source):
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self._remembered = Slots()
-        self._advice_is_unfinished = False
+        self._has_open_questions = False
         self._describe()
 
     @classmethod
@@ -127,10 +129,10 @@ class Simulation(Source):
 
     @property
     def is_busy(self) -> bool:
-        return self.experiment.is_busy or self._advice_is_unfinished
+        return self.experiment.is_busy or self._has_open_questions
 
     def work(self, seconds: float) -> None:
-        self._advice_is_unfinished = False  # until it is asked for again
+        self._has_open_questions = False  # until one is asked again
         if self.experiment.is_busy:
             self.experiment.work(seconds)
 
@@ -142,7 +144,21 @@ class Simulation(Source):
         trace = self.experiment.traces[index]
         if trace.outcome is None:
             return None
-        return self._remembered.get(("verdict", index), trace.identity, lambda: judge(plan, trace))
+        verdict = self._remembered.get(("verdict", index), trace.identity, lambda: judge(plan, trace))
+        return with_findings(verdict, self.findings(index)) if plan.data else verdict
+
+    def findings(self, index: int) -> list[Finding]:
+        plan = self.experiment.plans[index]
+        trace = self.experiment.traces[index]
+        if plan.data is None or trace.outcome is None:
+            return []
+        updates = self.replay.update_log(index)
+        diagnosis = self._remembered.get(
+            ("diagnosis", index), trace.identity, lambda: SimulatedDiagnosis(plan, trace, updates)
+        )
+        findings = diagnosis.ask(self.experiment)
+        self._has_open_questions |= findings is None
+        return findings or []
 
     def advice(self, index: int) -> Answer[dict[str, object]] | None:
         plan = self.experiment.plans[index]
@@ -155,7 +171,7 @@ class Simulation(Source):
             return None
         answer = self.experiment.ask(("advice", index), working_rate, plan, rates, self.scenario.table.seeds)
         if answer is None or not answer.is_final:
-            self._advice_is_unfinished = True
+            self._has_open_questions = True
         return answer
 
     def facts(self, index: int) -> tuple[str, ...]:
@@ -204,5 +220,5 @@ class Simulation(Source):
         )
 
     @cached_property
-    def replay(self) -> Replay:
+    def replay(self) -> SimulationReplay:
         return SimulationReplay(self.experiment)

@@ -35,12 +35,12 @@ class SimulationReplay:
         return self._experiment.ask(("layers", run), probes.layer_statistics, plan, step, update)
 
     def updates(self, run: int) -> Answer[Log] | None:
+        return self.update_log(run).ask(self._experiment) if self._experiment.plans[run].data else None
+
+    def update_log(self, run: int) -> UpdateLog:
         plan = self._experiment.plans[run]
         trace = self._experiment.traces[run]
-        if plan.data is None:
-            return None
-        log = self._remembered.get(("updates", run), trace.identity, lambda: UpdateLog(plan, trace))
-        return log.ask(self._experiment)
+        return self._remembered.get(("updates", run), trace.identity, lambda: UpdateLog(plan, trace))
 
     def predictions(self, run: int, step: int, columns: int, rows: int) -> Answer[Predictions] | None:
         plan = self._experiment.plans[run]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from optiviz.analysis.findings.wording import story
 from optiviz.formula.printer import named_point
 from optiviz.record.outcome import spoken
 from optiviz.record.verdict import STUCK, Kind, Verdict
@@ -12,6 +13,7 @@ _DIGITS = 3  # of a measured value
 _MOST_DIGITS = 9  # to tell a value from its limit
 _DIGITS_OF_A_SHARE = 2
 _DIGITS_OF_PLACES = {"position": 4, "corner": 4, "lower_ground": 3}
+_EXPLAINED_BY_A_FINDING = (Kind.BUDGET_SPENT, Kind.WORSE_THAN_START)
 _RESTING_PLACES = {
     Kind.LOCAL_MINIMUM: "in a local minimum",
     Kind.FLAT_GROUND: "on flat ground",
@@ -23,6 +25,8 @@ _RESTING_PLACES = {
 def clauses(verdict: Verdict) -> list[str]:
     """The cause first. A screen that is short of room shows only that."""
     parts = _cause(verdict.kind, _with_places_spelled(verdict))
+    if findings := verdict.values.get("findings"):
+        parts = story(findings) + ([] if verdict.kind in _EXPLAINED_BY_A_FINDING else parts)
     if advice := verdict.values.get("advice"):
         parts.append(_advice(advice))
     return parts

@@ -11,6 +11,7 @@ import numpy as np
 
 from optiviz.arrays import Array, Value, squared_lengths
 from optiviz.engine.network.batches import batch_starts, batches
+from optiviz.engine.network.looking import Seen
 from optiviz.engine.network.randomness import Randomness
 from optiviz.engine.network.scores import Scorer
 from optiviz.engine.network.setup import dataset_for, loss_for
@@ -32,6 +33,9 @@ class Evaluator(Protocol):
 
     def hessian_product(self, weights: Array, direction: Array, rows: int) -> Array:
         """Of the loss on the first `rows` rows."""
+
+    def look(self, weights: Array, rows: int) -> Seen:
+        """On the first `rows` rows."""
 
 
 @dataclass
@@ -76,7 +80,8 @@ class EpochStepper(Stepper):
         super().__init__(plan)
         self.data = dataset_for(plan)
         self.loss = loss_for(plan)
-        self.about = About(self.data.remarks, self.data.largest_class_share)
+        guess_loss = self.loss.of_a_guess(self.data.targets[: self.data.train_count])
+        self.about = About(self.data.remarks, self.data.largest_class_share, guess_loss)
         self.encoded = self.loss.encode(self.data.targets, self.data.inputs.dtype)
         patience = Patience(plan.run.patience, len(plan.lanes)) if plan.run.patience else None
         self.progress = Progress(Randomness(plan.seed, plan.batch_seed, plan.lanes), patience)
@@ -131,6 +136,7 @@ class EpochStepper(Stepper):
             self.listener = None
 
     def begin(self) -> Array:
+        self.about = self.about._replace(parameter_count=max(part.stop for part in self.layers.values()))
         self._column = _Columns(self._scorer, self.layers)
         self.columns = tuple(self._column.figures)
         return self._end_epoch(rate=None)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from optiviz.arrays import Array
+from optiviz.engine.network.looking import Seen
 from optiviz.engine.network.setup import dataset_for, loss_for, mlp_for
 from optiviz.engine.plan import Plan
 
@@ -31,3 +32,8 @@ class MlpEvaluator:
         targets = self.loss.encode(self.data.targets[:rows], np.dtype(float)).T
         (gradient,) = self.mlp.backward(shifted, forward, self.loss.slope(forward.outputs, targets))
         return gradient.imag * _PER_IMAGINARY_STEP
+
+    def look(self, weights: Array, rows: int) -> Seen:
+        forward = self.mlp.forward(weights[None], _as_columns(self.data.inputs[:rows], weights.dtype))
+        fired = [(outputs != 0).any(axis=-1) for _, outputs in forward.hidden]
+        return Seen({layer: 1 - float(units.mean()) for layer, units in zip(self.mlp.layers, fired)}, [])

@@ -7,9 +7,11 @@ from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from optiviz.arrays import Array
+from optiviz.engine.network.looking import Seen
 from optiviz.engine.network.setup import loss_for
 from optiviz.engine.plan import Plan
 from optiviz.engine.torch.driver import surroundings
+from optiviz.engine.torch.looking import look_at
 from optiviz.engine.torch.training import outputs_of
 from optiviz.optimizers.torch.adapter import flat
 from optiviz.optimizers.torch.copying import exact_copy
@@ -70,3 +72,14 @@ class ModuleEvaluator:
             ahead = self._gradient(precise, weights + _DIFFERENCE_STEP * direction, rows)
             behind = self._gradient(precise, weights - _DIFFERENCE_STEP * direction, rows)
             return (ahead - behind).detach().numpy() / (2 * _DIFFERENCE_STEP)
+
+    def look(self, weights: Array, rows: int) -> Seen:
+        fill(self.params, weights)
+        self.model.train()
+
+        def loss() -> torch.Tensor:
+            outputs = self.model(self.inputs[:rows].clone())
+            return torch_loss(outputs, self.targets[:rows], self.loss.classes, self.loss.scale)
+
+        with self._same_draws():
+            return look_at(self.model, loss)

@@ -29,6 +29,14 @@ class Loss:
         error = (outputs - targets)[:, 0]
         return self.scale * error * error
 
+    def of_a_guess(self, targets: Array) -> float:
+        """Of the best constant output."""
+        if not self.classes:
+            return self.scale * float(targets.var())
+        _, counts = np.unique(targets, return_counts=True)
+        shares = counts / len(targets)
+        return float(-(shares * np.log(shares)).sum())
+
     def slope(self, outputs: Array, targets: Array) -> Array:
         """The derivative of the mean loss by the outputs."""
         rows = outputs.shape[-1]

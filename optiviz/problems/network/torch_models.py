@@ -88,15 +88,18 @@ def dropout_rates(model: nn.Module) -> list[tuple[nn.Module, str]]:
     return found
 
 
+def layer_name(module: nn.Module, parameter: str) -> str:
+    owner, _, _ = parameter.rpartition(".")
+    return f"{owner} {type(module.get_submodule(owner)).__name__}".strip()
+
+
 def layer_slices(module: nn.Module) -> dict[str, slice]:
     """Where each submodule's parameters lie in the flat vector."""
     layers: dict[str, slice] = {}
     end = 0
     for path, weights in module.named_parameters():
         if weights.requires_grad:
-            owner, _, _ = path.rpartition(".")
-            kind = type(module.get_submodule(owner)).__name__
-            name = f"{owner} {kind}".strip()
+            name = layer_name(module, path)
             start = layers[name].start if name in layers else end
             end += weights.numel()
             layers[name] = slice(start, end)

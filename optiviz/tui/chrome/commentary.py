@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from optiviz.analysis.findings.wording import as_json, story
 from optiviz.analysis.verdicts.wording import brief, clauses, headline, sentence
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.charts.palette import Palette, marker
@@ -40,11 +41,18 @@ def _on_seeds(session: Session, palette: Palette) -> Remark | None:
     return Remark([full, short], palette.text)
 
 
+def _with_the_key(told: list[str]) -> list[str]:
+    """With ever fewer of the clauses."""
+    return ["; ".join(told[:count]) + " (!: evidence)" for count in range(len(told), 0, -1)]
+
+
 def _on_ending(outcome: Outcome, verdict: Verdict, unit: str, palette: Palette) -> Remark:
     reason = sentence(verdict)
     if outcome.traceback:
         reason += " (enter: traceback)"
     wordings = [reason, brief(verdict), clauses(verdict)[0]]
+    if "findings" in verdict.values:
+        return Remark([*_with_the_key(clauses(verdict)), *wordings], palette.bad)
     if verdict.kind not in STUCK:  # those begin with their status
         wordings.insert(0, f"{headline(verdict, outcome.status, unit)}: {reason}")
     return Remark(wordings, status_colour(outcome, verdict, palette))
@@ -59,13 +67,26 @@ def _on_console(session: Session, palette: Palette) -> Remark:
     return Remark(["no backward pass or optimizer step of torch's was seen"], palette.warning)
 
 
+def _on_findings(session: Session, palette: Palette) -> Remark | None:
+    findings = [each for each in session.source.findings(session.focus) if each.at <= session.cursor]
+    if not findings:
+        return None
+    told = story(list(map(as_json, findings)))
+    return Remark([*_with_the_key(told), told[0], *_with_the_key([findings[0].title])], palette.bad)
+
+
 def _on_focused_run(session: Session, palette: Palette) -> Remark:
     if remark := _on_seeds(session, palette):
         return remark
     outcome = ending_in_sight(session, session.focus)
     verdict = session.reports.advised_verdict(session.focus) if outcome else None
+    has_failed = outcome is not None and bool(outcome.message)
+    is_logged = Capability.LOGGED in session.source.capabilities  # otherwise the verdict tells them
+    if is_logged and not has_failed and (remark := _on_findings(session, palette)):
+        return remark
     if outcome and verdict:
-        remarks_say_more = verdict.kind is Kind.BUDGET_SPENT and session.focused.about.remarks
+        is_plain = verdict.kind is Kind.BUDGET_SPENT and "findings" not in verdict.values
+        remarks_say_more = is_plain and session.focused.about.remarks
         if not remarks_say_more:
             return _on_ending(outcome, verdict, session.source.unit, palette)
     if outcome and outcome.message and not verdict:

@@ -14,6 +14,6 @@ def ending_in_sight(session: Session, index: int) -> Outcome | None:
 def status_colour(outcome: Outcome, verdict: Verdict | None, palette: Palette) -> int:
     if outcome.is_broken:
         return palette.bad
-    if verdict and verdict.kind in STUCK:
+    if verdict and (verdict.kind in STUCK or "findings" in verdict.values):
         return palette.warning
     return palette.good if outcome.code == CONVERGED else palette.text

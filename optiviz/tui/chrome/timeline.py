@@ -1,4 +1,4 @@
-"""The timeline: the cursor, notes, changes of settings, and where each run ends."""
+"""The timeline: the cursor, notes, changes of settings, marks, findings, and where each run ends."""
 
 from optiviz.charts.cells import Cells
 from optiviz.charts.palette import Palette, marker
@@ -29,4 +29,11 @@ def draw_timeline(cells: Cells, session: Session, palette: Palette) -> None:
         end = session.reports.end(index)
         if end is not None and end < session.last:
             cells.write(column(end), 0, marker(style), palette.run(style))
+        for mark in run.history.marks:
+            cells.write(column(min(mark.step, session.last)), 0, "◆", palette.run(style))
+    for index in session.visible:
+        for finding in reversed(session.source.findings(index)):
+            cells.write(
+                column(min(finding.at, session.last)), 0, "!", palette.warning if finding.cause else palette.bad
+            )
     cells.write(column(session.cursor), 0, "█", palette.accent)

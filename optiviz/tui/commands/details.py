@@ -33,10 +33,13 @@ def show_details(player: Player) -> None:
     index = session.focus
     run = session.runs[index]
     comparisons = session.reports.comparisons(index)
+    findings = [] if source.verdict(index) else source.findings(index)  # a verdict tells them
     paragraphs = [
         *(source.description(index) or [settings_text(run.settings)]),
         session.reports.broken_seeds(index),
         *_ending(session),
+        *(f"{finding.message}; {finding.advice}" for finding in findings),
+        "\n".join(f"{source.unit} {mark.step}: {mark.text}" for mark in run.history.marks),
         "; ".join(source.facts(index)),
         "\n".join(f"against {session.runs[0].name}: {comparison.text()}" for comparison in comparisons),
         "\n".join(f"{source.unit} {note.at}: {note.text}" for note in source.notes),

@@ -21,7 +21,8 @@ def _of_classes(node: Node, log_chances: torch.Tensor, targets: torch.Tensor) ->
     weights = counts_it / counts_it.sum()
     losses = log_chances.gather(1, labels.unsqueeze(1)).squeeze(1).float().neg_().masked_fill_(~counts_it, 0)
     shares = weights.new_zeros(log_chances.shape[1]).scatter_add_(0, labels.flatten(), weights.flatten())
-    return (losses * weights).sum() / _entropy(shares).sum()
+    unseen = ((shares > 0).sum() - 1) / (2 * counts_it.sum())  # by about this much, a sample's entropy is too low
+    return (losses * weights).sum() / (_entropy(shares).sum() + unseen)
 
 
 def _of_numbers(node: Node, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

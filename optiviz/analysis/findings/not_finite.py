@@ -1,0 +1,84 @@
+"""The first number that is not finite, and where it arose."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from optiviz.analysis.findings.training import Training, held_since, module_of, spoken, until
+from optiviz.record.finding import Fault, Finding
+from optiviz.record.history import LayerFigure, Observation
+
+_MOST_OVERFLOWS = 30  # in a row: a scaler halves its factor at each, and by then has none left
+_UNSAFE_ARITHMETIC = "look for a log, a sqrt or a division at zero, an exp that overflows, or a row that is all masked"
+_UNSAFE_SLOPE = "look for a sqrt, a norm or a log at zero, also in a branch of torch.where, and add an epsilon to it"
+_BAD_DATA = "look for missing values in that batch, or a constant column divided by its spread"
+
+
+def origin(training: Training) -> Observation | None:
+    return next((seen for seen in training.observed("first_not_finite") if seen.step == training.broken_at), None)
+
+
+def is_in_the_data(seen: Observation | None) -> bool:
+    return seen is not None and seen.details.get("place") in ("input", "targets")
+
+
+def _place(seen: Observation) -> str:
+    layer = spoken(module_of(seen.where)) or "a layer"
+    operation = seen.details.get("operation")
+    by = f", at a {operation}" if operation else ""
+    places = {
+        "input": f"it came in with the input of {layer}",
+        "targets": "it came in with the targets",
+        "weights": f"the weights of {layer} were not finite",
+        "activations": f"it first shows after {layer}{by}",
+    }
+    return places.get(str(seen.details.get("place")), f"it arose in the loss itself{by}")
+
+
+def _in_the_gradient(training: Training, step: int, then: str) -> Finding:
+    """A backward pass spreads it to all earlier layers, so the last that has it is where it came in."""
+    history = training.history
+    broken = [
+        layer
+        for layer in history.layers("gradient_norm")
+        if (series := history.series(LayerFigure("gradient_norm", layer))).step_at(step) == step
+        and not np.isfinite(series.at(step))
+    ]
+    is_everywhere = len(broken) == len(history.layers("gradient_norm"))
+    layer = module_of(broken[-1]) if broken and not is_everywhere else ""
+    where = f" from {spoken(layer)} back" if layer else ""
+    evidence = f"at update {step} the loss was finite, but the gradient{where} was not{then}"
+    return Finding(Fault.NOT_FINITE, step, evidence, _UNSAFE_SLOPE, layer)
+
+
+def _in_the_loss(training: Training, step: int) -> Finding:
+    loss = training.history.series("loss")
+    lasts = held_since(loss, ~np.isfinite(loss.values)) == step
+    once = f"the loss was {loss.values[len(training.loss)]} at update {step}"
+    evidence = (
+        f"the loss has not been finite since update {step}" if lasts else f"the loss was {value} at update {step}"
+    )
+    seen = origin(training)
+    if seen is None:
+        return Finding(Fault.NOT_FINITE, step, evidence, f"check that batch; {_UNSAFE_ARITHMETIC}")
+    advice = _BAD_DATA if is_in_the_data(seen) else _UNSAFE_ARITHMETIC
+    layer = "" if seen.details.get("place") == "loss" else module_of(seen.where)
+    return Finding(Fault.NOT_FINITE, step, f"{evidence}; {_place(seen)}", advice, layer)
+
+
+def not_finite(training: Training) -> Iterator[Finding]:
+    """A gradient that overflows now and then is usual under a scaler, which skips the update."""
+    history = training.history
+    gradient = history.series("gradient_norm")
+    step = training.broken_at
+    if step is None:
+        since = held_since(gradient, ~np.isfinite(gradient.values))
+        if since is not None and history.last - since >= _MOST_OVERFLOWS:
+            yield _in_the_gradient(training, since, ", nor has it been since")
+        return
+    earlier = until(gradient, step - 1)
+    since = held_since(earlier, ~np.isfinite(earlier.values))
+    if since is not None and history.series("skipped").step_at(since) != since:
+        yield _in_the_gradient(training, since, f"; the loss followed at update {step}")
+    else:
+        yield _in_the_loss(training, step)
