@@ -1,5 +1,7 @@
 """Trials of other optimizers, each beside the script as a person would have edited it."""
 
+import sys
+
 import pytest
 import torch
 
@@ -208,6 +210,12 @@ def test_groups_are_kept(own, settings, edited):
     assert_same(script(f"optim.{own}", *schedule), f"adamw lr=0.003 {settings}", script(f"optim.{edited}", *schedule))
 
 
+def test_a_script_that_maximizes_still_does():
+    own = script("optim.SGD(model.parameters(), 0.01, maximize=True)")
+    assert_same(own, "adam", script("optim.Adam(model.parameters(), maximize=True)"))
+    assert "maximizes" in as_trial(own, "lion", status=2).runs[0].history.outcome.message
+
+
 def test_a_group_that_is_added_later():
     late = "if step == 9: optimizer.add_param_group(dict(params=biases, lr={}))"
     edited = script("optim.AdamW(matrices, 0.003)", after=late.format(0.0003))
@@ -317,7 +325,7 @@ def test_a_trial_never_runs_with_the_scripts_own_optimizer(text, opt, cause):
         ("adamm", "did you mean 'adam'"),
         ("adam lrr=1", "did you mean 'lr'"),
         ("adam lr=-1", "negative"),
-        ("lion beta1=yes", "must be a number"),
+        ("lion beta1=yes", "is not a number"),
         ("adam schedule=cosine", "the script's to decide"),
         ("adam @5 lr=1", "the script's to decide"),
         ("torch.optim.Adamm", "did you mean 'Adam'"),
@@ -329,7 +337,7 @@ def test_a_trial_never_runs_with_the_scripts_own_optimizer(text, opt, cause):
 )
 def test_bad_text_is_refused_before_anything_runs(opt, cause):
     with pytest.raises(InputError, match=cause):
-        race_for([__import__("sys").executable, "train.py"], ["adam", opt], None, False)
+        race_for([sys.executable, "train.py"], ["adam", opt], None, False)
 
 
 def test_a_python_that_keeps_the_recorder_out_is_refused():

@@ -39,10 +39,12 @@ SAVES = {
     "own deleted": "torch.save(NEW, 'out/last.pt'); os.remove('out/last.pt')",
     "afresh": "shutil.rmtree('out'); os.makedirs('out/step-1'); torch.save(NEW, 'out/step-1/other.bin')",
     "beside": "Path('out/step-1/config.json').write_text('new')",
-    "folder": "os.mkdir('out/tmp'); torch.save(NEW, 'out/tmp/model.bin'); Path('out/tmp/config.json').write_text('new')\n"
+    "folder": "os.mkdir('out/tmp'); torch.save(NEW, 'out/tmp/model.bin'); Path('out/tmp/a.json').write_text('new')\n"
     "shutil.copytree('out/tmp', 'out/step-2'); shutil.rmtree('out/step-1'); os.rename('out/tmp', 'out/step-1')",
     "link": "torch.save(NEW, 'out/a.pt'); os.remove('out/last.pt'); os.symlink('a.pt', 'out/last.pt')\n"
     "os.symlink('a.pt', 'out/latest')",
+    "through a link": "os.symlink('weights', 'out/to'); torch.save(NEW, open('out/to', 'wb')); os.remove('out/to')\n"
+    "torch.save(NEW, 'out/weights')",
     "elsewhere": "os.chdir('out/step-1'); torch.save(NEW, '../last.pt'); os.chdir('../..')",
     "no folder": "try: torch.save(NEW, 'out/none/a.pt')\nexcept Exception: print('refused')",
     "another process": "if not os.fork(): torch.save(NEW, 'out/last.pt'); os._exit(0)\nos.wait()",

@@ -54,7 +54,7 @@ def swept(script, opt=None):
 
 @pytest.mark.parametrize("curvature", [0.3, 7, 500])
 def test_a_quadratic_against_its_closed_form(curvature):
-    """Each update multiplies the loss by (1 - lr λ)², so it is near exp(-2 λ lr / ln r) at first, and rises from 2/λ."""
+    """An update multiplies the loss by (1 - lr λ)², so it is near exp(-2 λ lr / ln r) at first, and rises from 2/λ."""
     history = swept(QUADRATIC.format(curvature=curvature, steps=1000))
     found = range_of(history)
     assert history.series("rate").values == approx(1e-7 * RATIO ** np.arange(history.last))
@@ -75,14 +75,14 @@ def test_a_network_trains_at_the_first_rate_and_not_well_above_the_second(layers
     found = range_of(swept(NETWORK.format(layers=layers, optimizer=optimizer, rate=1)))
     rates = found.fastest.rate, 10 * found.breaks.rate
     good, bad = (float(*alone(NETWORK.format(layers=layers, optimizer=optimizer, rate=rate))) for rate in rates)
-    assert found.fastest.rate < found.breaks.rate and good < 0.4 and not bad < 1
+    assert found.fastest.rate < found.breaks.rate and good < 0.4 and not bad < 4 * good
 
 
 def test_a_script_that_is_too_short_or_never_learns_gets_no_made_up_rates():
     short = swept(QUADRATIC.format(curvature=1, steps=40))
     assert not short.marks and describe_rates(range_of(short)).endswith("sweep faster with --steps 40")
     noise = swept(QUADRATIC.format(curvature="torch.randn(1) + 0", steps=1000))
-    assert describe_rates(range_of(noise)) == "the loss never fell, and had not broken by lr=1e2"
+    assert describe_rates(range_of(noise)) == "the loss never fell, and had not broken by lr=100"
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])

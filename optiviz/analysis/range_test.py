@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from optiviz.arrays import Array
 from optiviz.record.history import History, Mark, Observation
 from optiviz.recorder.trial import breaking
-from optiviz.text import counted, number
+from optiviz.text import counted, number, rounded
 
 _RANGE_TEST = Observation(0, "range_test", "", {})
 _LENGTH = "range_test_length"
@@ -23,6 +23,7 @@ _REACH_OF_SMOOTHING = 0.025  # to each side, as a share of the sweep
 _LONGEST_REACH = 50
 _ERRORS_FOR_A_FALL = 4  # standard errors of the trend
 _ERRORS_FOR_A_RISE = 2
+_SHARE_FOR_A_RISE = 0.1  # of the fall; batches make the loss wander more as the rate rises
 
 
 class Point(NamedTuple):
@@ -74,19 +75,20 @@ def range_of(history: History) -> Range:
     is_usable = np.isfinite(series.values) & np.isfinite(all_rates) & (all_rates > 0)
     steps, rates, losses = all_steps[is_usable], all_rates[is_usable], series.values[is_usable]
     found = Range(steps, rates, losses, losses, is_cut_short=broken_at is None and history.last < length)
-    calm = breaking.calm_part(losses.tolist(), length)
+    calm = losses[: breaking.calm_length(length)]
     if len(calm) == len(losses):
         return found
 
     with np.errstate(all="ignore"):
         start = float(np.median(calm))
-        noise = float(np.std(calm))
+        noise = breaking.noise_in(calm.tolist())
         is_noisy = noise > _NEGLIGIBLE_NOISE * (start - losses.min())
         reach = min(_LONGEST_REACH, math.ceil(_REACH_OF_SMOOTHING * length)) if is_noisy else 0
         trend = np.median(_windows(losses, reach), axis=1)
         error = noise / math.sqrt(2 * reach + 1) if is_noisy else 0.0
         lowest = trend.min()
-        last_low = int(np.flatnonzero(~(trend > lowest + _ERRORS_FOR_A_RISE * error))[-1])
+        rise = max(_ERRORS_FOR_A_RISE * error, _SHARE_FOR_A_RISE * (start - lowest)) if is_noisy else 0.0
+        last_low = int(np.flatnonzero(~(trend > lowest + rise))[-1])
         has_fallen = start - lowest > max(_ERRORS_FOR_A_FALL * error, _LEAST_FALL * abs(start))
         steepest = _steepest(trend[: last_low + 1], reach) if has_fallen and last_low else None
 
@@ -96,8 +98,8 @@ def range_of(history: History) -> Range:
     return found._replace(trend=trend, fastest=point(steepest), breaks=point(None if broken_at is None else last_low))
 
 
-def rate_text(point: Point) -> str:
-    return number(point.rate, _RATE_DIGITS)
+def rate_text(rate: float) -> str:
+    return number(rounded(rate, _RATE_DIGITS))
 
 
 def mark_range(history: History) -> None:
@@ -106,16 +108,16 @@ def mark_range(history: History) -> None:
         found = range_of(history)
         for text, point in ((_FALLS_FASTEST, found.fastest), (_BREAKS, found.breaks)):
             if point:
-                history.marks.append(Mark(point.step, f"{text} at lr={rate_text(point)}"))
+                history.marks.append(Mark(point.step, f"{text} at lr={rate_text(point.rate)}"))
 
 
 def describe_rates(found: Range) -> str:
     if not len(found.rates):
         return "no loss was recorded at any rate"
-    fall = f"{_FALLS_FASTEST} at lr={rate_text(found.fastest)}" if found.fastest else "the loss never fell"
+    fall = f"{_FALLS_FASTEST} at lr={rate_text(found.fastest.rate)}" if found.fastest else "the loss never fell"
     if found.breaks:
-        return f"{fall}, and breaks at lr={rate_text(found.breaks)}"
-    unbroken = f"{fall}, and had not broken by lr={number(found.rates[-1], _RATE_DIGITS)}"
+        return f"{fall}, and breaks at lr={rate_text(found.breaks.rate)}"
+    unbroken = f"{fall}, and had not broken by lr={rate_text(found.rates[-1])}"
     if not found.is_cut_short:
         return unbroken
     updates = int(found.steps[-1])

@@ -28,7 +28,8 @@ _LONGEST_FOLDER_NAME = 40
 def _is_our_python(program: str) -> bool:
     """By its folder, since environments link to one binary."""
     found = Path(shutil.which(program) or program).absolute()
-    return bool(_PYTHON.fullmatch(found.name)) and found.parent == Path(sys.executable).parent
+    runs_the_python_beside_it = _PYTHON.fullmatch(found.name) or found.stem == "torchrun"
+    return bool(runs_the_python_beside_it) and found.parent == Path(sys.executable).parent
 
 
 def _check_the_recorder_can_enter(command: Sequence[str]) -> None:
@@ -72,10 +73,10 @@ class Race(NamedTuple):
     def begin(self, command: Sequence[str], recording: NewRecording, home: Path) -> tuple[list[str], str]:
         """Returns the command that runs all the trials, and what the user should know before it does."""
         folder = _new_folder(recording.path)
-        trials: Sequence[Replacement | None] = self.replacements or [None]
+        trials: list[Replacement | None] = list(self.replacements)
         plans = [
             Plan(str(folder / _folder_name(place, each)), str(home), self.steps, self.is_range_test, each).as_text()
-            for place, each in enumerate(trials, 1)
+            for place, each in enumerate(trials or [None], 1)
         ]
         announcement = self._announcement(folder)
         recording.note("race", steps=self.steps, is_range_test=self.is_range_test)

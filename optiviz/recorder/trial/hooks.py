@@ -46,7 +46,8 @@ class Hooks:
 
         for kind in {Optimizer, *_descendants(Optimizer)}:
             self._wrap_constructor(kind)
-        Optimizer.__init_subclass__ = classmethod(self._new_class)  # type: ignore[assignment, arg-type]
+        new_class: Any = classmethod(lambda kind, **options: self._new_class(kind, **options))
+        Optimizer.__init_subclass__ = new_class  # type: ignore[method-assign]
         patches.wrap(Optimizer, "add_param_group", self._add_group)
         patches.wrap(Optimizer, "_patch_step_function", self._wrap_step)
         patches.wrap(torch.autograd, "backward", self._backward)
@@ -61,7 +62,7 @@ class Hooks:
             self._patches.wrap(kind, "__init__", self._make)
 
     def _new_class(self, kind: Any, **options: Any) -> None:
-        super(Optimizer, kind).__init_subclass__(**options)
+        super(Optimizer, kind).__init_subclass__(**options)  # type: ignore[misc]
         self._wrap_constructor(kind)
 
     def _make(self, original: Function, optimizer: Any, /, *args: Any, **kwargs: Any) -> None:

@@ -20,6 +20,7 @@ from .voice import Voice
 
 _TAG = "optiviz_trial"  # in a saved state, so that the trial knows its own
 _OF_THE_PARAMETERS = ("params", "param_names")
+_ITS_OWN = ("params", "lr")  # of a new optimizer's group
 _CLEARLY_ABOVE = 1.01
 
 
@@ -84,6 +85,8 @@ class Swapper:
             for name in (defaults.keys() - own) & group.keys():
                 del group[name]
         options = dict(self._factory.options)
+        if defaults.get("maximize"):  # which is the problem's, and not the optimizer's
+            options.setdefault("maximize", True)
         decay = Decay(options[DECAY], groups, defaults.get(DECAY) or 0) if DECAY in self._factory.given else None
         swapped = Swapped(defaults, decay)
         self._first = self._first or swapped
@@ -97,6 +100,8 @@ class Swapper:
             rates = [origins.get(id(next(iter(group["params"]), None)), leading) for group in optimizer.param_groups]
         for group, rate in zip(optimizer.param_groups, rates):
             swapped.conversions.append(self._hand_back(group, rate))
+        if options.get("maximize") and (self._replacement.rule or "maximize" not in optimizer.defaults):
+            raise ValueError("the script maximizes, and it cannot")
         self._adopt(optimizer, swapped)
 
     def _converted(self, rate: float) -> float:
@@ -119,7 +124,7 @@ class Swapper:
         if is_a_class:
             vars(optimizer).clear()
             optimizer.__class__ = make  # type: ignore[assignment]
-            make.__init__(optimizer, params, **options)  # type: ignore[misc]
+            optimizer.__init__(params, **options)  # type: ignore[misc]
         else:
             made = make(params, **options)
             if not isinstance(made, Optimizer):
@@ -127,7 +132,7 @@ class Swapper:
             optimizer.__class__ = type(made)
             optimizer.__dict__ = vars(made)
         if len(groups) == len(optimizer.param_groups) == 1:
-            optimizer.param_groups[0].update({name: value for name, value in groups[0].items() if name != "lr"})
+            optimizer.param_groups[0].update({name: value for name, value in groups[0].items() if name not in _ITS_OWN})
 
     def _hand_back(self, group: Group, scripts: Any) -> Conversion | None:
         """Gives the group the script's rate again."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -19,6 +20,8 @@ from .swap import Swapper, held_by
 from .sweep import Sweep
 from .voice import Voice
 
+_SECONDS_FOR_ITS_THREADS = 0.3  # gloo's abort the process if they still need Python as that exits
+
 
 @dataclass
 class _Progress:
@@ -32,6 +35,7 @@ class _Progress:
 def _leave_the_process_group() -> None:
     if torch.distributed.is_available() and torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
+        time.sleep(_SECONDS_FOR_ITS_THREADS)
 
 
 def _share(group: dict[str, Any], leading: float | None) -> float:

@@ -59,7 +59,7 @@ class RangeTestPanel(Panel):
         ]
         for row, (point, glyph, words, otherwise, colour) in enumerate(named):
             if point:
-                inside.write(1, row, f"{glyph} {words} {rate_text(point)} ", colour | BOLD)
+                inside.write(1, row, f"{glyph} {words} {rate_text(point.rate)} ", colour | BOLD)
                 axes.mark(inside, point.rate, point.loss, glyph, colour)
             else:
                 inside.write(1, row, f"  {otherwise} ", self.palette.muted)

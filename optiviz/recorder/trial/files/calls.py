@@ -40,7 +40,7 @@ class _Diverted:
     __name__: str
 
     def __init__(self, original: Function, around: Function, keywords: tuple[str, ...], place: int) -> None:
-        update_wrapper(self, original, updated=())
+        update_wrapper(self, original)
         self._original = original
         self._around = around
         self._keywords = keywords

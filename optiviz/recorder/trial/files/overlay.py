@@ -88,8 +88,8 @@ class Overlay:
         if self._is_shared(path) and not is_a_checkpoint:
             return given
         is_anothers = self._is_anothers(path)
-        is_a_checkpoint = is_a_checkpoint or is_named_as_a_checkpoint(path)
-        if is_a_checkpoint or (is_anothers and (replaces or holds_a_checkpoint(path))):
+        is_a_checkpoint = is_a_checkpoint or is_named_as_a_checkpoint(path) or holds_a_checkpoint(path)
+        if is_a_checkpoint or (is_anothers and replaces):
             was_made = self._state(path) == MADE
             place = self._divert(path)
             if os.path.isfile(path) and not replaces:
