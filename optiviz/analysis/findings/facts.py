@@ -8,6 +8,8 @@ from optiviz.record.history import LayerFigure, Observation
 from optiviz.text import counted
 
 _MOST_NAMED = 3
+_FEWEST_PASSES = 20
+_FLAT = 0.9  # a shortfall
 
 
 def _names_in(seen: Observation) -> list[str]:
@@ -76,7 +78,13 @@ def _in_eval(seen: Observation) -> Finding:
     return Finding(Fault.EVAL_MODE, seen.step, evidence, "call model.train() first, and after validating", seen.where)
 
 
+def _never_stepped(seen: Observation) -> Finding:
+    evidence = "there is an optimizer, but its step() is never called, and the loss does not fall"
+    return Finding(Fault.NOT_IN_OPTIMIZER, seen.step, evidence, "call optimizer.step() after loss.backward()")
+
+
 _FINDING_FOR = {
+    "never_stepped": _never_stepped,
     "left_out": _left_out,
     "no_gradients": _no_gradients,
     "cut_off": _cut_off,
@@ -86,17 +94,23 @@ _FINDING_FOR = {
 }
 
 
-def _was_only_for_a_while(training: Training, seen: Observation) -> bool:
-    """Some scripts bring a part of the model in later."""
+def _is_innocent(training: Training, seen: Observation) -> bool:
     history = training.history
-    if seen.kind == "no_gradients":
-        return history.series("gradient_norm").step_beside(seen.step, 1) is not None
-    if seen.kind in ("cut_off", "left_out"):
-        return all(LayerFigure("gradient_norm", name) in history for name in _names_in(seen))
+    match seen.kind:
+        case "no_gradients":  # some scripts bring a part of the model in later
+            return history.series("gradient_norm").step_beside(seen.step, 1) is not None
+        case "cut_off" | "left_out":
+            return all(LayerFigure("gradient_norm", name) in history for name in _names_in(seen))
+        case "uncleared":  # where updates are written by hand, the passes of an accumulation count as updates
+            sizes = training.step_sizes
+            around = sizes.values[sizes.places_between(seen.step - 1, seen.step + 1)]
+            return "rate" not in history and not around.any()
+        case "never_stepped":  # it may be kept only for its zero_grad
+            return len(training.loss) < _FEWEST_PASSES or not training.falls_short(_FLAT)
     return False
 
 
 def facts(training: Training) -> Iterator[Finding]:
     for seen in training.history.observations:
-        if seen.kind in _FINDING_FOR and not _was_only_for_a_while(training, seen):
+        if seen.kind in _FINDING_FOR and not _is_innocent(training, seen):
             yield _FINDING_FOR[seen.kind](seen)

@@ -30,7 +30,8 @@ def _place(seen: Observation) -> str:
         "input": f"it came in with the input of {layer}",
         "targets": "it came in with the targets",
         "weights": f"the weights of {layer} were not finite",
-        "activations": f"it first shows after {layer}{by}",
+        "before": f"it first shows just before {layer}{by}",
+        "after": f"it first shows after {layer}{by}",
     }
     return places.get(str(seen.details.get("place")), f"it arose in the loss itself{by}")
 
@@ -55,9 +56,7 @@ def _in_the_loss(training: Training, step: int) -> Finding:
     loss = training.history.series("loss")
     lasts = held_since(loss, ~np.isfinite(loss.values)) == step
     once = f"the loss was {loss.values[len(training.loss)]} at update {step}"
-    evidence = (
-        f"the loss has not been finite since update {step}" if lasts else f"the loss was {value} at update {step}"
-    )
+    evidence = f"the loss has not been finite since update {step}" if lasts else once
     seen = origin(training)
     if seen is None:
         return Finding(Fault.NOT_FINITE, step, evidence, f"check that batch; {_UNSAFE_ARITHMETIC}")

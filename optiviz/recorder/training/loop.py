@@ -16,7 +16,8 @@ from .optimizers import Optimizers
 from .passes import Passes
 from .probes.looks import Looks
 from .scaling import Scaling
-from .update import Update
+from .settings import HasGroups
+from .update import Optimization, Update
 
 _STEP_WRAPPER_FILE = sys.modules[Optimizer.__module__].__file__
 
@@ -67,8 +68,9 @@ class Loop:
         is_evaluating_again = self._update and self._update.has_gradient and steps_on_the_stack()
         if is_evaluating_again or not self._optimizers.is_followed():
             return
-        if self._optimizers.by_hand:
-            self._optimizers.by_hand.close_pass(self._passes.clips)
+        by_hand = self._optimizers.by_hand
+        if by_hand and by_hand.close_pass(self._passes.clips):
+            self._end_look(by_hand, by_hand.optimization)
         self._pass = roots, weights
         self._passes.begin()
         self._looks.begin_pass(roots)
@@ -81,8 +83,13 @@ class Loop:
         roots, weights = ended
         loss = self._loss_of(roots, weights)
         has_reached_one = self._passes.end(loss)
-        if self._optimizers.by_hand:
-            self._optimizers.by_hand.take_pass(loss, roots, has_reached_one or self._optimizers.has_made_one)
+        by_hand = self._optimizers.by_hand
+        if by_hand and by_hand.take_pass(loss, roots, has_reached_one or self._optimizers.has_made_one):
+            self._looks.take_gradient(by_hand)
+
+    def _end_look(self, optimizer: HasGroups, optimization: Optimization) -> None:
+        if self._looks.origin or optimization.probe.is_due(optimization.steps):
+            self._looks.end_update(optimizer, optimization)
 
     def clipped_by_norm(self, parameters: Sequence[torch.Tensor], limit: Any, norm: Any, order: Any) -> None:
         """`order` is None where the script worked the norm out by itself."""
@@ -157,8 +164,7 @@ class Loop:
         optimization.budget.earn(now - self._optimizers.updated_at)
         self._optimizers.updated_at = now
         update.finish(optimizer.state, now)
-        if self._looks.origin or optimization.probe.is_due(optimization.steps):
-            self._looks.end_update(optimizer, optimization)
+        self._end_look(optimizer, optimization)
         return update
 
     def before_scaler_step(self) -> None:

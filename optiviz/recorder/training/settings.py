@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
@@ -12,6 +12,12 @@ Groups = Sequence[Mapping[str, Any]]
 _MOST_GROUPS_DESCRIBED = 200
 _LONGEST_SETTING = 60  # characters, or numbers in a list
 _NOT_SETTINGS = ("params", "param_names")
+
+
+class HasGroups(Protocol):
+    """An optimizer, or what stands for one where the script updates by hand."""
+
+    param_groups: list[dict[str, Any]]
 
 
 def parameters_of(groups: Groups) -> list[torch.Tensor]:

@@ -7,7 +7,17 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .graph import Node, all_saved, inputs_of, is_readable, leaves_among, nearest_parameter, nodes_of, operation_of
+from .graph import (
+    LAYERS,
+    Node,
+    all_saved,
+    inputs_of,
+    is_readable,
+    leaves_among,
+    nearest_parameter,
+    nodes_of,
+    operation_of,
+)
 
 _MAY_HOLD_INFINITIES = ("mask", "bias", "logsumexp")  # an attention's, by the ends of their names
 _TARGETS = "target"
@@ -16,8 +26,8 @@ _UNSAFE = ("Log", "Log2", "Log10", "Log1P", "Sqrt", "Rsqrt", "Pow", "Div", "Reci
 
 
 class Origin(NamedTuple):
-    place: str  # "input", "targets", "weights", "activations", or "loss" if all that the graph saved is finite
-    layer: int | None  # the id of a parameter of the layer at which it is, or after which
+    place: str  # "input", "targets", "weights", "before" or "after" a layer, or "loss" if all before that is finite
+    layer: int | None  # the id of one of its parameters
     operation: str = ""  # one that can give such numbers, if it is the likely source
 
 
@@ -60,4 +70,6 @@ def _origin_at(node: Node, broken: list[str], is_first: bool) -> Origin:
         return Origin("targets", None)
     if is_first and "result" not in broken:
         return Origin("input", layer)
-    return Origin("activations", layer, _suspect([node] if broken == ["result"] else inputs_of(node)))
+    if broken == ["result"]:
+        return Origin("after", layer, _suspect([node]))
+    return Origin("before" if operation_of(node).endswith(LAYERS) else "after", layer, _suspect(inputs_of(node)))

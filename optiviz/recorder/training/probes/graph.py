@@ -11,6 +11,11 @@ from ..fetcher import local
 
 Node = Any  # torch's classes of node have no common base
 
+# Operations with weights, by the ends of their names.
+CHANNELS_FIRST = ("Convolution", "BatchNorm", "GroupNorm")
+CHANNELS_LAST = ("Addmm", "Mm", "LayerNorm")
+LAYERS = CHANNELS_FIRST + CHANNELS_LAST
+
 
 def inputs_of(node: Node) -> list[Node]:
     return [earlier for earlier, _ in node.next_functions if earlier is not None]

@@ -6,10 +6,9 @@ import weakref
 from collections.abc import Callable
 
 import torch
-from torch.optim import Optimizer
 
 from ..gradients import with_gradients
-from ..settings import parameters_of
+from ..settings import HasGroups, parameters_of
 from .cut_off import Calls
 from .stale import Uncleared
 from .survey import Survey
@@ -20,7 +19,7 @@ _MOST_SURVEYS = 12  # of passes that are other optimizers', before one reaches t
 class Look:
     """It keeps only the ids of parameters, except for those that a pass has just used."""
 
-    def __init__(self, optimizer: Optimizer, uncleared: Uncleared | None = None, calls: Calls | None = None) -> None:
+    def __init__(self, optimizer: HasGroups, uncleared: Uncleared | None = None, calls: Calls | None = None) -> None:
         self.optimizer = weakref.ref(optimizer)
         self.uncleared = uncleared
         self.calls = calls

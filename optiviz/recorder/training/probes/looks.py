@@ -9,12 +9,11 @@ from functools import cache
 from typing import Any
 
 import torch
-from torch.optim import Optimizer
 
 from ...format import MOST_RUNS
 from ..losses import as_sequence
 from ..optimizers import Optimizers
-from ..settings import parameters_of
+from ..settings import HasGroups, parameters_of
 from ..update import Optimization
 from .first_nan import Origin, origin_of
 from .look import Look
@@ -43,7 +42,7 @@ class Looks:
         look.stop_listening()
         self.open.remove(look)
 
-    def optimizer_made(self, optimizer: Optimizer) -> None:
+    def optimizer_made(self, optimizer: HasGroups) -> None:
         if self._first_looks < MOST_RUNS:
             self._first_looks += 1
             self._add(Look(optimizer))
@@ -66,21 +65,20 @@ class Looks:
                 look.begin_pass(survey)
                 look.seconds += time.perf_counter() - started
 
-    def _look_at(self, optimizer: Optimizer) -> Look | None:
+    def _look_at(self, optimizer: HasGroups) -> Look | None:
         return next((look for look in self.open if look.optimizer() is optimizer), None)
 
-    def take_gradient(self, optimizer: Optimizer) -> None:
+    def take_gradient(self, optimizer: HasGroups) -> None:
         if look := self._look_at(optimizer):
             look.take_gradient()
 
     def _held(self) -> Set[int]:
         """Weights that were trained earlier and are now left alone are taken to be meant so."""
-        held = {
-            id(each) for known in self._optimizers.known for each in parameters_of(getattr(known, "param_groups", ()))
-        }
+        optimizers = [*self._optimizers.known, self._optimizers.by_hand]
+        held = {id(each) for known in optimizers for each in parameters_of(getattr(known, "param_groups", ()))}
         return held.union(*(optimization.naming.names for optimization in self._optimizers.begun))
 
-    def end_update(self, optimizer: Optimizer, optimization: Optimization) -> None:
+    def end_update(self, optimizer: HasGroups, optimization: Optimization) -> None:
         started = time.perf_counter()
         probe = optimization.probe
         probe.run = optimization.run

@@ -9,13 +9,12 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch.optim import Optimizer
 
 from ...patches import Function
 from ...runs import Run, Runs
 from ..fetcher import Fetcher
 from ..names import Naming
-from ..settings import parameters_of
+from ..settings import HasGroups, parameters_of
 from .cut_off import Calls, can_listen
 from .first_nan import Origin
 from .left_out import LeftOut
@@ -76,7 +75,7 @@ class Probe:
         witness = self._witness()
         return step + 1 >= self._next_look or (witness is not None and not witness.training)
 
-    def next_look(self, step: int, optimizer: Optimizer, tell: Function) -> Look | None:
+    def next_look(self, step: int, optimizer: HasGroups, tell: Function) -> Look | None:
         witness = self._witness()
         if witness is not None and not witness.training:
             self._witness = lambda: None
@@ -88,7 +87,7 @@ class Probe:
         self._has_listened |= listens
         return Look(optimizer, Uncleared(self._fetcher), Calls(tell) if listens else None)
 
-    def conclude(self, step: int, look: Look | None, optimizer: Optimizer, held: Callable[[], Set[int]]) -> None:
+    def conclude(self, step: int, look: Look | None, optimizer: HasGroups, held: Callable[[], Set[int]]) -> None:
         """`held` gives the ids of the parameters that any optimizer holds, or has trained."""
         if look:
             self._take(step, look, parameters_of(optimizer.param_groups), held)
@@ -102,7 +101,7 @@ class Probe:
         self._ever_trained |= look.trained
         self._orphans = {id(each) for each in parameters if each.requires_grad} - self._ever_trained
         trains_in_eval = self._check_modes(step, look.trained)
-        if look.uncleared:
+        if look.uncleared and look.has_reached_it:
             self._fetcher.then(self._check_clearing, step, look.uncleared, look.trained)
         if look.calls:
             cut_off = look.calls.cut_off(self._orphans, look.trained)
@@ -113,10 +112,11 @@ class Probe:
             self._observe("no_gradients", self._empty.since, had_pass=survey is not None, reached=look.has_reached_it)
         if survey is None:
             return
-        has_copies = bool(look.trained) and not look.has_reached_it  # as with master weights
-        if self.naming.holders and not has_copies:
+        trains_a_model = look.has_reached_it and self.naming.holders  # and not an input, or copies of the weights
+        if trains_a_model or not look.trained:
             keys = held()
-            self._left_out.look(step, [each for each in survey.parameters if id(each) not in keys], trains_in_eval)
+            unheld = [each for each in survey.parameters if id(each) not in keys and each.grad is not None]
+            self._left_out.look(step, unheld, trains_in_eval)
         if look.has_reached_it:
             self._take_survey(step, survey)
 
@@ -127,7 +127,9 @@ class Probe:
             layer = names.get(squashing.after or 0, "")
             self._observe("squashed_twice", self._squashed.since, layer, operation=squashing.operation)
         self._units.add((key, activity) for key, activity in survey.activities if key in names)
-        figures = {("dead_share", self._weight_beside(key)): share for key, share in self._units.take_dead_shares().items()}
+        figures = {
+            ("dead_share", self._weight_beside(key)): share for key, share in self._units.take_dead_shares().items()
+        }
         if survey.loss_over_guess is not None:
             figures["loss_over_guess", ""] = survey.loss_over_guess
         values = self._fetcher.fetch(figures.values())

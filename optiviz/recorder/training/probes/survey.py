@@ -7,7 +7,18 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .graph import Node, behind, inputs_of, leaves_among, nearest_parameter, nodes_of, operation_of, saved
+from .graph import (
+    CHANNELS_FIRST,
+    CHANNELS_LAST,
+    Node,
+    behind,
+    inputs_of,
+    leaves_among,
+    nearest_parameter,
+    nodes_of,
+    operation_of,
+    saved,
+)
 from .guess import CRITERIA, loss_over_guess
 
 # A loss, and the squashing that it does by itself.
@@ -16,8 +27,6 @@ _REARRANGEMENTS = {
     "View", "UnsafeView", "Reshape", "ReshapeAlias", "Clone", "ToCopy", "Transpose", "T", "Permute", "Slice", "Select",
     "Index", "Squeeze", "Unsqueeze", "Alias", "Div",
 }  # fmt: skip
-_CHANNELS_FIRST = ("Convolution", "BatchNorm", "GroupNorm")
-_CHANNELS_LAST = ("Addmm", "Mm", "LayerNorm")
 
 
 class Activity(NamedTuple):
@@ -47,9 +56,9 @@ def _axis_of_units(relu: Node) -> int:
     """By the last layer before it."""
     for node in behind([relu]):
         operation = operation_of(node)
-        if operation.endswith(_CHANNELS_FIRST):
+        if operation.endswith(CHANNELS_FIRST):
             return 1
-        if operation.endswith(_CHANNELS_LAST):
+        if operation.endswith(CHANNELS_LAST):
             break
     return -1
 
