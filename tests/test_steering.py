@@ -373,7 +373,7 @@ def test_lbfgs_is_restored_with_its_lists(a_snapshot_at_every_step):
             loss.backward()
             return loss
 
-        for step in before:
+        for _ in before:
             optimizer.step(closure)
         return model.state_dict()
 
@@ -657,17 +657,21 @@ def test_a_recording_cannot_make_the_player_write_to_a_socket(where):
                 assert link.socket.recv(100) == b""
                 link.close()
             else:
-                pytest.raises(BlockingIOError, listener.accept)
-                pytest.raises(InputError, viewer.controls.pause)
+                with pytest.raises(BlockingIOError):
+                    listener.accept()
+                with pytest.raises(InputError):
+                    viewer.controls.pause()
         finally:
             address.remove(path)
 
 
 @pytest.mark.parametrize("text", ["", "loss", "loss >", "> 3", "loss != 3", "loss > x", "time > 3", "1 < loss < 2"])
 def test_bad_conditions_are_refused(text):
-    pytest.raises(InputError, read_condition, text, Log())
+    with pytest.raises(InputError):
+        read_condition(text, Log())
 
 
 @pytest.mark.parametrize(("setting", "text"), [("rate", "-1"), ("rate", "off"), ("decay", "-1e-3"), ("clip", "0")])
 def test_bad_changes_are_refused(setting, text):
-    pytest.raises(InputError, read_change, setting, text)
+    with pytest.raises(InputError):
+        read_change(setting, text)

@@ -96,6 +96,12 @@ class Session:
         controls = self.controls
         return controls.standing if controls else Standing()
 
+    def is_paused(self, index: int) -> bool:
+        """Whether a run's script is."""
+        is_there = index < len(self.source.runs) and self.histories[index].outcome is None
+        controls = self.source.controls(index) if is_there else None
+        return controls is not None and controls.standing.motion is Motion.PAUSED
+
     def offers(self, needs: Iterable[Need]) -> bool:
         """What can be done to a script depends on the focus too."""
 

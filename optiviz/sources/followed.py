@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from optiviz.analysis.range_test import is_range_test
 from optiviz.errors import InputError
 from optiviz.record.console import Console
 from optiviz.record.controls import Controls, Report
@@ -23,6 +24,7 @@ from optiviz.text import exact
 _SECONDS_BETWEEN_LOOKS = 0.05
 _LOOKS_THAT_MEAN_A_BACKLOG = 2  # in a row, each of which ran out of time
 _PANELS_FOR_A_RECORDING = ("loss", "layers", "gradient", "norms", "rate", "console")
+_PANELS_FOR_A_RANGE_TEST = ("range-test", "loss", "gradient", "console")
 _PANEL_FOR_A_FIGURE = {
     "loss": "loss",
     "val_loss": "loss",
@@ -119,6 +121,8 @@ class Followed(Source):
         self.presentation = self._presentation()
 
     def _presentation(self) -> Presentation:
+        if any(is_range_test(run.history) for run in self.runs):
+            return Presentation(_PANELS_FOR_A_RANGE_TEST)
         if Capability.CONSOLE in self.capabilities:
             return Presentation(_PANELS_FOR_A_RECORDING)
         names = [name for run in self.runs for name in run.history.names]

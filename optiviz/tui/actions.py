@@ -16,6 +16,7 @@ from optiviz.tui.commands import (
     moving,
     own_code,
     problems,
+    range_test,
     runs,
     settings,
     steering,
@@ -37,6 +38,7 @@ REPLAY = (Capability.REPLAY,)
 EDITING = (Capability.EDITING,)
 INSPECTION = (Capability.INSPECTION,)
 LOGGED = (Capability.LOGGED,)
+CONSOLE = (Capability.CONSOLE,)
 STEERING = (Capability.STEERING,)
 PAUSED = (Capability.STEERING, Capability.PAUSED)
 _LEAP = 8  # cells of a map
@@ -95,6 +97,9 @@ ACTIONS = [
         Action("M", "Settings map: which values work", maps.open_settings_map, Hint("M", "map", rank=7), EDITING),
         Action("A", "Basin map: where each start leads", maps.open_basin_map, needs=EDITING + SURFACE),
         Action("R", "Fair race: tune every run, then race", trials.fair_race, Hint("R", "race", rank=11), EDITING),
+        Action(
+            "R", "Range test: run it again with a rising rate", range_test.ask, Hint("R", "range", rank=11), CONSOLE
+        ),
         Action(
             "S", "Repeat over 12 seeds, or go back to one", trials.toggle_seeds, Hint("S", "seeds", rank=12), EDITING
         ),

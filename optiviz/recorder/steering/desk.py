@@ -45,6 +45,7 @@ class Desk:
         self.players: set[Link] = set()
         self.requests: deque[Request] = deque()
         self.conditions: dict[Condition, Link] = {}  # with whose they are. It is replaced, and never changed
+        self.next_snapshot = 0.0  # the time from which one is due
         self._conditions_of: dict[Link, list[Condition]] = {}
         self._writer = writer
         self._wake = wake
@@ -56,6 +57,15 @@ class Desk:
     @property
     def is_watched(self) -> bool:
         return bool(self.players) or time.monotonic() < self._expects_until
+
+    @property
+    def wants_a_snapshot(self) -> bool:
+        return time.monotonic() >= self.next_snapshot and self.is_watched
+
+    @property
+    def has_business(self) -> bool:
+        """For the script's thread, which otherwise does not come by."""
+        return bool(self.requests or self.conditions) or self.wants_a_snapshot
 
     def greet(self, link: Link) -> None:
         """The script speaks first, so that a player writes nothing to any other kind of socket."""
@@ -71,7 +81,6 @@ class Desk:
         elif kind == "player":
             self.players.add(link)
             self._expects_until = 0.0
-            self._wake()
         elif link not in self.players:
             raise ValueError(kind)
         elif kind == "conditions":
@@ -100,6 +109,8 @@ class Desk:
 
     def tick(self) -> None:
         self.followers.tick()
+        if self.has_business:
+            self._wake()
         self.publish()
 
     def publish(self, **news: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import socket
 import threading
 import time
@@ -22,6 +23,7 @@ from .steered import Steered, SteeredOptimizers
 from .waiting import noting_signals, wait_in
 
 _SHARE_FOR_SNAPSHOTS = 0.004  # of the script's time
+_MOST_GROWTH_OF_THEIR_COST = 4  # from one to the next, since a busy machine makes some look dear
 _NAMES_OF_SETTINGS = {"rate": "rate", "decay": "decay", "clip": "clipping"}
 
 
@@ -53,7 +55,7 @@ class Leader:
         self._held_before: set[tuple[Condition, int | None]] = set()  # each with the run that it held for
         self._steps_at: dict[int, dict[int | None, int]] = {}  # of each run, at each snapshot
         self._snapshot_obstacle = ""
-        self._next_snapshot = 0.0
+        self._snapshot_seconds = math.inf
         self._recorded: list[Steered] = []  # replaced and never changed, since the server's thread reads it
         address = new_address(place.group, socket_name(Path(writer.path).stat(), writer.identity))
         self._server = Server(address, self.desk, script.on_fault)
@@ -68,7 +70,7 @@ class Leader:
 
     @property
     def has_business(self) -> bool:
-        return bool(self.desk.is_watched or self.desk.requests or self._hold)
+        return self._hold is not None or self.desk.has_business
 
     def note_runs(self) -> None:
         self._recorded = [steered for steered in self._script.optimizers.all.values() if steered.run is not None]
@@ -121,29 +123,26 @@ class Leader:
 
     def after_step(self, now: int, ends_a_round: bool, has_broken: bool) -> None:
         self._now = now
-        is_needed = self._is_needed()
         if not self._followers.expected:
-            if is_needed and (ends_a_round or has_broken):
+            if (ends_a_round or has_broken) and self._is_needed():
                 self._serve(ends_a_round)
-        elif self._followers.gather(now, is_needed or bool(self.desk.conditions)):
+        elif self._followers.gather(now, self.has_business):
             try:
                 if ends_a_round or has_broken:
                     self._serve(ends_a_round)
             finally:
-                self._followers.dismiss(now, meets_again=self._is_needed() or bool(self.desk.conditions))
+                self._followers.dismiss(now, meets_again=self.has_business)
         elif (self.desk.requests or self._hold) and self._followers.obstacle:
             self._serve(is_at_rest=False)  # which only refuses
 
     def _is_needed(self) -> bool:
-        if self.desk.requests or self._hold:
-            return True
-        return time.monotonic() >= self._next_snapshot and self.desk.is_watched
+        return bool(self.desk.requests or self._hold) or self.desk.wants_a_snapshot
 
     def _serve(self, is_at_rest: bool) -> None:
         """Returns when the script is to go on. `is_at_rest` if no graph or gradient of the present weights is due."""
         self._is_serving = True
         try:
-            if is_at_rest and time.monotonic() >= self._next_snapshot and self.desk.is_watched:
+            if is_at_rest and self.desk.wants_a_snapshot:
                 self._take_snapshot()
             while self._take_a_turn(is_at_rest):
                 pass
@@ -203,7 +202,7 @@ class Leader:
         with noting_signals(self._note_signal), self.desk.lock:
             while not (self.desk.requests or self._reason_to_lapse(hold)):
                 wait_in(self.desk.lock.wait)
-        self._next_snapshot += time.monotonic() - paused_at
+        self.desk.next_snapshot += time.monotonic() - paused_at
         return True
 
     def _note_signal(self) -> None:
@@ -241,7 +240,9 @@ class Leader:
         self._steps_at[self._now] = steps
         self._keep_only([reply.kept for reply in replies])
         self._snapshot_obstacle = next((reply.obstacle for reply in replies if reply.obstacle), "")
-        self._next_snapshot = time.monotonic() + max(reply.seconds for reply in replies) / _SHARE_FOR_SNAPSHOTS
+        seconds = max(reply.seconds for reply in replies)
+        self._snapshot_seconds = min(seconds, _MOST_GROWTH_OF_THEIR_COST * self._snapshot_seconds)
+        self.desk.next_snapshot = time.monotonic() + self._snapshot_seconds / _SHARE_FOR_SNAPSHOTS
 
     def _keep_only(self, kept_by_rank: list[list[int]]) -> None:
         self._steps_at = {now: steps for now, steps in self._steps_at.items() if all(now in k for k in kept_by_rank)}

@@ -25,7 +25,7 @@ from .leader import Leader, Script
 from .link import Message
 from .ranks import Follower, Place, place_in_the_job
 from .snapshots import Snapshots
-from .steered import SteeredOptimizers, Step
+from .steered import Steered, SteeredOptimizers, Step
 from .waiting import ScriptsOwnError
 
 _RANGE_OF_A_STEP = "Optimizer.step#"
@@ -141,12 +141,23 @@ class Steering:
     def _wake(self) -> None:
         self.is_engaged = True
 
-    def _may_rest(self) -> bool:
+    def _may_rest(self, steered: Steered) -> bool:
         """Ranks have to count every step, and the rounds of several optimizers have to be known."""
-        has_ranks = self._place is not None and self._place.size > 1
-        if has_ranks or self._recorded.has_several or (self._leader and self._leader.has_business):
+        leader = self._leader
+        if self._recorded.has_several or (self._place and self._place.size > 1):
+            return False
+        if leader and (leader.has_business or (steered.may_keep_state_in_groups and leader.desk.is_watched)):
             return False
         return not self._optimizers.changes_in_force
+
+    def _rest(self, steered: Steered) -> None:
+        """Until the server's thread finds something to do."""
+        self.is_engaged = False
+        self._is_in_step_with_the_loop = False
+        if steered.optimization:
+            steered.optimization.measures_every_gradient = False
+        if not self._may_rest(steered):  # it has found that just now
+            self.is_engaged = True
 
     def _obey(self, order: Message) -> Any:
         """On every rank alike."""
@@ -211,7 +222,7 @@ class Steering:
 
     def before_step(self, optimizer: Optimizer, has_closure: bool) -> bool:
         """Returns whether its closure, if it has one, has to be followed by `add_clip`."""
-        if not self._is_in_step_with_the_loop:  # it was woken at any moment, perhaps inside a wrapper's step
+        if not self._is_in_step_with_the_loop and steps_on_the_stack() > 1:  # it was woken inside a wrapper's step
             return False
         if step := self._of_thread.step:
             if steps_on_the_stack() > 1:
@@ -251,7 +262,8 @@ class Steering:
             return
         self._is_in_step_with_the_loop = True
         with self._lock:
-            self._now += 1
+            recorded_steps = update.optimization.steps if update else 0  # which count those that it has rested for
+            self._now = max(self._now + 1, recorded_steps)
             ends_a_round = self._optimizers.ends_a_round(steered, self._now, self._in_use)
             if self._follower:
                 self._follower.after_step(self._now)
@@ -260,9 +272,8 @@ class Steering:
                     steered.optimization = update.optimization
                     leader.note_runs()
                 self._lead(leader, update, steered.run if leader.desk.conditions else None, ends_a_round)
-            if self._may_rest():
-                self.is_engaged = False
-                self.is_engaged = self._is_in_step_with_the_loop = not self._may_rest()  # a player may just have come
+            if self._may_rest(steered):
+                self._rest(steered)
 
     def _lead(self, leader: Leader, update: Update | None, run: int | None, ends_a_round: bool) -> None:
         if not self._switch.is_on:  # nothing could be marked

@@ -54,7 +54,7 @@ class Script:
         if self.feed.is_live:
             self._connect()
         for process in list(self.processes.values()):
-            self._reports += process.listen()
+            self._listen_to(process)
             if not process.is_open:
                 self._drop(process)
             elif process.has_answered:
@@ -65,6 +65,12 @@ class Script:
         reports = self._reports
         self._reports = []
         return reports
+
+    def _listen_to(self, process: Process) -> None:
+        had_obstacle = bool(process.state.obstacle)
+        self._reports += process.listen()
+        if process.state.obstacle and not had_obstacle and (self.conditions or self.breaks_on_findings):
+            self._reports.append(Report(f"no breakpoint can pause the script: {process.state.obstacle}", True))
 
     def _connect(self) -> None:
         for writer, listens in self.feed.listeners.items():
@@ -92,6 +98,8 @@ class Script:
 
     def _as_the_script_names_it(self, condition: Condition, process: Process) -> Condition:
         """The player shows a logged figure under the name of its role, such as val_loss for eval/loss."""
+        if condition.figure == "step":  # even where the script logs a count of its own
+            return condition
         for run in self.runs_of(process):
             if isinstance(run.history, RecordedHistory) and (name := run.history.logged_as(condition.figure)):
                 return condition._replace(figure=name, is_logged=True)

@@ -78,6 +78,8 @@ class RunList:
         if session.seed_count > 1 and history.has_begun:
             return self._over_seeds(index, width, palette)
         outcome = ending_in_sight(session, index)
+        if outcome is None and session.is_paused(index):
+            return _Text("paused", palette.warning)
         if outcome is None:
             return _Text("running" if history.has_begun else "starting", palette.muted)
         verdict = session.source.verdict(index)

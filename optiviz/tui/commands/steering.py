@@ -9,7 +9,7 @@ from optiviz.player.interventions import read_change, read_condition
 from optiviz.record.controls import Controls, Snapshot
 from optiviz.recorder.steering.changes import NO_CHANGES, NO_LIMIT
 from optiviz.recorder.steering.conditions import Condition
-from optiviz.text import exact
+from optiviz.text import exact, number
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Choose, Command, Options, Prompt, do_nothing
 
@@ -30,6 +30,7 @@ _SETTINGS = {
     ),
 }
 _TO_UNDO = "Leave it empty for the script's own."
+_SNAPSHOTS_OFFERED = 6
 
 
 def _controls(player: Player) -> Controls:
@@ -97,21 +98,25 @@ def step_in(player: Player) -> None:
 
 
 def restore(player: Player) -> None:
-    """The snapshot at or before the cursor comes first, and then the earlier ones."""
+    """The snapshot at or before the cursor comes first, and then a few earlier ones."""
     session = player.session
+    history = session.focused
     snapshots = _controls(player).snapshots()
     reached = [each for each in snapshots if each.step <= session.cursor]
     if not reached:
         raise InputError(f"the earliest snapshot is of step {snapshots[0].step}; move the cursor there, or further")
 
     def label(snapshot: Snapshot) -> str:
-        return f"Step {snapshot.step}" if snapshot.step else "Step 0, before the first update"
+        text = f"Step {snapshot.step}" if snapshot.step else "Step 0, before the first update"
+        following = snapshot.step + 1  # whose loss is that of these weights
+        is_known = following <= history.last and history.has_value("loss", following)
+        return f"{text} (the next loss was {number(history.value('loss', following))})" if is_known else text
 
     def use(snapshot: Snapshot) -> None:
         _controls(player).restore(snapshot)
         session.go_to_the_end()
 
-    options: Options = {label(each): partial(use, each) for each in reversed(reached)}
+    options: Options = {label(each): partial(use, each) for each in reversed(reached[-_SNAPSHOTS_OFFERED:])}
     hint = "The script's step count, schedule and data go on from where they are."
     player.app.push_screen(Choose("Restore the weights and optimizer state of", options, hint, searches=False))
 
@@ -156,6 +161,6 @@ def choose_breakpoint(player: Player, for_playback: Callable[[Player], None]) ->
     for condition in controls.conditions:
         run = "" if condition.run is None else f" (optimizer {condition.run + 1})"
         options[f"Remove: {condition.text}{run}"] = partial(_remove_condition, player, condition)
-    options["Stop only the playback"] = partial(for_playback, player)
+    options["Set a breakpoint for playback alone"] = partial(for_playback, player)
     hint = "The script's breakpoints lapse when you quit."
     player.app.push_screen(Choose("Breakpoint", options, hint, searches=False))

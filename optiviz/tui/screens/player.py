@@ -89,12 +89,14 @@ class Player(Stage):
         return [self.offers([need]) for need in (Capability.STEERING, Capability.PAUSED)]
 
     def _hear_the_script(self) -> None:
-        for report in self.session.source.take_reports():
-            self.say(report.text, report.is_refusal)
         script_keys = self._keys_for_the_script()
         if script_keys != self._script_keys:
             self._script_keys = script_keys
             self.refresh_bindings()
+            if self.offers([Capability.PAUSED]):
+                self.said = None  # which may be that it will pause
+        for report in self.session.source.take_reports():
+            self.say(report.text, report.is_refusal)
 
     @property
     def is_incomplete(self) -> bool:
