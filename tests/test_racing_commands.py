@@ -1,7 +1,6 @@
 """--opt, --steps and --range-test as a user gives them, on whole scripts."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -131,10 +130,10 @@ def test_torchrun():
 
 def test_the_key_asks_and_then_runs_a_range_test():
     write("train.py", QUADRATIC.format(curvature=0.7, steps=300) + "torch.save(x, 'x.pt')")
-    with Terminal([*COMMAND, "watch", "train.py", "--flag"], env=os.environ) as terminal:
+    with Terminal([*COMMAND, "watch", "train.py", "--flag"]) as terminal:
         until(Path("x.pt").exists)
         terminal.wait_for("300")
         terminal.send("R")
         terminal.wait_for("train.py --flag")
         terminal.send("\r")
-        terminal.wait_for("breaks at 3")
+        terminal.wait_for("breaks at 2.9")

@@ -123,6 +123,9 @@ model(data.tensors[0]).backward()
     assert run([*RECORD, "--force", "logs.py"], **options).returncode == 0
     assert optiviz.read("run.optiviz")["logged figures"]["loss"].values.tolist() == [0.5]
 
+    assert run([*RECORD, "--force", "--opt", "lion", "--steps", "3", "train.py"], **options).returncode == 0
+    assert optiviz.read("run.optiviz")["lion"]["rate"].values.tolist() == [1e-4] * 3
+
 
 def test_lightning():
     script = """
@@ -283,7 +286,9 @@ def test_the_recorder_suits_an_old_python_with_only_torch():
             if isinstance(node, ast.ImportFrom):
                 assert node.module, path
                 names = [] if node.level else [node.module]
-            allowed = sys.stdlib_module_names | ({"torch"} if path.parent.name == "training" else set())
+            allowed = sys.stdlib_module_names | (
+                {"torch"} if {"training", "trial", "steering"} & set(path.parts) else set()
+            )
             assert {name.partition(".")[0] for name in names} <= allowed, path
 
 

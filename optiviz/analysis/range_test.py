@@ -67,13 +67,14 @@ def _steepest(trend: Array, reach: int) -> int:
 
 def range_of(history: History) -> Range:
     series = history.series("loss")
-    all_steps = series.all_steps
+    all_steps = series.all_steps[: breaking.MOST_STEPS]
+    all_losses = series.values[: breaking.MOST_STEPS]
     all_rates = history.series("rate").at(all_steps)
     length = _length_of(history)
     watch = breaking.BreakWatch(length)
-    broken_at = next((place for place, loss in enumerate(series.values.tolist()) if watch.has_broken_with(loss)), None)
-    is_usable = np.isfinite(series.values) & np.isfinite(all_rates) & (all_rates > 0)
-    steps, rates, losses = all_steps[is_usable], all_rates[is_usable], series.values[is_usable]
+    broken_at = next((place for place, loss in enumerate(all_losses.tolist()) if watch.has_broken_with(loss)), None)
+    is_usable = np.isfinite(all_losses) & np.isfinite(all_rates) & (all_rates > 0)
+    steps, rates, losses = all_steps[is_usable], all_rates[is_usable], all_losses[is_usable]
     found = Range(steps, rates, losses, losses, is_cut_short=broken_at is None and history.last < length)
     calm = losses[: breaking.calm_length(length)]
     if len(calm) == len(losses):

@@ -51,7 +51,13 @@ def _is_being_written(path: Path) -> bool:
 
 class NewRecording:
     def __init__(
-        self, path: Path, words: Sequence[str], overwrite: bool, option: str, folder: Path | None = None
+        self,
+        path: Path,
+        words: Sequence[str],
+        overwrite: bool,
+        option: str,
+        folder: Path | None = None,
+        is_listed: bool = True,
     ) -> None:
         """`words` and `folder` are the command's. `option` is the caller's way of allowing a file to be replaced."""
         check_replaceable(path, map(Path, words), lambda: overwrite, option)
@@ -69,7 +75,8 @@ class NewRecording:
             self.path.write_bytes(preamble + format.event_frame(_STARTER, "command", command))
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
-        recent.remember(self.path)
+        if is_listed:  # among the recent ones
+            recent.remember(self.path)
 
     def note(self, event: str, **fields: object) -> None:
         append_event(self.path, event, **fields)

@@ -13,7 +13,7 @@ from optiviz.errors import InputError
 from optiviz.recorder import format
 from optiviz.recorder.trial import breaking
 from optiviz.recorder.trial.plan import Plan, Replacement
-from optiviz.text import counted, number
+from optiviz.text import counted
 from optiviz.watching.new_recording import NewRecording
 
 _RUNNER = (
@@ -55,20 +55,25 @@ def _folder_name(place: int, replacement: Replacement | None) -> str:
     return "-".join([str(place), *words])[:_LONGEST_FOLDER_NAME]
 
 
+def _shortened(folder: Path) -> Path:
+    if folder.parent == Path.cwd():
+        return Path(folder.name)
+    return "~" / folder.relative_to(Path.home()) if folder.is_relative_to(Path.home()) else folder
+
+
 class Race(NamedTuple):
     replacements: Sequence[Replacement]  # with none, there is one trial, with the script's own optimizer
     steps: int | None
     is_range_test: bool
 
-    def _announcement(self, folder: Path) -> str:
+    def _announcement(self, folder: Path, verb: str) -> str:
         trials = len(self.replacements)
-        what = f"the script will run {trials} times" if trials > 1 else "the script will run once"
+        what = f"the script {verb} {trials} times" if trials > 1 else f"the script {verb} once"
         if self.is_range_test:
-            what += f", at rates rising from {number(breaking.LOWEST_RATE)} until its loss breaks"
+            what += ", at a rising rate"
         elif self.steps:
             what += f", for {counted(self.steps, 'update')}"
-        shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-        return f"{what}; its checkpoints go to {shown}"
+        return f"{what}; its checkpoints go to {_shortened(folder)}"
 
     def begin(self, command: Sequence[str], recording: NewRecording, home: Path) -> tuple[list[str], str]:
         """Returns the command that runs all the trials, and what the user should know before it does."""
@@ -78,10 +83,10 @@ class Race(NamedTuple):
             Plan(str(folder / _folder_name(place, each)), str(home), self.steps, self.is_range_test, each).as_text()
             for place, each in enumerate(trials or [None], 1)
         ]
-        announcement = self._announcement(folder)
         recording.note("race", steps=self.steps, is_range_test=self.is_range_test)
-        recording.note("notice", text=announcement)
-        return [sys.executable, "-I", "-c", _RUNNER, json.dumps(sys.path), json.dumps(plans), *command], announcement
+        recording.note("notice", text=self._announcement(folder, "runs"))
+        runner = [sys.executable, "-I", "-c", _RUNNER, json.dumps(sys.path), json.dumps(plans)]
+        return [*runner, *command], self._announcement(folder, "will run")
 
 
 def race_for(command: Sequence[str], texts: Sequence[str], steps: int | None, is_range_test: bool) -> Race | None:
@@ -92,8 +97,8 @@ def race_for(command: Sequence[str], texts: Sequence[str], steps: int | None, is
         raise InputError(f"a recording holds at most {format.MOST_RUNS} runs, and there are {len(texts)} of --opt")
     if is_range_test:
         steps = steps or breaking.USUAL_STEPS
-        if steps < breaking.FEWEST_STEPS:
-            raise InputError(f"a range test needs --steps of at least {breaking.FEWEST_STEPS}")
+        if not breaking.FEWEST_STEPS <= steps <= breaking.MOST_STEPS:
+            raise InputError(f"a range test takes --steps from {breaking.FEWEST_STEPS} to {breaking.MOST_STEPS:,}")
     _check_the_recorder_can_enter(command)
     if not texts:
         return Race((), steps, is_range_test)

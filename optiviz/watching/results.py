@@ -16,7 +16,10 @@ _ROUNDING = 1e-3  # of a first loss, on a device whose sums have no fixed order
 def _result_of(run: LoggedRun) -> str:
     history = run.history
     if history.outcome and history.outcome.code == FAILED:
-        return f"failed: {history.outcome.message}"
+        so_far = (
+            f"; before that, {describe_rates(range_of(history))}" if history.marks and is_range_test(history) else ""
+        )
+        return f"failed: {history.outcome.message}{so_far}"
     if history.outcome and history.outcome.code == INTERRUPTED:
         return f"interrupted after {counted(history.last, 'update')}"
     if is_range_test(history):

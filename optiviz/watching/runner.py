@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from optiviz.watching.keeper import CANNOT_RUN, MEANT_FOR_THE_COMMAND, shell_sta
 from optiviz.watching.new_recording import append_event
 
 _FAILED = 1
+_SECONDS_BEFORE_PASSING_ON = 1.0  # a signal that was sent to the whole group has usually ended the script by then
 _NOT_STOPPING = ("SIGUSR1", "SIGUSR2")
 _INTERRUPTED = (-signal.SIGINT, SIGNALLED + signal.SIGINT)
 
@@ -46,7 +48,9 @@ class _Runner:
         is_from_the_keyboard = number == signal.SIGINT and any(map(os.isatty, range(3)))
         has_reached_the_group = is_from_the_keyboard or not self.is_lead
         if self._child and not has_reached_the_group:
-            self._child.send_signal(number)
+            passing_on = threading.Timer(_SECONDS_BEFORE_PASSING_ON, self._child.send_signal, [number])
+            passing_on.daemon = True
+            passing_on.start()
 
     def run(self, plan: Plan) -> int:
         Path(plan.folder).mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ LOWEST_RATE = 1e-7
 HIGHEST_RATE = 100.0
 USUAL_STEPS = 200
 FEWEST_STEPS = 20
+MOST_STEPS = 10_000
 
 _CALM_SHARE = 0.15  # of the sweep, where the rate is too low to matter, so that the loss shows only its noise
 _FEWEST_CALM = 6

@@ -245,6 +245,8 @@ class RecordingFeed(Feed):
 
     def _describe(self) -> None:
         self.remarks = list(self._notices)
+        if self.trials.race and not self._is_live:  # its announcement now matters least
+            self.remarks = [*self.remarks[1:], *self.remarks[:1]]
         if damaged := self._frames.damaged_places:
             self.remarks.append(f"the file is damaged in {counted(damaged, 'place')}, and what was there is missing")
         command = descriptions.describe_command(self.command, self._process)

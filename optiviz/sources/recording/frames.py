@@ -29,7 +29,8 @@ def _check_preamble(path: Path) -> None:
         raise InputError(f"{path} is not a recording: it does not begin as one" if start else f"{path} is empty")
     _, version = format.PREAMBLE.unpack(start)
     if not 1 <= version <= format.VERSION:
-        raise InputError(f"{path} is in recording format {version}, and this optiviz reads up to {format.VERSION}")
+        newest = format.VERSION
+        raise InputError(f"{path} is in recording format {version}, and this optiviz reads up to format {newest}")
 
 
 class FrameReader:

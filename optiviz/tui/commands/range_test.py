@@ -4,6 +4,11 @@ import shlex
 from functools import partial
 from pathlib import Path
 
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
 from optiviz.errors import InputError
 from optiviz.player.session import follow
 from optiviz.record.outcome import ENDED
@@ -12,6 +17,7 @@ from optiviz.sources.feed import LoggedRun
 from optiviz.sources.followed import Followed
 from optiviz.sources.recording.feed import RecordingFeed
 from optiviz.sources.recording.words import script_among
+from optiviz.text import printable
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.dialogs import Choose, Options, do_nothing
 from optiviz.tui.widgets.terminal import Training
@@ -40,6 +46,21 @@ class _Both:
     def interrupt(self) -> None:
         self._earlier.interrupt()
         self._later.interrupt()
+
+
+class _Confirmation(Choose):
+    """The command comes first, and the box is as tall as that needs."""
+
+    def __init__(self, command: str, options: Options, hint: str) -> None:
+        super().__init__("Run this command again, with a rising rate?", options, hint, searches=False)
+        self._command = Static(Content(printable(command)))
+
+    def body(self) -> list[Widget]:
+        return [self._command, *super().body()]
+
+    def on_resize(self) -> None:
+        self.list.styles.height = len(self.options)
+        self.query_one(Vertical).styles.height = "auto"
 
 
 def _focused(player: Player) -> tuple[RecordingFeed, LoggedRun]:
@@ -85,9 +106,7 @@ def ask(player: Player) -> None:
     race = _race_for(feed, run, started)
     optimizers = "".join(f" with {replacement.name}" for replacement in race.replacements)
     beside = " The script is still running, and will share the machine with it." if feed.is_live else ""
-    hint = (
-        f"{shlex.join(without_secrets(started.words))}\nin {started.folder}\n"
-        f"It runs{optimizers} for at most {race.steps} updates, and replaces no checkpoint.{beside}"
-    )
+    command = f"{shlex.join(without_secrets(started.words))}\nin {started.folder}\n"
+    hint = f"It runs{optimizers} for at most {race.steps} updates, and replaces no checkpoint.{beside}"
     options: Options = {"Run it": partial(_start, player, started, race), "Go back": do_nothing}
-    player.app.push_screen(Choose("Run this command again, with a rising rate?", options, hint, searches=False))
+    player.app.push_screen(_Confirmation(command, options, hint))

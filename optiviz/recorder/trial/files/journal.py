@@ -10,6 +10,7 @@ from os import stat
 MADE = "made"  # it is where the script put it, and was not there before
 DIVERTED = "diverted"  # it is in the trial's folder
 HIDDEN = "hidden"  # a real run's, which the script believes it has deleted
+REMADE = "remade"  # a hidden folder that it believes it has made anew
 UNTOUCHED = "untouched"
 
 NAME = ".optiviz-journal"

@@ -10,7 +10,7 @@ import os
 import shutil
 from typing import Any
 
-from .journal import DIVERTED, HIDDEN, MADE, UNTOUCHED, Journal, is_within
+from .journal import DIVERTED, HIDDEN, MADE, REMADE, UNTOUCHED, Journal, is_within
 from .kinds import holds_a_checkpoint, is_named_as_a_checkpoint, is_shared_by_name, shared_folders
 
 
@@ -83,7 +83,7 @@ class Overlay:
         path = self._full(given)
         if os.path.isdir(path) or is_within(path, self._journal.folder) or _is_special(path):
             return given
-        if self._state(path) in (DIVERTED, HIDDEN):
+        if self._state(path) in (DIVERTED, HIDDEN) or self._state(os.path.dirname(path)) == REMADE:
             return self._divert(path)
         if self._is_shared(path) and not is_a_checkpoint:
             return given
@@ -132,7 +132,7 @@ class Overlay:
     def make_folder(self, given: str, *args: Any, **kwargs: Any) -> None:
         path = self._full(given)
         if self._state(path) == HIDDEN and os.path.isdir(path):
-            self._journal.note(path, UNTOUCHED)  # what was in it stays hidden
+            self._journal.note(path, REMADE)  # what was in it stays hidden
             return
         os.mkdir(given, *args, **kwargs)
         if not self._is_shared(path):
