@@ -188,11 +188,12 @@ async def test_a_player_that_joins_steers_the_script_and_stops_it():
 
 def test_training_goes_on_when_the_player_is_killed_in_a_pause():
     write("train.py", ENDLESS)
-    Path("go").touch()
     with Terminal([*OPTIVIZ, "watch", "-o", str(FILE), "--", sys.executable, "train.py"]) as terminal:
-        terminal.wait_for("● live")
-        terminal.wait_for(lambda text: "waiting for the first update" not in text)
+        terminal.wait_for("pause script")
         terminal.send("P")
+        terminal.wait_for("PAUSING")
+        terminal.read_for(0.5)
+        Path("go").touch()
         terminal.wait_for("SCRIPT PAUSED")
         terminal.send("\x1b[Hr")
         terminal.wait_for("Step 0, before the first update")

@@ -13,9 +13,10 @@ from .changes import Changes
 from .conditions import COMPARISONS, NOT_FINITE, Condition
 from .link import Link, Message
 from .ranks import Followers, Place
-from .waiting import interrupt
+from .waiting import interrupt, wait_in
 
 _SECONDS_FOR_A_PLAYER_TO_COME = 30  # under `watch`, which starts the script before the player
+_SECONDS_WAITED_FOR_IT = 1  # from when the script listens, and only before its first update
 _QUEUED = ("pause", "step", "resume", "change", "restore")
 
 
@@ -51,6 +52,7 @@ class Desk:
         self._wake = wake
         self._mark = mark
         self._expects_until = time.monotonic() + _SECONDS_FOR_A_PLAYER_TO_COME if expects_a_player else 0.0
+        self._waits_until = time.monotonic() + _SECONDS_WAITED_FOR_IT if expects_a_player else 0.0
         self._state: Message = {}
         self._told: dict[Link, Message] = {}
 
@@ -66,6 +68,12 @@ class Desk:
     def has_business(self) -> bool:
         """For the script's thread, which otherwise does not come by."""
         return bool(self.requests or self.conditions) or self.wants_a_snapshot
+
+    def wait_for_the_player(self) -> None:
+        """So that breakpoints that were set in advance hold from the first update."""
+        with self.lock:
+            while time.monotonic() < self._waits_until:
+                wait_in(self.lock.wait)
 
     def greet(self, link: Link) -> None:
         """The script speaks first, so that a player writes nothing to any other kind of socket."""
@@ -83,6 +91,8 @@ class Desk:
             self._expects_until = 0.0
         elif link not in self.players:
             raise ValueError(kind)
+        elif kind == "ready":
+            self._waits_until = 0.0
         elif kind == "conditions":
             self._conditions_of[link] = list(map(_checked_condition, message["conditions"]))
             self._collect_conditions()

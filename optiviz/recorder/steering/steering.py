@@ -208,6 +208,8 @@ class Steering:
         self._take_place()
         if self._follower:
             self._follower.connect(now=0)
+        if self._leader:
+            self._leader.desk.wait_for_the_player()
         is_watched = self._leader.desk.is_watched if self._leader else self._follower and self._expects_a_player
         if is_watched and not _is_capturing_a_graph():
             taken = self._obey({"kind": "snapshot", "now": 0})

@@ -88,13 +88,16 @@ class Script:
         self.obstacle = _HAS_ENDED
 
     def send_wishes(self, process: Process) -> None:
+        is_first = process.writer not in self._sent
         conditions = [self._as_the_script_names_it(condition, process) for condition in self.conditions]
-        if conditions != self._sent.get(process.writer, []):
+        if conditions != self._sent.get(process.writer):
             self._sent[process.writer] = conditions
             process.send("conditions", conditions=conditions)
         if self.pauses_at_once:
             self.pauses_at_once = False
             process.send("pause")
+        if is_first:
+            process.send("ready")
 
     def _as_the_script_names_it(self, condition: Condition, process: Process) -> Condition:
         """The player shows a logged figure under the name of its role, such as val_loss for eval/loss."""
