@@ -40,6 +40,8 @@ RECORDING_PANELS = (
 WIDTH = 10
 HEIGHT = 20
 WHERE = {
+    Capability.STEERING: " (live scripts)",
+    Capability.CONSOLE: " (recordings)",
     Capability.SURFACE: " (surfaces)",
     Capability.LAYERS: " (networks)",
     Capability.LOGGED: " (recordings and logs)",

@@ -1,6 +1,6 @@
 """Breakpoints: the next step at which something happens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,15 +9,17 @@ import numpy as np
 from optiviz.arrays import Array
 from optiviz.record.outcome import spoken
 from optiviz.record.series import Series
-from optiviz.record.source import RunRecord
+from optiviz.record.source import RunRecord, Source
 from optiviz.text import number
 
 KINDS = {
+    "finding": "something has gone wrong, or was changed",
     "rise": "the loss rises",
     "threshold": "the loss crosses a threshold",
     "lead": "the lead changes",
     "end": "a run ends",
 }
+OF_NOISY_RUNS = ("finding", "end")  # a batch's loss rises, and takes the lead, every few steps
 # Values are searched in stretches that double, so that a near event is found at once.
 _FIRST_STRETCH = 1024
 _LONGEST_STRETCH = 65_536
@@ -28,13 +30,35 @@ class Event(NamedTuple):
     text: str
 
 
+def known_events(source: Source, indices: Iterable[int]) -> Iterator[Event]:
+    for index in indices:
+        run = source.runs[index]
+        whose = f"{run.name}: " if len(source.runs) > 1 else ""
+        for finding in source.findings(index):
+            yield Event(finding.at, f"{whose}{finding.message} (!: evidence)")
+        for mark in run.history.marks:
+            yield Event(mark.step, whose + mark.text)
+
+
 @dataclass(frozen=True)
 class Breakpoint:
     kinds: tuple[str, ...] = tuple(KINDS)
     threshold: float | None = None
 
-    def find(self, runs: Sequence[RunRecord], cursor: int, limit: int) -> Event | None:
-        """The nearest event after the cursor on the way to `limit`, which may lie before it."""
+    def find(self, runs: Sequence[RunRecord], cursor: int, limit: int, known: Iterable[Event] = ()) -> Event | None:
+        """The nearest event after the cursor on the way to `limit`, which may lie before it.
+
+        `known` are the findings and the marks.
+        """
+        low, high = sorted((cursor, limit))
+        on_the_way = (event for event in known if low <= event.step <= high and event.step != cursor)
+        nearest = min(on_the_way, key=lambda event: abs(event.step - cursor), default=None)
+        if nearest is None or "finding" not in self.kinds:
+            return self._search(runs, cursor, limit)
+        found = self._search(runs, cursor, nearest.step)
+        return found if found and found.step != nearest.step else nearest
+
+    def _search(self, runs: Sequence[RunRecord], cursor: int, limit: int) -> Event | None:
         runs = [run for run in runs if run.history.has_begun]
         direction = 1 if limit > cursor else -1
         stretch = _FIRST_STRETCH

@@ -59,12 +59,15 @@ def list_lessons(as_json: bool) -> None:
 @takes_a_scenario
 def play(chosen: Chosen, names: tuple[str, ...], paused: bool, speed: float | None, markers: str, theme: str) -> None:
     """Open a scenario, or recordings and logs, in the player. By default, the latest recording."""
-    from optiviz.tui.launch import launch, launch_logged
+    from optiviz.scenario.bugs import bugs
+    from optiviz.tui.launch import launch, launch_bug_hunt, launch_logged
     from optiviz.watching import recent
 
     if not (names or chosen.has_options):
         names = tuple(map(str, recent.recordings()[:1]))
-    if logs := chosen.take(names):
+    if len(names) == 1 and names[0] in bugs() and not chosen.has_options:
+        launch_bug_hunt(bugs()[names[0]], markers, theme)
+    elif logs := chosen.take(names):
         launch_logged(logs, paused, speed, markers, theme)
     else:
         launch(chosen.load, paused, speed, markers, theme)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from optiviz.analysis.events import Event
+from optiviz.analysis.events import OF_NOISY_RUNS, Breakpoint, Event, known_events
 from optiviz.arrays import Window
 from optiviz.player.playback import Playback
 from optiviz.player.reports import Reports
@@ -42,6 +42,8 @@ class Session:
         self.source = source
         self.playback = playback or Playback()
         self.view = View(list(source.presentation.panels), log_loss=source.presentation.log_loss)
+        if Capability.LOGGED in source.capabilities:
+            self.view.breakpoint = Breakpoint(OF_NOISY_RUNS)
         self.focus = 0
         self.styles: tuple[int, ...] = ()  # each run's colour and marker
         self.ghost: Ghost | None = None
@@ -228,7 +230,9 @@ class Session:
 
     def stop_at_event(self, start: int, limit: int) -> Event | None:
         """Moves to the first event on the way from one step to another, if there is one."""
-        event = self.view.breakpoint.find([self.runs[index] for index in self.visible], start, limit)
+        visible = [index for index in self.visible if index < len(self.source.runs)]
+        runs = [self.runs[index] for index in visible]
+        event = self.view.breakpoint.find(runs, start, limit, known_events(self.source, visible))
         if event:
             self.seek(event.step)
         return event

@@ -79,6 +79,7 @@ class Source:
     presentation = Presentation()
     may_grow = False  # whether `work` can find news even when there is nothing to wait for
     notes: Sequence[Note] = ()
+    listing: Sequence[str] = ()  # of a script to show, with each line after "  ", "- " or "+ "
     conditions: Sequence[str] = ()  # what a viewer must know to read the curves, such as "noise on"
 
     def __init__(self, title: str, runs: Sequence[RunRecord]) -> None:
@@ -141,6 +142,10 @@ class Source:
     def findings(self, index: int) -> Sequence[Finding]:
         """What has gone wrong in a network's run so far, the cause first. It never waits."""
         return ()
+
+    def reveal_answer(self) -> bool:
+        """In a lesson that holds its findings back. Returns whether there was anything left to reveal."""
+        return False
 
     def advice(self, index: int) -> Answer[dict[str, object]] | None:
         """What to try instead. It may take more runs, so ask again until it is final."""

@@ -76,17 +76,22 @@ class Followed(Source):
     may_grow = True
 
     def __init__(self, feeds: Sequence[Feed]) -> None:
-        self.feeds = feeds
-        self._feed_names = _names_of(feeds)
+        self.feeds: list[Feed] = []
         self._failures: dict[Feed, str] = {}
         self._version = 0
         self._next_look = 0.0
         self._unfinished_looks = 0
         self._shown: list[tuple[Feed, LoggedRun]] = []
         self._empty = LoggedRun("")  # stands in for a feed that has no run yet
-        self._scripts: dict[Feed, Script] = {
-            feed: Script(feed, partial(self._findings_of, feed)) for feed in feeds if isinstance(feed, RecordingFeed)
-        }
+        self._scripts: dict[Feed, Script] = {}
+        self.add(*feeds)
+
+    def add(self, *feeds: Feed) -> None:
+        self.feeds += feeds
+        self._feed_names = _names_of(self.feeds)
+        for feed in feeds:
+            if isinstance(feed, RecordingFeed):
+                self._scripts[feed] = Script(feed, partial(self._findings_of, feed))
         self._describe()
 
     @property

@@ -10,6 +10,7 @@ from optiviz.errors import InputError
 
 if TYPE_CHECKING:
     from optiviz.player.session import Session
+    from optiviz.scenario.bugs import Bug
     from optiviz.scenario.scenario import Scenario
     from optiviz.tui.widgets.terminal import Training
 
@@ -69,3 +70,11 @@ def launch_logged(
 
     source = open_logged(names)
     show(Session(source, Playback(not paused, speed)) if paused or speed else follow(source), markers, theme)
+
+
+def launch_bug_hunt(bug: "Bug", markers: str, theme: str) -> None:
+    check_terminal("this lesson is only for the player")
+    from optiviz.player.session import follow
+    from optiviz.watching.bug_hunt import BugHunt
+
+    show(follow(BugHunt(bug)), markers, theme)

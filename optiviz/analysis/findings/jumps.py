@@ -18,6 +18,9 @@ _LASTING = 5  # losses, most of which must be high
 _BRIEF_OVER_CALM = 5
 _BRIEF_OVER_FIRST = 2
 _LONG_CALM = 50  # losses
+_EXTREME = 10  # times the first loss: such a jump counts even if it is brief, or one of many
+_ROUTINE = 3  # jumps
+_SHARE_OF_THE_PEAK = 0.2
 _GROWTH_BEFORE_A_JUMP = 1.5
 _LENGTH = 30  # losses
 _LONGEST_RECOVERY = 2000
@@ -61,11 +64,22 @@ def _jump_in(losses: Array, start: int, first: float) -> Jump | None:
     peak = float(following.max())
     lasts = len(following) >= _LASTING and middle(following[:_LASTING]) > level
     long_calm = losses[max(0, start - _LONG_CALM) : start - _BLOCK]
-    is_extreme = peak > max(_BRIEF_OVER_CALM * long_calm.max(), _BRIEF_OVER_FIRST * first)
-    if not (lasts or is_extreme):
-        return None
+    stands_out = peak > _BRIEF_OVER_CALM * long_calm.max()
+    back_place = _back_place(losses, place, before.mean())
+    if not (peak > _EXTREME * first and (lasts or stands_out)):
+        has_harmed = lasts or (stands_out and peak > _BRIEF_OVER_FIRST * first and back_place != place + 1)
+        if not has_harmed or _is_routine(losses, place, peak, calm):
+            return None
     is_abrupt = bool(losses[place - 1] <= _GROWTH_BEFORE_A_JUMP * before.max())
-    return Jump(calm_place, place, calm, peak, is_abrupt, _back_place(losses, place, before.mean()))
+    return Jump(calm_place, place, calm, peak, is_abrupt, back_place)
+
+
+def _is_routine(losses: Array, place: int, peak: float, calm: float) -> bool:
+    """Whether much the same happens at other times, as when tasks take turns or an epoch ends with a tiny batch."""
+    near = losses[max(0, place - _LONGEST_RECOVERY) : place + _LONGEST_RECOVERY]
+    level = max(_OVER_CALM * calm, _SHARE_OF_THE_PEAK * peak)
+    high_places = np.flatnonzero(near > level)
+    return int((np.diff(high_places, prepend=0) > _BLOCK).sum()) >= _ROUTINE
 
 
 def _back_place(losses: Array, place: int, calm: float) -> int | None:

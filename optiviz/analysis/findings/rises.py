@@ -15,13 +15,14 @@ from optiviz.text import number
 _HEALTHY_STEP = 0.02
 _LARGE_STEP = 0.05
 _HUGE_STEP = 0.2
+_VIOLENT_STEP = 0.5
 _LEAST_CUT = 0.1  # of the rate, in advice
 
 # Times the first loss.
 _NOTABLE_RISE = 1.5
 _CLEAR_RISE = 3
 _RISE_BEYOND_DOUBT = 50
-_HUGE_LOSS = 2500  # for one that may be negative, and may begin near 0
+_HUGE_LOSS = 100  # for one that may be negative, and may begin near 0
 # Shortfalls.
 _HALF_LEARNT = 0.5
 _NO_BETTER_THAN_GUESSING = 0.85
@@ -85,13 +86,14 @@ def _rise_from_the_start(training: Training, jump: Jump | None) -> Finding | Non
     peak_step = int(loss.steps_of(peak))
     if not (first and _is_harmful(training, rise, jump is not None)):
         return None
-    has_come_down = training.broken_at is None and training.late_loss < _CLEAR_RISE * first
-    if has_come_down and np.log(rise) < _JITTERS_IN_A_RISE * _jitter(sizes):
-        return None
     largest_step = _largest_step(training, peak_step)
+    is_violent = largest_step >= _VIOLENT_STEP and rise >= _RISE_BEYOND_DOUBT
+    has_come_down = training.broken_at is None and training.late_loss < _CLEAR_RISE * first
+    if has_come_down and not is_violent and np.log(rise) < _JITTERS_IN_A_RISE * _jitter(sizes):
+        return None
     if largest_step < _LARGE_STEP or (np.isnan(largest_step) and rise < _CLEAR_RISE):
         return None
-    if not training.is_positive and not (largest_step >= _HUGE_STEP and sizes[peak] > _HUGE_LOSS):
+    if not training.is_positive and not (is_violent and sizes[peak] > _HUGE_LOSS):
         return None
     step = first_step(loss, sizes >= _NOTABLE_RISE * first) or peak_step
     return _too_high(training, step, f"the loss rose {_times(rise)} times by update {peak_step}")
@@ -135,7 +137,8 @@ def _after_a_jump(training: Training, jump: Jump) -> Finding | None:
         return _too_high(training, step, f"the rate rose to {number(then, 2)}, and {change}")
 
     usual_step = middle(until(training.step_sizes, calm_step).values[-_SAMPLES_BEFORE_A_JUMP:])
-    was_never_good = jump.calm > _HALF_LEARNT * training.first_loss and _largest_step(training, step) >= _LARGE_STEP
+    steps_were_large = _largest_step(training, step - 1) >= _LARGE_STEP
+    was_never_good = jump.calm > _HALF_LEARNT * training.first_loss and steps_were_large
     is_unstable = usual_step >= _LARGE_STEP or was_never_good or not jump.is_abrupt
     stays_bad = training.broken_at is not None or training.falls_short(_HALF_LEARNT)
     if usual_step >= _HUGE_STEP or (stays_bad and is_unstable):

@@ -50,6 +50,7 @@ class _Usual:
 
 class Budget:
     def __init__(self) -> None:
+        self.step_looked_at = 0  # is sampled whatever that costs, so that findings do not depend on the machine
         self._seconds = _SAVED_SECONDS  # that samples may still take
         self._update_seconds = 0.0
         self._owed_seconds = 0.0  # for bursts
@@ -87,7 +88,9 @@ class Budget:
             self._next_gradient = step + math.ceil(self._gradient_seconds / (_MOST_FOR_GRADIENTS * self._allowance))
 
     def wants_sample(self, step: int) -> bool:
-        return step <= self._burst_end or (step >= self._next_sample and self._seconds >= self._sample_seconds)
+        if step <= self._burst_end or step == self.step_looked_at:
+            return True
+        return step >= self._next_sample and self._seconds >= self._sample_seconds
 
     def pay_for_sample(self, step: int, seconds: float) -> None:
         self._sample_seconds = seconds

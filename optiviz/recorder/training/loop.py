@@ -11,10 +11,10 @@ import torch
 from torch.optim import Optimizer
 
 from .gradients import Clip, NormClip, ValueClip
+from .looks import Looks
 from .losses import Loss
 from .optimizers import Optimizers
 from .passes import Passes
-from .probes.looks import Looks
 from .scaling import Scaling
 from .settings import HasGroups
 from .update import Optimization, Update

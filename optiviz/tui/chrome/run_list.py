@@ -80,6 +80,12 @@ class RunList:
         outcome = ending_in_sight(session, index)
         if outcome is None and session.is_paused(index):
             return _Text("paused", palette.warning)
+        findings = session.source.findings(index)
+        is_logged = Capability.LOGGED in session.source.capabilities
+        if findings and (outcome or is_logged) and not (outcome and outcome.message):
+            finding = findings[0]
+            if finding.at <= session.cursor or outcome:
+                return _Text(finding.message if len(finding.message) <= width else finding.title, palette.bad)
         if outcome is None:
             return _Text("running" if history.has_begun else "starting", palette.muted)
         verdict = session.source.verdict(index)
@@ -160,7 +166,7 @@ class RunList:
         figures_width = sum(column.width + 1 for column in columns.values())
         room = cells.width - _NAMES_AT - figures_width - _GAP - self._verdict_width(cells.width)
         settings = {index: SettingsLine.of_run(session, index) for index in runs}
-        if room >= _LEAST_ROOM_FOR_SETTINGS:
+        if room >= _LEAST_ROOM_FOR_SETTINGS and any(run.settings for run in session.runs):
             names = [run.short_name or run.name for run in session.runs]
             longest_settings = max(line.width for line in settings.values())
         else:

@@ -7,7 +7,9 @@ from pathlib import Path
 from optiviz.player import recovery
 from optiviz.player.editor import edit_scenario
 from optiviz.player.playback import Playback
+from optiviz.player.session import follow
 from optiviz.record.source import Source
+from optiviz.scenario.bugs import Bug, bugs
 from optiviz.scenario.library import lessons
 from optiviz.scenario.loading import load
 from optiviz.scenario.overrides import Overrides
@@ -18,6 +20,7 @@ from optiviz.tui.commands import data, files, problems
 from optiviz.tui.screens.picker import Entry, Picker
 from optiviz.tui.screens.player import Player
 from optiviz.watching import recent
+from optiviz.watching.bug_hunt import BugHunt, preview
 
 _RECORDINGS_LISTED = 4
 
@@ -67,12 +70,21 @@ def _recording_entry(path: Path) -> Entry:
     return Entry("◉", path.stem, path.stem, summary, scenario=None, source=source)
 
 
+def _bug_entry(bug: Bug) -> Entry:
+    def begin(picker: Picker) -> None:
+        picker.app.push_screen(Player(follow(BugHunt(bug))))
+
+    title = f"Find the bug: {bug.title}"
+    return Entry("?", bug.name, title, bug.symptoms, scenario=None, begin=begin, source=partial(preview, bug))
+
+
 def new_picker() -> Picker:
     entries = list(map(_recording_entry, recent.recordings()[:_RECORDINGS_LISTED]))
     entries += [
         Entry(str(count), lesson.name, lesson.title, lesson.summary, partial(load, lesson.name))
         for count, lesson in enumerate(lessons(), 1)
     ]
+    entries += map(_bug_entry, bugs().values())
     entries += _OWN_WORK
     for path in recovery.newest():
         summary = f"Edits that were not saved. Text that was still being typed is at the end of their file, {path}"

@@ -14,6 +14,7 @@ from optiviz.tui.panels.registry import new_panel
 
 _LEFT_SHARE = 0.52
 _LEFT_SHARE_BESIDE_THE_INSPECTOR = 0.46
+_MOST_LEFT_SHARE = 0.64
 _LEAST_ROWS_FOR_MORE_THAN_PANES = 28
 _WIDTH_UNDER_PANES = 50  # for each panel there
 _SECONDS_FOR_ALL_LINES = 0.012  # of a frame; later panels draw the least that they can, and finish in the next
@@ -55,6 +56,7 @@ class Board:
             return self.panel(view.panels[place]).rows(width)
 
         share = _LEFT_SHARE_BESIDE_THE_INSPECTOR if "inspector" in view.panels[1:] else _LEFT_SHARE
+        share = max(share, min(_MOST_LEFT_SHARE, self.panel(view.panels[0]).columns / max(1, area.width)))
         regions = arrange(len(view.panels), view.selected, rows, area, share)
         return [Placed(place, region, is_split=False) for place, region in regions.items()]
 
@@ -79,7 +81,8 @@ class Board:
     def draw(self, cells: Cells, area: Region, palette: Palette) -> list[Placed]:
         self._begin_frame(palette)
         view = self.session.view
-        if "console" in view.panels and not any(history.has_begun for history in self.session.histories):
+        is_waiting = not any(history.has_begun for history in self.session.histories)
+        if "console" in view.panels and is_waiting:
             cells.paste(self._drawn("console", area.size, is_split=False), area.x, area.y)  # it is all there is
             return []
         split = self._split_panel()

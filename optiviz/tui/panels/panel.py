@@ -42,6 +42,11 @@ class Panel:
     def suits(cls, source: Source) -> bool:
         return source.offers(cls.needs)
 
+    @property
+    def columns(self) -> int:
+        """The width that it would like, if it is the first."""
+        return 0
+
     def rows(self, width: int) -> Rows:
         return AS_MANY_AS_THERE_ARE
 

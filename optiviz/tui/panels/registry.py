@@ -6,6 +6,7 @@ from optiviz.record.figures import figure_in, others_among, panel_for
 from optiviz.record.source import Capability, Source
 from optiviz.tui.panels import bars, curves, surveys, training
 from optiviz.tui.panels.console import ConsolePanel
+from optiviz.tui.panels.findings import FindingsPanel
 from optiviz.tui.panels.histogram import HistogramPanel
 from optiviz.tui.panels.inspector import InspectorPanel
 from optiviz.tui.panels.landscape import LandscapePanel
@@ -16,6 +17,7 @@ from optiviz.tui.panels.panel import Panel
 from optiviz.tui.panels.paths import PathsPanel
 from optiviz.tui.panels.predictions import PredictionsPanel
 from optiviz.tui.panels.range_test import RangeTestPanel
+from optiviz.tui.panels.script import ScriptPanel
 
 PANELS: dict[str, type[Panel]] = {
     "paths": PathsPanel,
@@ -38,6 +40,8 @@ PANELS: dict[str, type[Panel]] = {
     "layers": LayerMapPanel,
     "step-time": training.StepTimePanel,
     "console": ConsolePanel,
+    "findings": FindingsPanel,
+    "script": ScriptPanel,
 }
 _FOR_REAL_TRAINING: dict[str, type[Panel]] = {
     "inspector": LoggedStepPanel,

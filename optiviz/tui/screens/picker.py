@@ -90,7 +90,8 @@ class Picker(Stage):
         self.search.cursor_blink = False
         self.list = _List(*(Content(printable(entry.label)) for entry in entries))
         self._box = Vertical(id="lessons")
-        self._box.border_title = "Recordings and lessons" if any(entry.source for entry in entries) else "Lessons"
+        has_recordings = any(entry.source and not entry.begin for entry in entries)
+        self._box.border_title = "Recordings and lessons" if has_recordings else "Lessons"
         self._activity = Static(id="activity")
         self._title = Static(id="title")
         self._summary = Static(id="summary")

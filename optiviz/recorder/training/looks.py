@@ -10,14 +10,14 @@ from typing import Any
 
 import torch
 
-from ...format import MOST_RUNS
-from ..losses import as_sequence
-from ..optimizers import Optimizers
-from ..settings import HasGroups, parameters_of
-from ..update import Optimization
-from .first_nan import Origin, origin_of
-from .look import Look
-from .survey import Survey
+from ..format import MOST_RUNS
+from .losses import as_sequence
+from .optimizers import Optimizers
+from .probes.first_nan import Origin, origin_of
+from .probes.look import Look
+from .probes.survey import Survey
+from .settings import HasGroups, parameters_of
+from .update import Optimization
 
 _MOST_AT_ONCE = 8
 _MOST_ORIGINS = 10
@@ -93,6 +93,7 @@ class Looks:
         probe.conclude(step, look, optimizer, self._held)
         if following := probe.next_look(step, optimizer, self._optimizers.tell):
             self._add(following)
+            optimization.budget.step_looked_at = step + 1
         optimization.budget.pay_for_look(step, time.perf_counter() - started + (look.seconds if look else 0.0))
 
     def finish(self) -> None:

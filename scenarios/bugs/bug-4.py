@@ -1,0 +1,22 @@
+import torch
+from torch.nn import Linear, ReLU, Sequential
+from torch.nn.functional import cross_entropy
+from torch.optim import Adam
+from torch.optim.lr_scheduler import ExponentialLR
+
+torch.manual_seed(0)
+x = torch.randn(2000, 20)
+y = (x @ torch.randn(20, 10)).argmax(1)
+
+# 2,000 rows x, in 10 classes y
+body = [Linear(20, 64), ReLU()]
+net = Sequential(*body, Linear(64, 10))
+opt = Adam(net.parameters(), lr=0.01)
+schedule = ExponentialLR(opt, gamma=0.8)
+for _epoch in range(10):
+    for i in torch.randperm(2000).split(50):
+        loss = cross_entropy(net(x[i]), y[i])
+        opt.zero_grad()
+        loss.backward()
+        opt.step()
+        schedule.step()
