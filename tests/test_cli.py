@@ -122,5 +122,6 @@ def test_a_wheel_runs_its_lessons_from_elsewhere(tmp_path):
         [sys.executable, "use.py"], env=os.environ | {"PYTHONPATH": "site"}, capture_output=True, text=True
     )
     assert done.stdout.split() == [str(tmp_path / "site/optiviz/__init__.py"), "37"]
-    assert sorted(path.stem for path in Path("site/optiviz/scenarios").iterdir()) == lesson_names()
+    assert sorted(path.stem for path in Path("site/optiviz/scenarios").glob("*.toml")) == lesson_names()
+    assert Path("site/optiviz/scenarios/bugs/bug-1.py").exists()
     assert Path("site/optiviz/tui/app.tcss").exists()

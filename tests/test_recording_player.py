@@ -224,7 +224,7 @@ async def test_side_by_side_with_the_settings_that_differ():
 async def test_a_logs_own_figures_get_panels_and_huge_steps_are_no_burden():
     log = write("metrics.csv", "step,train/loss,kl\n0,4,\n1000000000000,2,0.5\n3000000000000,3,0.125\n")
     source = open_logged([log])
-    assert list(panels_for(source)) == ["loss", "inspector", "figure:kl"]
+    assert list(panels_for(source)) == ["loss", "inspector", "findings", "figure:kl"]
     async with opened(source) as user:
         await user.press("n")
         assert "step 3000000000000: the loss" in user.text and "┌ kl " in user.text

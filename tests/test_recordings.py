@@ -271,7 +271,7 @@ def test_the_console_reads_as_a_terminal_would_show_it(text, lines):
 
 def test_a_loss_that_has_broken_is_called_out():
     source = open_logged([write("log.csv", "step,loss\n1,nan\n2,3\n30,inf\n40,nan\n")])
-    assert source.facts(0) == ["the loss has been nan since step 30"]
+    assert [finding.evidence for finding in source.findings(0)] == ["the loss has not been finite since update 30"]
 
 
 def test_runs_of_several_processes_end_each_in_its_own_way():

@@ -116,7 +116,7 @@ def test_events_compare_each_value_with_the_one_logged_before():
 
 async def test_only_what_the_source_can_do_is_offered():
     source = two_logs()
-    assert list(panels_for(source)) == ["loss", "norms", "layers"]
+    assert list(panels_for(source)) == ["loss", "norms", "layers", "findings"]
     async with opened(source) as user:
         keys = {action.keys[0] for action in user.app.KEY_TABLE.available(user.player)}
         assert {"space", "n", "c", "l", "h"} <= keys and not keys & set("]iMGzWX>")

@@ -572,6 +572,7 @@ def test_snapshots_keep_to_the_budget_and_outlast_nan(monkeypatch, a_snapshot_at
             optimizer.zero_grad()
             (model(torch.randn(250)).sum() * (math.nan if step > 200 else 1)).backward()
             optimizer.step()
+        viewer.until(lambda: viewer.history.last == 300 and len(viewer.controls.snapshots()) == 6)
         steps = [each.step for each in viewer.heard().controls.snapshots()]
         assert len(steps) == 6 and steps[0] == 0 and steps[-1] == 200 and 50 < steps[2] < 195
 

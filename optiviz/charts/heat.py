@@ -44,12 +44,12 @@ def _paint(cells: Cells, shares: Array, palette: Palette) -> None:
 
 
 class HeatMap:
-    def __init__(self, values: Array, thickness: int, palette: Palette) -> None:
+    def __init__(self, values: Array, thickness: int, palette: Palette, scale: Scale | None = None) -> None:
         """`values` has a column for each column of cells. NaN is for no value, and infinity for one not finite."""
         self._palette = palette
         usable = values[np.isfinite(values) & (values > 0)]
         ends = np.quantile(usable, [_OUTLYING_SHARE, 1]) if len(usable) else usable
-        self.scale: Scale = fitted([ends], is_log=True, margin=0)
+        self.scale: Scale = scale or fitted([ends], is_log=True, margin=0)
         self.has_values = len(usable) > 0
         values = np.repeat(values, thickness, axis=0)
         self._past = Cells.blank(values.shape[1], len(values), palette)

@@ -80,7 +80,7 @@ def _lines(run: Diagnosed) -> Iterator[str]:
         yield _indented(remark, "  ")
     for finding in findings:
         if finding["cause"]:
-            yield _indented(finding["message"], "    and so: ")
+            yield _indented(finding["message"], "    ↳ ")
             continue
         yield _indented(finding["message"], "  ! ")
         if finding["advice"]:

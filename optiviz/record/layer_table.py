@@ -90,6 +90,11 @@ class LayerTables:
     def layers(self) -> list[str]:
         return self.history.layers(Measure.WEIGHT.value)
 
+    def layers_with(self, measure: Measure) -> list[str]:
+        """Only a layer with ReLUs after it can have dead units."""
+        counted = set(self.history.layers(measure.value))
+        return [layer for layer in self.layers if layer in counted] if measure is Measure.DEAD else self.layers
+
     @property
     def measures(self) -> list[Measure]:
         needed = {measure: Measure.UPDATE if measure is Measure.RATIO else measure for measure in Measure}

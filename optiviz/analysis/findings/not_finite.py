@@ -14,8 +14,8 @@ _UNSAFE_SLOPE = "look for a sqrt, a norm or a log at zero, also in a branch of t
 _BAD_DATA = "look for missing values in that batch, or a constant column divided by its spread"
 
 
-def origin(training: Training) -> Observation | None:
-    return next((seen for seen in training.observed("first_not_finite") if seen.step == training.broken_at), None)
+def origin(training: Training, step: int) -> Observation | None:
+    return next((seen for seen in training.observed("first_not_finite") if seen.step == step), None)
 
 
 def is_in_the_data(seen: Observation | None) -> bool:
@@ -52,12 +52,8 @@ def _in_the_gradient(training: Training, step: int, then: str) -> Finding:
     return Finding(Fault.NOT_FINITE, step, evidence, _UNSAFE_SLOPE, layer)
 
 
-def _in_the_loss(training: Training, step: int) -> Finding:
-    loss = training.history.series("loss")
-    lasts = held_since(loss, ~np.isfinite(loss.values)) == step
-    once = f"the loss was {loss.values[len(training.loss)]} at update {step}"
-    evidence = f"the loss has not been finite since update {step}" if lasts else once
-    seen = origin(training)
+def _in_the_loss(training: Training, step: int, evidence: str) -> Finding:
+    seen = origin(training, step)
     if seen is None:
         return Finding(Fault.NOT_FINITE, step, evidence, f"check that batch; {_UNSAFE_ARITHMETIC}")
     advice = _BAD_DATA if is_in_the_data(seen) else _UNSAFE_ARITHMETIC
@@ -65,8 +61,21 @@ def _in_the_loss(training: Training, step: int) -> Finding:
     return Finding(Fault.NOT_FINITE, step, f"{evidence}; {_place(seen)}", advice, layer)
 
 
+def _for_a_while(training: Training) -> Finding | None:
+    """A scaler skips an update that overflows, and that does no harm."""
+    loss = training.history.series("loss")
+    if len(loss) == len(training.loss):
+        return None
+    steps = loss.all_steps[~np.isfinite(loss.values)]
+    steps = np.setdiff1d(steps, training.history.series("skipped").all_steps)
+    if not len(steps):
+        return None
+    step = int(steps[0])
+    more = f" and at {len(steps) - 1:,} more" if len(steps) > 1 else ""
+    return _in_the_loss(training, step, f"the loss was not finite at update {step}{more}")
+
+
 def not_finite(training: Training) -> Iterator[Finding]:
-    """A gradient that overflows now and then is usual under a scaler, which skips the update."""
     history = training.history
     gradient = history.series("gradient_norm")
     step = training.broken_at
@@ -74,10 +83,12 @@ def not_finite(training: Training) -> Iterator[Finding]:
         since = held_since(gradient, ~np.isfinite(gradient.values))
         if since is not None and history.last - since >= _MOST_OVERFLOWS:
             yield _in_the_gradient(training, since, ", nor has it been since")
+        elif found := _for_a_while(training):
+            yield found
         return
     earlier = until(gradient, step - 1)
     since = held_since(earlier, ~np.isfinite(earlier.values))
     if since is not None and history.series("skipped").step_at(since) != since:
         yield _in_the_gradient(training, since, f"; the loss followed at update {step}")
     else:
-        yield _in_the_loss(training, step)
+        yield _in_the_loss(training, step, f"the loss has not been finite since update {step}")

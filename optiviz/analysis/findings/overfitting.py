@@ -15,7 +15,7 @@ _NOTABLE = 0.04  # of the first training loss: a loss near zero wanders by a lar
 _NEAR_ZERO = 0.02
 _SWINGS_IN_A_RISE = 1.5  # of the usual change from one value to the next
 _PARTS = 10  # the last tenth counts, so that one bad epoch is not called overfitting
-_FEWEST_LATE_VALUES = 3
+_FEWEST_LATE_VALUES = 2
 _MOST_BLOCKS = 30  # more values than this are taken in blocks, since the least of many noisy ones is luck
 
 
@@ -39,8 +39,8 @@ def overfit(validation: Series, loss: Series) -> Overfit | None:
     best_step = int(validation.steps_of(place))
     reach = len(values) // _MOST_BLOCKS // 2
     best = middle(values[max(0, place - reach) : place + reach + 1])
-    late_count = max(_FEWEST_LATE_VALUES, len(values) // _PARTS)
-    late = min(middle(values[-late_count:]), values[-_FEWEST_LATE_VALUES:].min())
+    all_high = _FEWEST_LATE_VALUES + 1 if len(values) >= _PARTS else _FEWEST_LATE_VALUES
+    late = min(middle(values[-max(all_high, len(values) // _PARTS) :]), values[-all_high:].min())
     rise = late - best
     scale = float(loss.values[0])
     is_notable = rise > min(_NOTABLE * scale, best) and late > _NEAR_ZERO * scale

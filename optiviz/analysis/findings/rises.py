@@ -115,8 +115,8 @@ def _large_steps(training: Training) -> Finding | None:
         return None
     largest = _largest_step(training, training.history.last)
     if training.broken_at is not None:
-        is_quick = training.broken_at <= _UPDATES_TO_A_QUICK_BREAK and not is_in_the_data(origin(training))
-        counts = is_quick and largest >= _HUGE_STEP
+        is_quick = training.broken_at <= _UPDATES_TO_A_QUICK_BREAK
+        counts = is_quick and largest >= _HUGE_STEP and not is_in_the_data(origin(training, training.broken_at))
     elif len(training.loss) < _FEWEST_LOSSES_FOR_A_MILD_RISE or weights[-1] < weights[0]:  # which is decay's doing
         counts = False
     else:

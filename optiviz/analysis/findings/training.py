@@ -78,14 +78,15 @@ class Training:
         self.is_over = history.outcome is not None
         self._settings = settings
         whole = history.series("loss")
-        self.broken_at = first_step(whole, ~np.isfinite(whole.values))
-        self.loss = self.series("loss")
+        is_finite = np.isfinite(whole.values)
+        self.broken_at = held_since(whole, ~is_finite)  # from where the loss is not finite, for good
+        self.loss = whole if is_finite.all() else Series(whole.values[is_finite], whole.all_steps[is_finite])
 
     def _before_any_break(self, series: Series) -> Series:
         return series if self.broken_at is None else until(series, self.broken_at - 1)
 
     def series(self, name: str, layer: str = "") -> Series:
-        """Up to the first loss that is not finite, after which no figure means anything."""
+        """Up to any break, after which no figure means anything."""
         return self._before_any_break(self.history.series(LayerFigure(name, layer) if layer else name))
 
     def of_layers(self, measure: Measure, layers: Sequence[str]) -> Series:

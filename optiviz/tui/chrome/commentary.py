@@ -15,6 +15,7 @@ from optiviz.tui.chrome.status import ending_in_sight, status_colour
 _TEXT_AT = 3
 _MARGINS = _TEXT_AT + 1
 _MOST_ROWS_FOR_A_NOTE = 4
+_KEY_FOR_EVIDENCE = " (!: evidence)"
 _LINES_SEARCHED = 3  # of a console, for the last that is not blank
 
 
@@ -41,18 +42,20 @@ def _on_seeds(session: Session, palette: Palette) -> Remark | None:
     return Remark([full, short], palette.text)
 
 
-def _with_the_key(told: list[str]) -> list[str]:
+def _on_a_fault(told: list[str], palette: Palette) -> Remark:
     """With ever fewer of the clauses."""
-    return ["; ".join(told[:count]) + " (!: evidence)" for count in range(len(told), 0, -1)]
+    title, _, _ = told[0].partition(":")
+    wordings = ["; ".join(told[:count]) + _KEY_FOR_EVIDENCE for count in range(len(told), 0, -1)]
+    return Remark([*wordings, told[0], title + _KEY_FOR_EVIDENCE], palette.bad)
 
 
 def _on_ending(outcome: Outcome, verdict: Verdict, unit: str, palette: Palette) -> Remark:
     reason = sentence(verdict)
     if outcome.traceback:
         reason += " (enter: traceback)"
-    wordings = [reason, brief(verdict), clauses(verdict)[0]]
     if "findings" in verdict.values:
-        return Remark([*_with_the_key(clauses(verdict)), *wordings], palette.bad)
+        return _on_a_fault(clauses(verdict), palette)
+    wordings = [reason, brief(verdict), clauses(verdict)[0]]
     if verdict.kind not in STUCK:  # those begin with their status
         wordings.insert(0, f"{headline(verdict, outcome.status, unit)}: {reason}")
     return Remark(wordings, status_colour(outcome, verdict, palette))
@@ -69,10 +72,7 @@ def _on_console(session: Session, palette: Palette) -> Remark:
 
 def _on_findings(session: Session, palette: Palette) -> Remark | None:
     findings = [each for each in session.source.findings(session.focus) if each.at <= session.cursor]
-    if not findings:
-        return None
-    told = story(list(map(as_json, findings)))
-    return Remark([*_with_the_key(told), told[0], *_with_the_key([findings[0].title])], palette.bad)
+    return _on_a_fault(story(list(map(as_json, findings))), palette) if findings else None
 
 
 def _on_focused_run(session: Session, palette: Palette) -> Remark:

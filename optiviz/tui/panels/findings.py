@@ -7,9 +7,11 @@ from textual.geometry import Size
 from optiviz.charts.cells import Cells, wrapped
 from optiviz.record.finding import Finding
 from optiviz.record.source import Capability, Source
+from optiviz.tui.panels.layout import Rows
 from optiviz.tui.panels.panel import Line, Panel
 
-_FRAME = 2  # columns
+_FRAME = 2  # rows, and columns
+_MOST_ROWS_INSISTED_ON = 14
 _INDENT = "  "
 
 
@@ -34,9 +36,15 @@ class FindingsPanel(Panel):
             if not finding.cause:
                 yield from self._paragraph(f"→ {finding.advice}", width, palette.accent)
 
+    def rows(self, width: int) -> Rows:
+        findings = self.session.source.findings(self.session.focus)
+        count = _FRAME + max(1, len(list(self._lines(findings, width - _FRAME))))
+        return Rows(min(count, _MOST_ROWS_INSISTED_ON), count)
+
     def draw(self, size: Size, runs: list[int]) -> Cells:
-        source = self.session.source
-        findings = source.findings(self.session.focus)
-        if findings:
-            return self.scrolled_text(size, self.title, list(self._lines(findings, size.width - _FRAME)))
-        return self.notice(size, "none so far" if source.is_live or source.is_busy else "none")
+        session = self.session
+        findings = session.source.findings(session.focus)
+        if not findings:
+            return self.notice(size, "none so far" if session.source.is_live or session.source.is_busy else "none")
+        title = f"{self.title}: {self.name_of(session.focus)}" if len(session.runs) > 1 else self.title
+        return self.scrolled_text(size, title, list(self._lines(findings, size.width - _FRAME)))

@@ -10,7 +10,7 @@ from optiviz.charts.palette import BOLD
 from optiviz.charts.scales import Scale
 from optiviz.player.layer_rows import Row, fitted_rows, shared_start
 from optiviz.player.view import Arrows
-from optiviz.record.layer_table import TITLES, LayerTables
+from optiviz.record.layer_table import TITLES, LayerTables, Measure
 from optiviz.record.series import Series
 from optiviz.record.source import Capability
 from optiviz.text import layer_value, number
@@ -39,7 +39,9 @@ class LayerMapPanel(Panel):
         edges = np.linspace(0, session.horizon, width + 1)
         values = np.array([peaks(tables.series(view.measure, row.layers), edges) for row in rows])
         values[:, edges[:-1] >= tables.history.last] = np.nan
-        return HeatMap(against_their_medians(values) if view.is_relative else values, thickness, self.palette)
+        if view.is_relative:
+            return HeatMap(against_their_medians(values), thickness, self.palette)
+        return HeatMap(values, thickness, self.palette, Scale(0, 1) if view.measure is Measure.DEAD else None)
 
     def _draw_row(self, line: Cells, row: Row, value: float, label_width: int, is_chosen: bool) -> None:
         palette = self.palette
@@ -67,7 +69,11 @@ class LayerMapPanel(Panel):
             return self.why_empty() if self.session.source.is_busy else "no layers were recorded"
         if view.measure not in tables.measures:
             return f"this run has no {TITLES[view.measure].lower()}; y chooses another figure"
-        return "" if view.shown_of(tables.layers) else f"no layer matches '{view.filter}'; / changes the filter"
+        return (
+            ""
+            if view.shown_of(tables.layers_with(view.measure))
+            else f"no layer matches '{view.filter}'; / changes the filter"
+        )
 
     def _picture(self, size: Size, index: int, title: str) -> Cells:
         session = self.session
@@ -80,7 +86,7 @@ class LayerMapPanel(Panel):
             return self.notice(size, reason, title)
         has_steps = inside.height >= _LEAST_ROWS_FOR_STEPS
         room = inside.height - 1 if has_steps else inside.height
-        layers = view.shown_of(tables.layers)
+        layers = view.shown_of(tables.layers_with(view.measure))
         rows = fitted_rows(layers, room)
         if not rows or inside.width < _LEAST_WIDTH:
             return cells

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.geometry import Region
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import Input, Static
 
 from optiviz.charts.axes import message
 from optiviz.charts.cells import Cells
@@ -26,6 +26,7 @@ from optiviz.tui.chrome.header import activity_badge
 from optiviz.tui.panels.board import Board
 from optiviz.tui.screens.player import Player
 from optiviz.tui.widgets.footer import SteadyFooter
+from optiviz.tui.widgets.options import ChangingList
 from optiviz.tui.widgets.stage import WORK_SECONDS, Stage
 
 _SETTLING_SECONDS = 0.35  # before slow runs are started for a preview
@@ -71,10 +72,10 @@ def _legend_rows(names: Sequence[str], width: int) -> list[dict[int, str]]:
     return rows
 
 
-class _List(OptionList, can_focus=False):
+class _List(ChangingList):
     chosen_before_click: int | None = None
 
-    def on_click(self) -> None:
+    def on_click(self, event: events.Click) -> None:
         """Comes before the list's own handler, which chooses what was clicked."""
         self.chosen_before_click = self.highlighted
 

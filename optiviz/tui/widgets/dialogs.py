@@ -11,10 +11,11 @@ from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import Input, Static
 
 from optiviz.errors import InputError
 from optiviz.text import printable
+from optiviz.tui.widgets.options import ChangingList
 from optiviz.tui.widgets.stage import top_stage
 from optiviz.tui.widgets.terminal import terminal_of
 
@@ -188,8 +189,7 @@ class Choose(Dialog):
         self.input = Input(placeholder="type to search")
         self.input.cursor_blink = False
         self.input.display = searches
-        self.list = OptionList()
-        self.list.can_focus = False
+        self.list = ChangingList()
 
     def body(self) -> list[Widget]:
         return [self.input, self.list]
