@@ -18,16 +18,16 @@ if TYPE_CHECKING:
         sweep,
         tune,
     )
-    from optiviz.api.reading import read
+    from optiviz.api.reading import diagnose, read
     from optiviz.api.recording import recording
     from optiviz.recorder.recorder import log
 
 __all__ = [
     "InputError", "Results", "RunResult", "Scenario",
-    "build", "explain", "log", "optimizer", "play", "read", "recording", "run", "save", "sweep", "tune",
+    "build", "diagnose", "explain", "log", "optimizer", "play", "read", "recording", "run", "save", "sweep", "tune",
 ]  # fmt: skip
 # A training script that uses these must not have to wait for the rest.
-_HOMES = {"log": "recorder.recorder", "recording": "api.recording", "read": "api.reading"}
+_HOMES = {"log": "recorder.recorder", "recording": "api.recording", "read": "api.reading", "diagnose": "api.reading"}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 _SMALLEST_IN_DECIMALS = 0.001
 _SECONDS_IN_A_CENTURY = 3e9
@@ -78,3 +79,12 @@ def duration(seconds: float) -> str:
     if seconds < 60:
         return f"{number(seconds, 3)} s"
     return str(timedelta(seconds=round(seconds)))
+
+
+def strict(value: Any) -> Any:
+    """The value with None for every number that is not finite, as strict JSON needs."""
+    if isinstance(value, dict):
+        return {key: strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -171,6 +171,10 @@ FAULTY = {
         with_model(lambda model: train(model, clear=lambda: [model.body.zero_grad(), model.norm.zero_grad()])),
         ("stale_gradients", 2, "branch"),
     ),
+    "zero_grad only at first": (
+        with_model(lambda model: train(model, clear=lambda: None, before=lambda step: step < 17 and model.zero_grad())),
+        ("stale_gradients", 17, ""),
+    ),
     "no zeroing by hand": (with_model(lambda model: by_hand(model, clears=False)), ("stale_gradients", 2, "")),
     "a head left out": (
         with_model(lambda model: train(model, all_but_the_head(model))),

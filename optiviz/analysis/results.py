@@ -1,6 +1,5 @@
 """What a finished run comes to, in the form of the JSON results."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,6 +19,7 @@ from optiviz.record.outcome import CONVERGED
 from optiviz.record.trace import Trace
 from optiviz.record.verdict import Verdict
 from optiviz.scenario.runs import Run
+from optiviz.text import strict
 
 COUNTS = ("updates", "evaluations")  # the columns of a history that hold whole numbers
 _NETWORK_FIGURES = ("val_loss", "train_accuracy", "val_accuracy")
@@ -122,12 +122,3 @@ def results(experiment: Experiment) -> dict[str, Any]:
     if remarks:
         found["remarks"] = list(dict.fromkeys(remarks))
     return strict(found)
-
-
-def strict(value: Any) -> Any:
-    """The value with None for every number that is not finite, as strict JSON needs."""
-    if isinstance(value, dict):
-        return {key: strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [strict(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

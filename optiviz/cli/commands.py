@@ -133,9 +133,9 @@ def explain(chosen: Chosen, run_name: str | None, step: int, update: int | None)
 @takes_a_scenario
 def sweep(chosen: Chosen, run_name: str | None, x: str, y: str | None, as_json: bool) -> None:
     """Map outcomes over a grid of settings."""
-    from optiviz.analysis.results import strict
     from optiviz.search.axis import Axis
     from optiviz.search.sweep import Grid, Sweep
+    from optiviz.text import strict
 
     scenario = chosen.load()
     grid = Grid(scenario, scenario.run_index(run_name), Axis.parse(x), Axis.parse(y) if y else None)
@@ -228,7 +228,6 @@ def export(chosen: Chosen, names: tuple[str, ...], step: int | None, force: bool
 def diagnose(chosen: Chosen, names: tuple[str, ...], as_json: bool) -> int:
     """Say what went wrong in training. The exit status is 1 if anything did."""
     from optiviz.export import diagnosis
-    from optiviz.jobs.experiment import Experiment
     from optiviz.sources.opening import open_logged
 
     if not (names or chosen.names_a_problem):
@@ -236,6 +235,8 @@ def diagnose(chosen: Chosen, names: tuple[str, ...], as_json: bool) -> int:
     if logs := chosen.take(names):
         diagnosed = diagnosis.of_logged(open_logged(logs))
     else:
+        from optiviz.jobs.experiment import Experiment
+
         with progress("running") as report:
             diagnosed = diagnosis.of_simulated(Experiment(chosen.load()).finish(report))
     if as_json:

@@ -2,18 +2,20 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from optiviz.analysis.findings.wording import Told, as_json
-from optiviz.analysis.results import results, strict
-from optiviz.jobs.experiment import Experiment
 from optiviz.record.outcome import spoken
 from optiviz.record.source import Source
-from optiviz.text import counted, number, printable
+from optiviz.text import counted, number, printable, strict
+
+if TYPE_CHECKING:
+    from optiviz.jobs.experiment import Experiment
 
 Diagnosed = Mapping[str, Any]  # one run, as JSON has it
 
 _WIDTH = 78
+_NO_LOSS = "it has no loss, so little can be judged"
 _FINDING_FOR_A_VERDICT = {
     "unstable": "rate_too_high",
     "blew_up": "rate_too_high",
@@ -35,7 +37,7 @@ def of_logged(source: Source) -> dict[str, Any]:
             "loss": history.value("loss", history.last),
             "status": outcome.status if outcome else "running",
             "reason": outcome.message if outcome else "",
-            "remarks": list(source.facts(index)),
+            "remarks": [*source.facts(index), *([] if "loss" in history else [_NO_LOSS])],
             "findings": list(map(as_json, source.findings(index))),
         }
         runs.append(diagnosed)
@@ -53,7 +55,9 @@ def _on_a_surface(run: Diagnosed) -> list[Told]:
     return [{"kind": kind, "step": step, "where": None, "message": message, "advice": "", "cause": None}]
 
 
-def of_simulated(experiment: Experiment) -> dict[str, Any]:
+def of_simulated(experiment: "Experiment") -> dict[str, Any]:
+    from optiviz.analysis.results import results  # and the engine, which a recording has no need of
+
     runs = []
     for run in results(experiment)["runs"]:
         diagnosed = {key: run[key] for key in ("name", "steps", "loss", "status")}

@@ -44,7 +44,7 @@ def _loss_text(training: Training) -> str:
 def _was_still_falling(training: Training, step: int) -> bool:
     """By the sum of the rates, which is how far the optimizer could go."""
     rate = until(training.series("rate"), step)
-    travel = rate.values.cumsum()
+    travel = np.nan_to_num(np.abs(rate.values)).cumsum()
     middle_third = rate.steps_of(travel.searchsorted(travel[-1] * np.array([1 / 3, 2 / 3])))
     losses = training.loss.values[training.loss.places_between(*middle_third)]
     return training.late_loss < _STILL_FALLING * middle(losses)
@@ -86,7 +86,7 @@ def rate_too_low(training: Training) -> Iterator[Finding]:
     if last_rate > _STILL_WARMING_UP * rate.at(training.history.last * 9 // 10):
         return
     size = _usual_step_size(training)
-    fall = 1 - training.late_loss / at_first(losses)
+    fall = 1 - np.divide(training.late_loss, at_first(losses))
     is_tiny = size < _TINY_STEP
     is_early = len(losses) < _FEWEST_WHILE_LIVE and not training.is_over
     is_guessing = training.knows_a_guess and training.falls_short(_HARDLY_BEGUN)

@@ -88,7 +88,7 @@ class Loop:
             self._looks.take_gradient(by_hand)
 
     def _end_look(self, optimizer: HasGroups, optimization: Optimization) -> None:
-        if self._looks.origin or optimization.probe.is_due(optimization.steps):
+        if optimization.probe.is_due(optimization.steps) or self._looks.origin:
             self._looks.end_update(optimizer, optimization)
 
     def clipped_by_norm(self, parameters: Sequence[torch.Tensor], limit: Any, norm: Any, order: Any) -> None:

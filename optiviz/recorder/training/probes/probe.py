@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import weakref
 from collections.abc import Callable, Sequence, Set
 from functools import partial
 from typing import Any
@@ -23,6 +22,7 @@ from .modes import left_in_eval, trained_modules
 from .stale import Uncleared
 from .survey import Survey
 from .units import Units
+from .witness import Witness
 
 _FIRST_LOOKS = 10
 _LEAST_GAP = 5
@@ -58,7 +58,7 @@ class Probe:
         self._runs = runs
         self._fetcher = fetcher
         self._next_look = 1
-        self._witness: Callable[[], torch.nn.Module | None] = lambda: None  # a module that was last seen in training
+        self._witness = Witness()
         self._units = Units()
         self._left_out = LeftOut(fetcher, partial(self._observe_names, "left_out"))
         self._squashed = _Streak()
@@ -72,15 +72,14 @@ class Probe:
 
     def is_due(self, step: int) -> bool:
         """Whether this update was looked at, or the next should be."""
-        witness = self._witness()
-        return step + 1 >= self._next_look or (witness is not None and not witness.training)
+        return self._witness.is_alarmed() or step + 1 >= self._next_look
 
     def next_look(self, step: int, optimizer: HasGroups, tell: Function) -> Look | None:
-        witness = self._witness()
-        if witness is not None and not witness.training:
-            self._witness = lambda: None
-            self._in_eval.since = self._in_eval.since or step
-            self._next_look = step + 1
+        alarms = {self._in_eval: self._witness.has_left_training, self._stale: self._witness.may_be_stale}
+        for streak, is_alarmed in alarms.items():
+            if is_alarmed and step >= _FIRST_LOOKS:
+                streak.since = streak.since or step
+                self._next_look = step + 1
         if step + 1 < self._next_look:
             return None
         listens = bool(self._orphans) and (not self._has_listened or self._cut_off.is_open) and can_listen()
@@ -145,8 +144,8 @@ class Probe:
         """Returns whether the optimizer's own modules are in eval mode."""
         models = [model for holder in self.naming.holders if (model := holder()) is not None]
         witness = next(trained_modules(models, trained), None)
-        if witness is not None and witness.training:
-            self._witness = weakref.ref(witness)
+        if witness is not None:
+            self._witness.follow(witness)
         in_eval = dict(left_in_eval(models, trained))
         if self._in_eval.ends_with(step, bool(in_eval)):
             self._observe_names("in_eval", self._in_eval.since, list(in_eval), classes=sorted(set(in_eval.values())))
