@@ -7,7 +7,10 @@ import torch
 
 from optiviz.errors import InputError
 from optiviz.optimizers import catalogue
+from optiviz.sources.followed import Followed
+from optiviz.text import number
 from optiviz.watching.race import race_for
+from optiviz.watching.results import Results
 from tests.support import write
 from tests.trials import alone, as_trial, printed
 
@@ -53,6 +56,10 @@ def assert_same(own, opt, edited, **options):
     feed = as_trial(own, opt, **options)
     assert printed() == expected and len(set(expected)) > 1
     return feed
+
+
+def remark_on(feed):
+    return feed.remarks_on(feed.runs[0])[0]
 
 
 TWINS = {
@@ -228,7 +235,7 @@ def test_muon_leaves_the_rest_to_adamw():
     both = "rest = optim.AdamW(biases, 0.02, weight_decay=0.1)\nboth = [StepLR(o, 4, 0.7) for o in (optimizer, rest)]"
     edited = script("optim.Muon(matrices, 0.02)", both, "rest.step(); [each.step() for each in both]")
     feed = assert_same(own, "torch.optim.Muon lr=0.02", edited)
-    assert [run.history.last for run in feed.runs] == [30] and "AdamW" in feed.remarks[0]
+    assert [run.history.last for run in feed.runs] == [30] and "AdamW" in remark_on(feed)
 
 
 SCALED = """
@@ -270,6 +277,30 @@ def test_several_optimizers_keep_their_ratio_and_each_makes_all_its_updates():
         assert [run.history.last for run in feed.runs] == [steps, steps]
 
 
+UNUSED = "optim.SGD(model.parameters(), 0.1)"
+ELSEWHERE = "optim.SGD([torch.ones(1)], 0.1)"
+
+
+@pytest.mark.parametrize(
+    "making",
+    [f"{UNUSED}\noptimizer = {{}}", f"{{}}\nspare = {UNUSED}", f"spare = {ELSEWHERE}\noptimizer = {{}}"],
+    ids=["reassigned", "made later", "of another model"],
+)
+def test_the_named_rate_is_that_of_the_first_optimizer_to_step(making):
+    schedule = "scheduler = StepLR(optimizer, 4, 0.7)", "scheduler.step()"
+    own = script(making.format("optim.Adam(model.parameters(), 0.001)"), *schedule)
+    feed = assert_same(own, "adamw lr=0.003", script(ADAMW, *schedule))
+    assert feed.caveats_of(feed.runs[0]) == []
+
+
+def test_a_trial_whose_rate_peaks_elsewhere_says_so():
+    loop = NANO_GPT.format("group['lr'] = get_lr(step)")
+    feed = as_trial(script("optim.AdamW(model.parameters())", "peak = 5e-5", loop=loop), "adamw lr=3e-4")
+    told = f"its rate peaked at {number(1.5e-5)}: lr={number(3e-4)} stands for the script's {number(1e-3)}"
+    (line,), _ = Results(feed.path).of_latest_trial()
+    assert line.endswith(told) and Followed([feed]).facts(0) == [told]
+
+
 WRAPPER = """None
 class Halting(optim.Optimizer):
     def __init__(self, params, base, **settings):
@@ -286,7 +317,7 @@ optimizer = Halting(model.parameters(), optim.{})"""
 def test_a_wrapper_stays():
     own = script(WRAPPER.format("SGD, lr=0.1, weight_decay=0.5"))
     feed = assert_same(own, "adamw lr=0.003", script(WRAPPER.format("AdamW, lr=0.003")))
-    assert "Halting stays" in feed.remarks[0]
+    assert "Halting stays" in remark_on(feed)
 
 
 def test_a_real_runs_state_gives_only_its_rate_and_the_trials_own_is_loaded():
@@ -294,7 +325,7 @@ def test_a_real_runs_state_gives_only_its_rate_and_the_trials_own_is_loaded():
     rewind = f"if step == 5: {SAVE.format('mine.pt')}\n    if step == 9: {LOAD.format('mine.pt')}"
     edited = script(ADAMW, "optimizer.param_groups[0]['lr'] *= 0.5", rewind)
     feed = assert_same(script(OWN, LOAD.format("real.pt"), rewind), "adamw lr=0.003", edited)
-    assert "starts afresh" in feed.remarks[0]
+    assert "starts afresh" in remark_on(feed)
 
 
 SAVE = "torch.save(optimizer.state_dict(), '{}')"
@@ -323,6 +354,7 @@ def test_a_trial_never_runs_with_the_scripts_own_optimizer(text, opt, cause):
     ("opt", "cause"),
     [
         ("adamm", "did you mean 'adam'"),
+        ("muon lr=0.02", "did you mean 'torch.optim.Muon'"),
         ("adam lrr=1", "did you mean 'lr'"),
         ("adam lr=-1", "negative"),
         ("lion beta1=yes", "is not a number"),

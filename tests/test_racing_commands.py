@@ -1,6 +1,7 @@
 """--opt, --steps and --range-test as a user gives them, on whole scripts."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -32,15 +33,13 @@ while True:
     opts = ["adamw lr=3e-4", "torch.optim.LBFGS", "lion name=roar"]
     result = run([*RECORD, "--steps", "12", *(word for opt in opts for word in ("--opt", opt)), "train.py"])
     assert result.returncode == 1
-    assert result.stderr.startswith(
-        "optiviz: the script will run 3 times, for 12 updates; its checkpoints go to run.tri"
-    )
+    assert result.stderr.startswith("optiviz: the script will run 3 times, for 12 updates; its files go to run.tri")
     adamw, roar = (runs := optiviz.read("run.optiviz")).values()
     assert list(runs) == ["adamw lr=3e-4", "roar"] and adamw["loss"].values[0] == roar["loss"].values[0]
     assert adamw["rate"].values.tolist() == [3e-4] * 12 and roar["rate"].values.tolist() == [1e-4] * 12
     source = open_logged(["run.optiviz"])
     assert [each.history.outcome.code for each in source.runs] == [ENDED, FAILED, ENDED]
-    assert "closure" in source.runs[1].history.outcome.message and "3 times" in source.facts(0)[0]
+    assert "closure" in source.runs[1].history.outcome.message and "3 times" in " ".join(source.description(0))
     assert Path("last.pt").read_text() == "real" and len(list(Path("run.trials").glob("*/last.pt"))) == 2
 
 
@@ -52,6 +51,26 @@ def test_ctrl_c_stops_all_even_if_the_script_catches_it():
         racing.send_signal(signal.SIGINT)
         assert racing.wait(30) == 130 and not racing.stdout.read()
     assert [each.history.outcome.code for each in open_logged(["run.optiviz"]).runs] == [INTERRUPTED]
+
+
+def test_a_subclass_loses_its_methods_and_the_failure_says_why():
+    subclass = "class Logged(torch.optim.AdamW):\n    def get_lr(self): return 1\n"
+    write(
+        "train.py", START + subclass + "optimizer = Logged(model.parameters()); update(optimizer); optimizer.get_lr()"
+    )
+    result = run([*RECORD, "--opt", "sgd", "train.py"])
+    assert "'get_lr'; a trial replaces the script's Logged, so its own methods" in result.stderr
+
+
+def test_a_race_that_is_killed_leaves_nothing_to_resume_from():
+    saving = "update(torch.optim.SGD(model.parameters(), 0.1)); open('state.pkl', 'w').close()\n"
+    write("train.py", START + saving + "print(flush=True); __import__('time').sleep(60)")
+    command = [*RECORD, "--opt", "lion", "train.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True) as racing:
+        racing.stdout.readline()
+        os.killpg(racing.pid, signal.SIGKILL)
+    until(Path("run.trials/1-lion/state.pkl").exists)
+    assert not Path("state.pkl").exists()
 
 
 def test_a_script_with_no_optimizer_fails():

@@ -81,3 +81,67 @@ def test_what_it_saved_is_in_its_folder_and_its_logs_are_where_it_put_them():
         ["last.pt", "weights", "other"], 2
     )
     assert Path("log.txt").read_text() == "old\nmore" and Path("out/results.txt").read_text() == "new"
+
+
+MODULE = "net = torch.nn.Linear(2, 1); x = torch.ones(2); torch.nn.init.constant_(net.bias, 2)\n"
+JIT_LOAD = "print(torch.jit.load('out/weights').bias.item())"
+SAVERS = {
+    "trace": "torch.jit.trace(net, x).save('out/weights')\n" + JIT_LOAD,
+    "jit": "torch.jit.save(torch.jit.script(net), Path('out/weights'))\n" + JIT_LOAD,
+    "flatbuffer": "torch.jit.save_jit_module_to_flatbuffer(torch.jit.script(net), 'out/weights')\n"
+    "print(torch.jit.jit_module_from_flatbuffer('out/weights') and 2.0)",
+    "function": "torch.jit.trace(lambda x: x * 2, x).save(filename='out/weights')\n"
+    "print(torch.jit.load('out/weights')(x[0]).item())",
+    "lite": "torch.jit.script(net)._save_for_lite_interpreter('out/weights')\nimport torch.jit.mobile as mobile\n"
+    "print(mobile._load_for_lite_interpreter('out/weights')(x * 0).item())",
+    "export": "torch.export.save(torch.export.export(net, (x,)), 'out/weights')\n"
+    "print(torch.export.load('out/weights').state_dict['bias'].item())",
+    "package": "with torch.package.PackageExporter('out/weights') as out: out.save_pickle('a', 'b', 2.0)\n"
+    "print(torch.package.PackageImporter('out/weights').load_pickle('a', 'b'))",
+}
+
+
+@pytest.mark.parametrize("saver", SAVERS)
+def test_torchs_other_savers(saver):
+    before = real_run()
+    as_trial(START + MODULE + SAVERS[saver], steps=1)
+    assert printed() == ["2.0"] and contents() == before and (TRIAL / "out/weights").exists()
+
+
+@pytest.mark.parametrize("variable", ["HF_HOME", "TORCH_HOME", "HF_HUB_CACHE", "HF_DATASETS_CACHE"])
+def test_real_runs_under_a_librarys_home_are_safe(variable, monkeypatch):
+    monkeypatch.setenv(variable, str(Path("out").absolute()))
+    before = real_run()
+    ways = [SAVES[way] for way in ("rename", "file", "rotate")]
+    as_trial(START + "\n".join([*ways, "os.remove('out/step-1/model.bin')"]), steps=1)
+    assert contents() == before
+
+
+TRAIN = "w = torch.ones(1, requires_grad=True); w.sum().backward(); torch.optim.SGD([w], 0.1).step()\n"
+
+
+def test_a_download_stays_in_its_cache(monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(Path("out").absolute()))
+    real_run()
+    as_trial(START + TRAIN + "torch.hub.load_state_dict_from_url(Path('out/last.pt').absolute().as_uri())", steps=1)
+    assert [path.name for path in Path("out/hub/checkpoints").iterdir()] == ["last.pt"] and not TRIAL.exists()
+
+
+@pytest.mark.parametrize(("ending", "status"), [("", 0), ("os.kill(os.getpid(), 9)", -9)])
+def test_what_training_wrote_moves_and_a_data_set_stays(ending, status):
+    before = real_run()
+    preparing = "os.mkdir('data'); Path('data/rows').write_text('1'); Path('state.pkl').write_text('0')\n"
+    preparing += "os.mkdir('logs'); log = open('logs/log', 'a')\n"
+    saving = "Path('state.pkl').write_text('1'); print(1, file=log, flush=True)\n"
+    saving += "torch.save(NEW, 'out/29.pt'); Path('out/latest.json').write_text('29')\n"
+    as_trial(START + preparing + TRAIN + saving + ending, steps=1, status=status)
+    moved = {str(path.relative_to(TRIAL)) for path in TRIAL.rglob("*") if path.is_file()}
+    assert moved == {"state.pkl", "logs/log", "out/29.pt", "out/latest.json"}
+    assert contents() == before and Path("data/rows").exists()
+    assert not Path("state.pkl").exists() and not Path("logs").exists()
+
+
+def test_a_note_on_a_checkpoint_from_before_training_goes_with_that():
+    before = real_run()
+    as_trial(START + "torch.save(NEW, 'out/0.pt'); Path('out/latest.json').write_text('0')\n" + TRAIN, steps=1)
+    assert contents() == before

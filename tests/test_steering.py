@@ -19,7 +19,7 @@ from torch import nn
 import optiviz
 from optiviz.analysis.findings.diagnosis import Diagnosis
 from optiviz.errors import InputError
-from optiviz.player.interventions import read_change, read_condition
+from optiviz.player.interventions import read_change, read_condition, snapshots_to_offer
 from optiviz.record.controls import Motion
 from optiviz.record.finding import Fault, Finding
 from optiviz.record.log import Log
@@ -140,7 +140,7 @@ def state_of(model, *optimizers):
 
 def recorded(run=0):
     source = open_logged([FILE])
-    assert source.facts(0) == []
+    assert all(fact.startswith("changed by hand") for fact in source.facts(0))
     return source.runs[run].history
 
 
@@ -515,7 +515,7 @@ def test_a_condition_stops_at_the_very_update(condition, stops, monkeypatch):
     assert [step for step, text in marks() if text.startswith("paused")] == stops
 
 
-def test_a_new_finding_pauses_the_script(monkeypatch):
+def test_a_new_finding_pauses_the_script(monkeypatch, a_snapshot_at_every_step):
     findings = [Finding(Fault.EVAL_MODE, 1, "", "")]
     monkeypatch.setattr(Diagnosis, "latest", lambda *_: findings)
 
@@ -532,6 +532,9 @@ def test_a_new_finding_pauses_the_script(monkeypatch):
     def act():
         wait_for(is_found)
         viewer.paused_at(6)
+        offered = snapshots_to_offer(viewer.controls, cursor=6)
+        assert offered[0].step == 2 and offered[-1][1:] == (6, True)
+        assert snapshots_to_offer(viewer.controls, cursor=4)[0].step == 4
         viewer.controls.resume()
 
     is_found = []
@@ -622,7 +625,7 @@ def test_the_socket_is_private_and_goes_with_the_script():
         child = os.fork()
         if not child:
             steering = recorder.active[0]._hooks._steering
-            os._exit(steering._leader is not None)
+            os._exit(steering._role.leader is not None)
         assert os.waitpid(child, 0)[1] == 0
         optimizer.step()
         assert viewer.heard().controls.snapshots()

@@ -168,7 +168,11 @@ async def test_a_player_that_joins_steers_the_script_and_stops_it():
             await user.press(">")
             await user.until("‖ step 21")
             await user.until(lambda: user.session.standing.motion is Motion.PAUSED)
-            await user.press("left", "r")
+            await user.until(lambda: user.session.controls.snapshots()[-1].is_present)
+            await user.press("r")
+            await user.until("Step 21 (the present weights)")
+            assert next(iter(user.app.screen.options)).startswith("Step 20")
+            await user.press("escape", "left", "r")
             await user.until("Step 20")
             await user.press("enter")
             await user.until("restored the weights and optimizer state of step 20")
@@ -220,7 +224,8 @@ def test_control_follows_a_race_from_trial_to_trial():
         viewer.controls.change({"rate": 0.5}, is_for_all=True)
         viewer.controls.resume()
         viewer.until(lambda: len(viewer.source.runs) == 2 and viewer.controls.standing.motion is Motion.PAUSED)
-        assert viewer.controls.standing.changes == ()
+        assert viewer.controls.standing.changes == () and viewer.controls.history is viewer.source.runs[1].history
+        assert viewer.source.facts(0) == ["changed by hand from step 121"] and viewer.source.facts(1) == []
         viewer.controls.change({"rate": 0.25}, is_for_all=True)
         viewer.controls.resume()
         assert process.wait(60) == 0

@@ -41,10 +41,12 @@ class Session:
     def __init__(self, source: Source, playback: Playback | None = None) -> None:
         self.source = source
         self.playback = playback or Playback()
-        self.view = View(list(source.presentation.panels), log_loss=source.presentation.log_loss)
+        presentation = source.presentation
+        self.view = View(list(presentation.panels), log_loss=presentation.log_loss, smoothing=presentation.smoothing)
         if Capability.LOGGED in source.capabilities:
             self.view.breakpoint = Breakpoint(OF_NOISY_RUNS)
-        self.focus = 0
+        self._focus = 0
+        self._follows_the_trials = True  # until the user chooses another run than the live trial's
         self.styles: tuple[int, ...] = ()  # each run's colour and marker
         self.ghost: Ghost | None = None
         self.shows_future = False  # after an edit, the whole new path is drawn
@@ -59,7 +61,10 @@ class Session:
         self.runs = tuple(source.runs)
         self.histories = [run.history for run in self.runs]
         self.styles = (*self.styles, *range(len(self.styles), len(self.runs)))[: len(self.runs)]
-        self.focus = min(self.focus, len(self.runs) - 1)  # a log that is rewritten may have fewer runs
+        self._focus = min(self._focus, len(self.runs) - 1)  # a log that is rewritten may have fewer runs
+        self.live_trial = source.live_trial
+        if self.live_trial and self._follows_the_trials:
+            self._focus = self.live_trial.run
         if not self.visible:
             self.view.hidden.clear()
         self.newest = source.newest
@@ -69,8 +74,22 @@ class Session:
         self.version += 1
 
     @property
+    def focus(self) -> int:
+        return self._focus
+
+    @focus.setter
+    def focus(self, index: int) -> None:
+        self._focus = index
+        self._follows_the_trials = self.live_trial is None or index == self.live_trial.run
+
+    @property
     def cursor(self) -> int:
         return self.playback.cursor
+
+    @property
+    def present_step(self) -> int:
+        """The cursor or, while that follows a race from the end of its longest run, the live trial's step."""
+        return self.histories[self.live_trial.run].last if self.live_trial and self.is_following else self.cursor
 
     @property
     def horizon(self) -> int:
@@ -219,14 +238,14 @@ class Session:
         self.playback.stays_at_the_end = self.source.may_grow
 
     def pause(self) -> None:
-        self.seek(self.cursor)
+        self.seek(self.present_step)
 
     def step(self, direction: int) -> None:
         """To the next step at which something was recorded, or the one before."""
         histories = [self.histories[index] for index in self.visible]
-        beside = (history.step_beside(self.cursor, direction) for history in histories)
+        beside = (history.step_beside(self.present_step, direction) for history in histories)
         steps = [step for step in beside if step is not None]
-        self.seek(min(steps, key=lambda step: direction * step, default=self.cursor + direction))
+        self.seek(min(steps, key=lambda step: direction * step, default=self.present_step + direction))
 
     def stop_at_event(self, start: int, limit: int) -> Event | None:
         """Moves to the first event on the way from one step to another, if there is one."""

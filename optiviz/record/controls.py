@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from optiviz.record.finding import Finding
+from optiviz.record.history import History
 from optiviz.recorder.steering.changes import Changes
 from optiviz.recorder.steering.conditions import Condition
 
@@ -33,6 +35,7 @@ class Report(NamedTuple):
 class Snapshot(NamedTuple):
     number: int
     step: int
+    is_present: bool = False  # whether the script has these weights now
 
 
 class Controls(ABC):
@@ -41,6 +44,19 @@ class Controls(ABC):
     @property
     @abstractmethod
     def standing(self) -> Standing: ...
+
+    @property
+    @abstractmethod
+    def history(self) -> History:
+        """Of the run that is controlled. In a race that is the live trial's, whichever is in focus."""
+
+    @property
+    @abstractmethod
+    def has_trials_to_come(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def paused_for(self) -> Finding | None: ...
 
     @abstractmethod
     def check(self) -> None:

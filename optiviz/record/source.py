@@ -66,6 +66,22 @@ class Presentation(NamedTuple):
     panels: tuple[str, ...] = ("loss",)
     log_loss: bool | None = None  # None: log, unless some loss is negative
     speed: float | None = None  # None: one that suits the length
+    smoothing: float = 0.0
+
+
+class Caveat(NamedTuple):
+    """A way in which a run is not what its name says."""
+
+    brief: str
+    text: str
+
+
+class LiveTrial(NamedTuple):
+    """The latest to begin, in a race that is not over."""
+
+    place: int  # from 1
+    among: int
+    run: int  # the index of its first
 
 
 class Activity(NamedTuple):
@@ -154,6 +170,14 @@ class Source:
     def facts(self, index: int) -> Sequence[str]:
         """Short remarks on a run, the most telling first."""
         return self.runs[index].history.about.remarks
+
+    def caveats(self, index: int) -> Sequence[Caveat]:
+        """They are among its facts too."""
+        return ()
+
+    @property
+    def live_trial(self) -> LiveTrial | None:
+        return None
 
     def description(self, index: int) -> Sequence[str]:
         """Paragraphs on how a run was set up."""

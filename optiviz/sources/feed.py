@@ -8,6 +8,7 @@ from pathlib import Path
 from optiviz.analysis.findings.diagnosis import Diagnosis
 from optiviz.record.console import Console
 from optiviz.record.log import Log
+from optiviz.record.source import Caveat
 
 _LIVE_FOR_SECONDS = 60  # a log does not say when it has ended
 
@@ -49,6 +50,12 @@ class Feed(ABC):
     @property
     def is_live(self) -> bool:
         return is_live(self.changed_at)
+
+    def caveats_of(self, run: LoggedRun) -> list[Caveat]:
+        return []
+
+    def remarks_on(self, run: LoggedRun) -> list[str]:
+        return self.remarks
 
     @abstractmethod
     def read(self) -> bool:

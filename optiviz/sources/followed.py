@@ -13,7 +13,8 @@ from optiviz.record.controls import Controls, Report
 from optiviz.record.figures import others_among, panel_for
 from optiviz.record.finding import Finding
 from optiviz.record.outcome import ENDED, Outcome
-from optiviz.record.source import Activity, Capability, Presentation, RunRecord, Source
+from optiviz.record.source import Activity, Capability, Caveat, LiveTrial, Presentation, RunRecord, Source
+from optiviz.slots import Slots
 from optiviz.sources.feed import Feed, LoggedRun
 from optiviz.sources.logs.names import distinct
 from optiviz.sources.recording.feed import RecordingFeed
@@ -35,6 +36,7 @@ _PANEL_FOR_A_FIGURE = {
     "weight_norm": "norm-curve",
 }
 _MOST_PANELS_AT_FIRST = 5
+_SMOOTHING_FOR_A_RACE = 0.05
 _NOT_A_FIGURE_OF_MERIT = "epoch"
 
 
@@ -84,6 +86,7 @@ class Followed(Source):
         self._shown: list[tuple[Feed, LoggedRun]] = []
         self._empty = LoggedRun("")  # stands in for a feed that has no run yet
         self._scripts: dict[Feed, Script] = {}
+        self._caveats = Slots()
         self.add(*feeds)
 
     def add(self, *feeds: Feed) -> None:
@@ -124,12 +127,14 @@ class Followed(Source):
         if any(feed.console is not None for feed in self.feeds):
             self.capabilities |= {Capability.CONSOLE, Capability.LAYERS}
         self.presentation = self._presentation()
+        self._live_trial = self._find_live_trial()
 
     def _presentation(self) -> Presentation:
         if any(is_range_test(run.history) for run in self.runs):
             return Presentation(_PANELS_FOR_A_RANGE_TEST)
         if Capability.CONSOLE in self.capabilities:
-            return Presentation(_PANELS_FOR_A_RECORDING)
+            is_a_race = any(isinstance(feed, RecordingFeed) and feed.trials.count > 1 for feed in self.feeds)
+            return Presentation(_PANELS_FOR_A_RECORDING, smoothing=_SMOOTHING_FOR_A_RACE if is_a_race else 0.0)
         names = [name for run in self.runs for name in run.history.names]
         panels = [panel for figure, panel in _PANEL_FOR_A_FIGURE.items() if figure in names]
         curves = (name for run in self.runs for name in run.history.names if len(run.history.series(name)) > 1)
@@ -199,9 +204,24 @@ class Followed(Source):
         return run.diagnosis.latest(run.history, run.settings, [other.history for other in feed.runs])
 
     def facts(self, index: int) -> Sequence[str]:
-        feed, _ = self._shown[index]
+        feed, run = self._shown[index]
         failures = [self._failures[feed]] if feed in self._failures else []
-        return [*failures, *feed.remarks]
+        return [*failures, *(caveat.text for caveat in self.caveats(index)), *feed.remarks_on(run)]
+
+    def caveats(self, index: int) -> Sequence[Caveat]:
+        feed, run = self._shown[index]
+        return self._caveats.get(index, self._version, partial(feed.caveats_of, run))
+
+    def _find_live_trial(self) -> LiveTrial | None:
+        for index, (feed, run) in enumerate(self._shown):
+            trials = feed.trials if isinstance(feed, RecordingFeed) and feed.is_live else None
+            if trials and trials.latest and run is trials.latest.runs[0]:
+                return LiveTrial(len(trials.all), trials.count, index)
+        return None
+
+    @property
+    def live_trial(self) -> LiveTrial | None:
+        return self._live_trial
 
     def description(self, index: int) -> Sequence[str]:
         feed, run = self._shown[index]

@@ -73,7 +73,7 @@ class Race(NamedTuple):
             what += ", at a rising rate"
         elif self.steps:
             what += f", for {counted(self.steps, 'update')}"
-        return f"{what}; its checkpoints go to {_shortened(folder)}"
+        return f"{what}; its files go to {_shortened(folder)}"
 
     def begin(self, command: Sequence[str], recording: NewRecording, home: Path) -> tuple[list[str], str]:
         """Returns the command that runs all the trials, and what the user should know before it does."""
@@ -83,7 +83,7 @@ class Race(NamedTuple):
             Plan(str(folder / _folder_name(place, each)), str(home), self.steps, self.is_range_test, each).as_text()
             for place, each in enumerate(trials or [None], 1)
         ]
-        recording.note("race", steps=self.steps, is_range_test=self.is_range_test)
+        recording.note("race", steps=self.steps, is_range_test=self.is_range_test, trials=len(plans))
         recording.note("notice", text=self._announcement(folder, "runs"))
         runner = [sys.executable, "-I", "-c", _RUNNER, json.dumps(sys.path), json.dumps(plans)]
         return [*runner, *command], self._announcement(folder, "will run")

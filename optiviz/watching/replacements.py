@@ -18,6 +18,7 @@ from optiviz.scenario.tables import RunTable, tidy_name
 from optiviz.text import one_line
 
 _TORCH = "torch.optim"
+_ONLY_TORCHS = ("Muon", "LBFGS", "Adafactor", "ASGD", "SparseAdam")
 _DOTTED_CLASS = re.compile(r"^\s*(\w+(?:\.\w+)*)\.(?!py\b)(\w+)(?=[\s,]|$)")
 _PAIRS = {pair: list(members) for pair, members in catalogue.PAIRS.items()}
 
@@ -44,6 +45,8 @@ def _checked(settings: dict[str, Any], rule: Rule | None) -> dict[str, Any]:
 
 def _of_rule(name: str, rule_name: str, typed: dict[str, Any]) -> Replacement:
     if rule_name not in catalogue.NAMES:
+        if its_class := next((each for each in _ONLY_TORCHS if each.lower() == rule_name), None):
+            raise InputError(f"'{rule_name}' is not built in; did you mean '{_TORCH}.{its_class}'?")
         raise InputError(unknown("optimizer", rule_name, [*catalogue.NAMES, f"{_TORCH}.Muon"]))
     rule = catalogue.built_in(rule_name)
     settings = _checked(typed, rule)

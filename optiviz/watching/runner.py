@@ -17,6 +17,7 @@ from optiviz.recorder.trial.plan import Plan
 from optiviz.recorder.trial.seeds import SEED
 from optiviz.recorder.writer import Writer
 from optiviz.text import printable
+from optiviz.watching.janitor import janitor_for
 from optiviz.watching.keeper import CANNOT_RUN, MEANT_FOR_THE_COMMAND, shell_status
 from optiviz.watching.new_recording import append_event
 
@@ -52,12 +53,12 @@ class _Runner:
             passing_on.daemon = True
             passing_on.start()
 
-    def run(self, plan: Plan) -> int:
+    def run(self, plan: Plan, inherited: Sequence[int]) -> int:
         Path(plan.folder).mkdir(parents=True, exist_ok=True)
         # The order of a set of words decides many a vocabulary.
         environment = {"PYTHONHASHSEED": str(SEED), **os.environ, format.TRIAL_VARIABLE: plan.as_text()}
         try:
-            self._child = subprocess.Popen(self._command, env=environment)
+            self._child = subprocess.Popen(self._command, env=environment, pass_fds=inherited)
         except OSError as error:
             _say(f"cannot run {self._command[0]}: {error.strerror}")
             return CANNOT_RUN
@@ -82,11 +83,12 @@ def _run_all(runner: _Runner, plans: Sequence[Plan]) -> int:
         if len(plans) > 1:
             _say(f"trial {place} of {len(plans)}: {name}")
         append_event(runner.path, "trial", name=name)
-        status = runner.run(plan)
-        try:
-            tidy(plan.folder, plan.home)
-        except OSError as error:
-            _say(f"cannot move the trial's files to {plan.folder}: {error}")
+        with janitor_for(plan) as descriptors:
+            status = runner.run(plan, descriptors)
+            try:
+                tidy(plan.folder, plan.home)
+            except OSError as error:
+                _say(f"cannot move the trial's files to {plan.folder}: {error}")
         if runner.stopped_by and not status:  # the script has caught it
             status = -runner.stopped_by
         error_text = "" if status else results.why_it_was_no_trial(plan)
@@ -98,6 +100,8 @@ def _run_all(runner: _Runner, plans: Sequence[Plan]) -> int:
     if warning := results.warning():
         append_event(runner.path, "notice", text=warning)
         _say(warning)
+    if lowest := results.lowest():
+        _say(lowest)
     return -runner.stopped_by or first_failure
 
 

@@ -76,11 +76,12 @@ class Leader:
         self._recorded = [steered for steered in self._script.optimizers.all.values() if steered.run is not None]
         self._publish()
 
-    def _mark(self, text: str, place: int | None = None) -> None:
+    def _mark(self, text: str, place: int | None = None, kind: str = "") -> None:
+        """It has a kind if it alters the training."""
         for steered in self._recorded:
             optimization = steered.optimization
             if optimization and optimization.run and place in (None, steered.place):
-                optimization.run.event("mark", step=optimization.steps, text=text)
+                optimization.run.event("mark", step=optimization.steps, text=text, kind=kind)
 
     def _publish(self, is_paused: bool = False) -> None:
         self.desk.publish(
@@ -226,7 +227,7 @@ class Leader:
         if self._ask("change", settings=settings, place=place):
             words = Changes(**settings).words()
             text = ", ".join(words.get(name, f"the script's own {_NAMES_OF_SETTINGS[name]}") for name in settings)
-            self._mark(f"{text} from the next update", place)
+            self._mark(f"{text} from the next update", place, request.kind)
             self.desk.tell_players(f"{text} from the next update")
 
     def _take_snapshot(self) -> None:
@@ -256,6 +257,6 @@ class Leader:
             self._snapshot_obstacle = ""
             for steered in self._recorded:
                 text = f"restored the weights and optimizer state of step {steps.get(steered.run, 0)}"
-                self._mark(text, steered.place)
+                self._mark(text, steered.place, request.kind)
                 if steered.run == request.run:
                     self.desk.tell_players(text)

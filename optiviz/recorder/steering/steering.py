@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -20,27 +19,15 @@ from ..training.loop import steps_on_the_stack
 from ..training.optimizers import Optimizers
 from ..training.settings import parameters_of
 from ..training.update import Update
-from .address import HAS_SOCKETS
 from .leader import Leader, Script
 from .link import Message
-from .ranks import Follower, Place, place_in_the_job
+from .role import Role
 from .snapshots import Snapshots
 from .steered import Steered, SteeredOptimizers, Step
 from .waiting import ScriptsOwnError
 
 _RANGE_OF_A_STEP = "Optimizer.step#"
 _HAS_CUDA = torch.backends.cuda.is_built()
-_processes: dict[Steering, int] = {}  # of those that are not over
-
-
-def _after_fork() -> None:
-    """A loader's worker would keep the sockets open after the script's end."""
-    for steering in [each for each, process in _processes.items() if process != os.getpid()]:
-        steering.abandon()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _is_capturing_a_graph() -> bool:
@@ -68,21 +55,15 @@ class Steering:
         self._recorded = recorded
         self._switch = switch
         self._settle = settle
-        self._expects_a_player = expects_a_player
         self._optimizers = SteeredOptimizers()
         self._in_use: WeakSet[Optimizer] = WeakSet()  # made or stepped while recording, unlike a notebook's old ones
         self._snapshots = Snapshots(self._in_use, self._optimizers)
         self._patches = Patches()
         self._of_thread = _OfThread()
-        self._lock = threading.RLock()  # held through a pause, which thus stops every thread that trains
         self._is_in_step_with_the_loop = True
-        self._is_over = not HAS_SOCKETS
         self._now = 0  # the count of all optimizers' steps
         self._has_begun = False
-        self._place: Place | None = None
-        self._leader: Leader | None = None
-        self._follower: Follower | None = None
-        _processes[self] = os.getpid()
+        self._role = Role(Script(self._optimizers, self._obey, self._wake, settle, self._report), expects_a_player)
 
     def call(self, method: str, *args: Any) -> Any:
         """Changes in force outlast a fault, here or in the recorder, since other ranks keep to them."""
@@ -92,59 +73,25 @@ class Steering:
             raise carrier.error from None
         except Exception as error:
             self._report(error)
-            self._hang_up()
-            self._end()
+            self._role.end()
             return None
 
     def _report(self, error: Exception) -> None:
         self._recorded.runs.notice(f"the script can no longer be controlled, after a fault ({described(error)})")
 
-    def _hang_up(self) -> None:
-        role = self._leader or self._follower
-        self._leader = self._follower = None
-        if role:
-            role.close()
-
     def finish(self) -> None:
         self._end_failed_step()
         self._patches.undo()
-        self._hang_up()
-        self._end()
+        self._role.end()
         self._snapshots.keep_only([])
-
-    def _end(self) -> None:
-        self._is_over = True
-        _processes.pop(self, None)
-
-    def abandon(self) -> None:
-        """In a forked child."""
-        if role := self._leader or self._follower:
-            role.abandon()
-        self._leader = self._follower = None
-        self._lock = threading.RLock()
-        self._end()
-
-    def _take_place(self) -> None:
-        """Again at the first step, since a script may make its optimizer before it joins its process group."""
-        writer = self._recorded.runs.writer
-        place = place_in_the_job(writer.path)
-        if self._is_over or place == self._place:
-            return
-        self._hang_up()
-        self._place = place
-        if place.rank:
-            self._follower = Follower(place, self._obey)
-        else:
-            script = Script(self._optimizers, self._obey, self._wake, self._settle, self._report)
-            self._leader = Leader(script, writer, place, self._expects_a_player)
 
     def _wake(self) -> None:
         self.is_engaged = True
 
     def _may_rest(self, steered: Steered) -> bool:
         """Ranks have to count every step, and the rounds of several optimizers have to be known."""
-        leader = self._leader
-        if self._recorded.has_several or (self._place and self._place.size > 1):
+        leader = self._role.leader
+        if self._recorded.has_several or self._role.ranks > 1:
             return False
         if leader and (leader.has_business or (steered.may_keep_state_in_groups and leader.desk.is_watched)):
             return False
@@ -165,7 +112,7 @@ class Steering:
         if kind == "check":
             return self._optimizers.obstacle_to(order["settings"], order["place"])
         if kind == "snapshot":
-            return self._snapshots.take(order["now"], self._place.size if self._place else 1)
+            return self._snapshots.take(order["now"], self._role.ranks)
         if kind == "usable":
             return self._snapshots.usable()
         if kind == "change":
@@ -200,21 +147,17 @@ class Steering:
         self.is_engaged = True
         self._is_in_step_with_the_loop = True
         if not self._has_begun:
-            with self._lock:
-                self._take_place()
+            with self._role.lock:
+                self._role.take_place(self._recorded.runs.writer)
 
     def _begin(self) -> None:
         self._has_begun = True
-        self._take_place()
-        if self._follower:
-            self._follower.connect(now=0)
-        if self._leader:
-            self._leader.desk.wait_for_the_player()
-        is_watched = self._leader.desk.is_watched if self._leader else self._follower and self._expects_a_player
-        if is_watched and not _is_capturing_a_graph():
+        self._role.take_place(self._recorded.runs.writer)  # again, since it may have joined a process group since
+        self._role.meet_the_others()
+        if self._role.is_watched and not _is_capturing_a_graph():
             taken = self._obey({"kind": "snapshot", "now": 0})
-            if self._leader:
-                self._leader.before_the_first_step(taken)
+            if self._role.leader:
+                self._role.leader.before_the_first_step(taken)
 
     def _end_failed_step(self) -> None:
         step = self._of_thread.step
@@ -234,13 +177,13 @@ class Steering:
             self._end_failed_step()
         steered = self._optimizers.all.get(optimizer)
         if steered is None:
-            with self._lock:
+            with self._role.lock:
                 self._in_use.add(optimizer)
                 if not self._has_begun:
                     self._begin()
                 steered = self._optimizers.add(optimizer)
-        if steered.optimization and self._leader:
-            conditions = self._leader.desk.conditions
+        if steered.optimization and self._role.leader:
+            conditions = self._role.leader.desk.conditions
             is_wanted = bool(conditions) and any(each.figure == "gradient_norm" for each in conditions)
             steered.optimization.measures_every_gradient = is_wanted
         self._of_thread.step = Step(optimizer, steered)
@@ -263,13 +206,13 @@ class Steering:
         if steered is None or (_HAS_CUDA and _is_capturing_a_graph()):
             return
         self._is_in_step_with_the_loop = True
-        with self._lock:
+        with self._role.lock:
             recorded_steps = update.optimization.steps if update else 0  # which count those that it has rested for
             self._now = max(self._now + 1, recorded_steps)
             ends_a_round = self._optimizers.ends_a_round(steered, self._now, self._in_use)
-            if self._follower:
-                self._follower.after_step(self._now)
-            elif leader := self._leader:
+            if self._role.follower:
+                self._role.follower.after_step(self._now)
+            elif leader := self._role.leader:
                 if update and steered.optimization is None:
                     steered.optimization = update.optimization
                     leader.note_runs()
@@ -279,7 +222,7 @@ class Steering:
 
     def _lead(self, leader: Leader, update: Update | None, run: int | None, ends_a_round: bool) -> None:
         if not self._switch.is_on:  # nothing could be marked
-            self._hang_up()
+            self._role.hang_up()
             return
         has_broken = False
         if update and leader.desk.conditions:
@@ -307,11 +250,11 @@ class Steering:
         return optimizer
 
     def logged(self, figures: Mapping[str, Any]) -> None:
-        leader = self._leader
+        leader = self._role.leader
         names = {each.figure for each in leader.desk.conditions if each.is_logged} if leader else set()
         numbers = {str(name): _number_in(value) for name, value in figures.items() if str(name) in names}
         if leader and numbers:
-            with self._lock:
+            with self._role.lock:
                 is_between_steps = self._of_thread.step is None and threading.get_ident() in self._optimizers.threads
                 if leader.judge(numbers, None, are_logged=True) and is_between_steps:
                     leader.after_log()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
 from weakref import WeakSet
@@ -36,11 +36,11 @@ class _OfThread(threading.local):
 
 
 class Hooks:
-    def __init__(self, plan: Plan, voice: Voice, patches: Patches) -> None:
+    def __init__(self, plan: Plan, voice: Voice, patches: Patches, on_training: Callable[[], None]) -> None:
         self._voice = voice
         self._patches = patches
         self._swapper = Swapper(plan, plan.replacement, voice) if plan.replacement else None
-        self._updates = Updates(plan, self._swapper, voice)
+        self._updates = Updates(plan, self._swapper, voice, on_training)
         self._thread = _OfThread()
         self._wrapped_steps: WeakSet[Function] = WeakSet()
 

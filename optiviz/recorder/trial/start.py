@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from types import ModuleType
 
 from ..imports import ImportWatcher
 from ..patches import Patches
 from ..recorder import Recorder
-from .files.calls import divert_python, divert_safetensors, divert_torch
+from .files.calls import divert_python, divert_safetensors, divert_torch, note_training
 from .files.overlay import Overlay
 from .plan import Plan
 from .seeds import seed_numpy, seed_python, seed_torch
@@ -23,7 +24,7 @@ def start_trial(plan: Plan, recorder: Recorder) -> None:
         from .hooks import Hooks
 
         divert_torch(torch, overlay)
-        Hooks(plan, Voice(recorder), Patches())
+        Hooks(plan, Voice(recorder), Patches(), partial(note_training, overlay))
         seed_torch(torch)
 
     imports = ImportWatcher()  # after the recorder's, so that it acts after that too

@@ -45,19 +45,21 @@ def is_a_wrapper(optimizer: Optimizer) -> bool:
 class Swapped:
     scripts_defaults: dict[str, Any]
     decay: Decay | None
+    leading_rate: float | None  # the script's
+    keys: set[int]  # the ids of its parameters
     conversions: list[Conversion | None] = field(default_factory=list)  # by group; None for one with no rate
 
 
 class Swapper:
     def __init__(self, plan: Plan, replacement: Replacement, voice: Voice) -> None:
         self.swapped: WeakKeyDictionary[Optimizer, Swapped] = WeakKeyDictionary()
-        self.has_stepped = False
+        self._has_stepped = False
         self._plan = plan
         self._replacement = replacement
         self._voice = voice
         self._factory: Factory
-        self._first: Swapped | None = None
-        self._scripts_rate = 0.0  # of the first optimizer; the trial's stands for it
+        self._reference: Swapped | None = None  # the first to step or, until one does, the likeliest
+        self._scripts_rate = 0.0  # the reference's, for which the trial's stands
         self._trials_rate: float | None = None
 
     def behind(self, optimizer: Any) -> Swapped | None:
@@ -67,17 +69,20 @@ class Swapper:
 
     def swap(self, optimizer: Optimizer, named: Sequence[set[str]], passed_rate: float | None) -> None:
         """`named` has the settings that each group gave itself."""
+        scripts_class = type(optimizer).__name__
+        scripts_names = set(dir(optimizer))
         try:
             self._swap(optimizer, named, passed_rate)
         except Exception as error:
             self._voice.fail(f"cannot make {self._replacement.factory}: {described(error)}")
+        self._voice.tell("replaced", optimizer=scripts_class, lost=sorted(scripts_names - set(dir(optimizer))))
 
     def _swap(self, optimizer: Optimizer, named: Sequence[set[str]], passed_rate: float | None) -> None:
         defaults = dict(optimizer.defaults)
         groups = optimizer.param_groups
         rates = [group.get("lr") for group in groups]
         leading = leading_rate(groups, passed_rate)
-        if self._first is None:
+        if self._reference is None:
             self._factory = Factory(self._replacement, self._plan.home)
             self._trials_rate = self._factory.rate
         self._scripts_rate = self._scripts_rate or leading or 0.0
@@ -88,8 +93,9 @@ class Swapper:
         if defaults.get("maximize"):  # which is the problem's, and not the optimizer's
             options.setdefault("maximize", True)
         decay = Decay(options[DECAY], groups, defaults.get(DECAY) or 0) if DECAY in self._factory.given else None
-        swapped = Swapped(defaults, decay)
-        self._first = self._first or swapped
+        swapped = Swapped(defaults, decay, leading, _keys(optimizer))
+        if self._reference is None or (self._reference.keys & swapped.keys and not self._has_stepped):
+            self._refer_to(swapped)
         origins = {id(weights): rate for group, rate in zip(groups, rates) for weights in group["params"]}
         for group, rate in zip(groups, rates):
             self._edit(group, rate, swapped)
@@ -103,6 +109,22 @@ class Swapper:
         if options.get("maximize") and (self._replacement.rule or "maximize" not in optimizer.defaults):
             raise ValueError("the script maximizes, and it cannot")
         self._adopt(optimizer, swapped)
+
+    def _refer_to(self, reference: Swapped) -> None:
+        """The trial's rate comes to stand for this one's, and all others keep their ratios to it."""
+        self._reference = reference
+        earlier = self._scripts_rate
+        self._scripts_rate = reference.leading_rate or earlier
+        if self._scripts_rate == earlier:
+            return
+
+        def anew(conversion: Conversion) -> Conversion:
+            if self._trials_rate is None:
+                return Conversion(conversion.scripts, in_proportion(conversion.trials, earlier, self._scripts_rate))
+            return Conversion(conversion.scripts, self._converted(conversion.scripts))
+
+        for swapped in self.swapped.values():
+            swapped.conversions = [each and anew(each) for each in swapped.conversions]
 
     def _converted(self, rate: float) -> float:
         assert self._trials_rate is not None
@@ -169,13 +191,23 @@ class Swapper:
         """For a schedule that takes no notice of the optimizer's own rate."""
         if self._trials_rate is None or not any(peaks):
             return
-        if swapped is self._first and not self.has_stepped:
-            self._scripts_rate = max(peaks)
+        swapped.leading_rate = max(peaks)
+        if swapped is self._reference and not self._has_stepped:
+            self._refer_to(swapped)
         starts = [peak or self._scripts_rate for peak in peaks]
         swapped.conversions = [Conversion(start, self._converted(start)) for start in starts]
 
-    def check_rates(self, optimizer: Optimizer) -> None:
+    def _begin_with(self, swapped: Swapped) -> None:
+        self._has_stepped = True
+        self._refer_to(swapped)
+        conversion = next(filter(None, swapped.conversions), None)
+        if conversion and self._scripts_rate:
+            self._voice.tell("rates", trials=conversion.typed(self._scripts_rate), scripts=self._scripts_rate)
+
+    def before_step(self, optimizer: Optimizer) -> None:
         swapped = self.swapped[optimizer]
+        if not self._has_stepped:
+            self._begin_with(swapped)
         if not self._scripts_rate and swapped.scripts_defaults.get("lr") is not None:
             self._voice.fail("the script makes its optimizer with lr=0, which cannot be scaled; pass its peak there")
         for group, conversion in zip(optimizer.param_groups, swapped.conversions):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import atexit
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NoReturn
 from weakref import WeakKeyDictionary
 
@@ -43,11 +44,12 @@ def _share(group: dict[str, Any], leading: float | None) -> float:
 
 
 class Updates:
-    def __init__(self, plan: Plan, swapper: Swapper | None, voice: Voice) -> None:
+    def __init__(self, plan: Plan, swapper: Swapper | None, voice: Voice, on_training: Callable[[], None]) -> None:
         self.sweep = Sweep() if plan.is_range_test else None
         self._most = plan.steps
         self._swapper = swapper
         self._voice = voice
+        self._on_training = cache(on_training)  # which is thus called once
         self._progress: WeakKeyDictionary[Optimizer, _Progress] = WeakKeyDictionary()
         self._latest: _Progress | None = None  # it outlives its optimizer
         self._passes_by_hand: int | None = 0  # None once there is an optimizer
@@ -93,8 +95,10 @@ class Updates:
                 self._voice.fail(f"the script made no torch optimizer in {passes:,} backward passes")
             self._end()
         self._passes_by_hand = passes + 1
+        self._on_training()
 
     def begin(self, stepped: Any) -> tuple[list[Optimizer], list[Loan]]:
+        self._on_training()
         optimizers = self._behind(stepped)
         if not optimizers and self._swapper:
             name = type(stepped).__name__
@@ -117,8 +121,7 @@ class Updates:
             return [Loan(group, {"lr": rate * share}, None) for group, share in shared if "lr" in group]
         if self._swapper is None:
             return []
-        self._swapper.check_rates(optimizer)
-        self._swapper.has_stepped = True
+        self._swapper.before_step(optimizer)
         converted = zip(groups, self._swapper.swapped[optimizer].conversions)
         return [Loan(group, conversion.of_group(group), conversion) for group, conversion in converted if conversion]
 

@@ -31,6 +31,11 @@ class Voice:
             self._recorder.runs.notice(text)
             print(f"optiviz: {text}", file=sys.stderr)
 
+    def tell(self, event: str, **fields: object) -> None:
+        """For the recording alone."""
+        if not rank():
+            self._recorder.writer.event(event, **fields)
+
     def fail(self, text: str) -> NoReturn:
         if self._status is None:
             self._recorder.writer.event("refusal", text=text)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
+from optiviz.recorder.format import MOST_RUNS
 from optiviz.text import one_line, printable
 
 _LONGEST_LINE = 500
@@ -60,6 +61,7 @@ class Marked(BaseModel):
     run: int
     step: int = Field(ge=0, lt=_MOST_STEPS)
     text: Line
+    kind: Line = ""  # "change" or "restore" if it alters the training
 
 
 class Observed(BaseModel):
@@ -85,11 +87,28 @@ class Race(BaseModel):
     event: Literal["race"]
     steps: Annotated[int, Field(gt=0, lt=_MOST_STEPS)] | None = None
     is_range_test: bool = False
+    trials: int = Field(0, ge=0, le=MOST_RUNS)  # 0 if it is not known
 
 
 class TrialBegins(BaseModel):
     event: Literal["trial"]
     name: Line = ""
+
+
+class Replaced(BaseModel):
+    """One of the script's optimizers, and the attributes that it has lost."""
+
+    event: Literal["replaced"]
+    optimizer: Line
+    lost: list[Line]
+
+
+class Rates(BaseModel):
+    """The trial's named rate, and the script's that it stands for."""
+
+    event: Literal["rates"]
+    trials: float
+    scripts: float
 
 
 class Refusal(BaseModel):
@@ -113,6 +132,6 @@ class End(BaseModel):
     traceback: Annotated[str, AfterValidator(printable)] = ""
 
 
-OfTrials = Race | TrialBegins | Refusal | TrialEnds
+OfTrials = Race | TrialBegins | Replaced | Rates | Refusal | TrialEnds
 Event = Command | Process | RunBegins | FigureBegins | Notice | Marked | Observed | Listens | OfTrials | End
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

@@ -15,9 +15,10 @@ from optiviz.errors import InputError
 from optiviz.limits import LIMITS
 from optiviz.record.console import Console
 from optiviz.record.history import Figure, LayerFigure, Mark, Observation
+from optiviz.record.source import Caveat
 from optiviz.recorder import format
 from optiviz.sources.feed import Feed, LoggedRun
-from optiviz.sources.recording import descriptions, events
+from optiviz.sources.recording import caveats, descriptions, events
 from optiviz.sources.recording.endings import has_failed, outcome_after, shows_life
 from optiviz.sources.recording.frames import FrameReader, Payloads
 from optiviz.sources.recording.history import RecordedHistory
@@ -81,6 +82,7 @@ class RecordingFeed(Feed):
         self._figures: dict[tuple[int, int], _Figure] = {}
         self._ends: dict[int, events.End] = {}  # by writer
         self._notices: list[str] = []
+        self._announcement = ""  # of a race
         self._event_bytes = 0
         self._size = 0  # of the file, when all of it had last been read
         self._is_live = True
@@ -101,6 +103,17 @@ class RecordingFeed(Feed):
 
     def writer_of(self, shown: LoggedRun) -> int | None:
         return next((run.writer for run in self._runs.values() if run.shown is shown), None)
+
+    def caveats_of(self, run: LoggedRun) -> list[Caveat]:
+        found = [caveats.of_interventions(run.history)]
+        trial = self.trials.of(run)
+        if trial and trial.rates and run is trial.runs[0]:  # other optimizers keep their ratios to the first
+            found.append(caveats.of_peak_rate(run.history, trial.rates))
+        return list(filter(None, found))
+
+    def remarks_on(self, run: LoggedRun) -> list[str]:
+        trial = self.trials.of(run)
+        return [*(trial.notices if trial else ()), *self.remarks]
 
     def read(self) -> bool:
         return self._read(_BYTES_IN_A_SLICE)
@@ -136,9 +149,10 @@ class RecordingFeed(Feed):
             self._take_points(writer, np.frombuffer(points, _POINT))
         self._take_console(payloads.console)
 
-    def _notice(self, text: str) -> None:
-        if text not in self._notices and len(self._notices) < _MOST_NOTICES:
-            self._notices.append(text)
+    def _notice(self, text: str, trial: Trial | None = None) -> None:
+        notices = trial.notices if trial else self._notices
+        if text not in notices and len(notices) < _MOST_NOTICES:
+            notices.append(text)
 
     def _take_event(self, writer: int, payload: bytes) -> None:
         self._event_bytes += len(payload)
@@ -158,15 +172,19 @@ class RecordingFeed(Feed):
                 self._begin_run(writer, event)
             case events.FigureBegins():
                 self._begin_figure(writer, event)
+            case events.Notice() if self.trials.race and not (self.trials.all or self._announcement):
+                self._announcement = event.text
             case events.Notice():
-                self._notice(event.text)
+                self._notice(event.text, self.trials.running)
             case events.Marked() if run := self._runs.get((writer, event.run)):
                 run.history.marks.append(Mark(event.step, event.text))
+                if event.kind:
+                    run.history.interventions.append(event)
             case events.Observed() if run := self._runs.get((writer, event.run)):
                 run.history.observations.append(Observation(event.step, event.kind, event.where, event.details))
             case events.Listens():
                 self.listeners[writer] = event
-            case events.Race() | events.TrialBegins() | events.Refusal() | events.TrialEnds():
+            case _ if isinstance(event, events.OfTrials):
                 self._take_trial_event(event)
             case events.End():
                 self.trials.take(event)
@@ -245,11 +263,12 @@ class RecordingFeed(Feed):
 
     def _describe(self) -> None:
         self.remarks = list(self._notices)
-        if self.trials.race and not self._is_live:  # its announcement now matters least
-            self.remarks = [*self.remarks[1:], *self.remarks[:1]]
+        announced = [self._announcement] if self._announcement else []
+        if not self._runs:  # after that it is only in the description
+            self.remarks += announced
         if damaged := self._frames.damaged_places:
             self.remarks.append(f"the file is damaged in {counted(damaged, 'place')}, and what was there is missing")
-        command = descriptions.describe_command(self.command, self._process)
+        command = [*descriptions.describe_command(self.command, self._process), *announced]
         self._waiting.description = command
         first_failure = next(filter(has_failed, self._ends.values()), None)
         has_succeeded = self.end is not None and not has_failed(self.end)

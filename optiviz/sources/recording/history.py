@@ -6,6 +6,7 @@ from optiviz.arrays import Array
 from optiviz.record.history import Figure, LayerFigure
 from optiviz.record.log import Log
 from optiviz.record.series import Series
+from optiviz.sources.recording.events import Marked
 from optiviz.sources.roles import describe_roles, figure_of, names_by_role, role_of
 
 _OWN = ("loss", "rate", "gradient_norm", "weight_norm", "time", "clipped", "skipped")
@@ -22,6 +23,7 @@ class RecordedHistory(Log):
     def __init__(self) -> None:
         super().__init__()
         self.description: list[str] = []
+        self.interventions: list[Marked] = []  # those that alter the training
         self._logged = Log()
         self._above_one: set[str] = set()
         self._logged_names: dict[str, str] = {}  # by the name that is shown

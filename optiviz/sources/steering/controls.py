@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from optiviz.errors import InputError
 from optiviz.record.controls import Controls, Motion, Snapshot, Standing
+from optiviz.record.finding import Finding
+from optiviz.record.history import History
 from optiviz.recorder.steering.changes import NO_CHANGES, Changes
 from optiviz.recorder.steering.conditions import Condition
 from optiviz.sources.feed import LoggedRun
+from optiviz.sources.recording.history import RecordedHistory
 from optiviz.sources.steering.process import Process
 from optiviz.sources.steering.script import Script
 
@@ -37,6 +40,28 @@ class RunControls(Controls):
         numbers = [each.run for each in process.state.runs]
         own = (number for number, run in enumerate(self._script.runs_of(process)) if run is self._run)
         return next((number for number in own if number in numbers), next(iter(numbers), None))
+
+    @property
+    def history(self) -> History:
+        process = self._process
+        runs = self._script.runs_of(process) if process else []
+        number = self._number(process) if process else None
+        if number is not None and 0 <= number < len(runs):
+            return runs[number].history
+        trials = self._script.feed.trials
+        is_of_an_earlier_trial = trials.of(self._run) is not trials.latest
+        return trials.latest.runs[0].history if trials.latest and is_of_an_earlier_trial else self._run.history
+
+    @property
+    def has_trials_to_come(self) -> bool:
+        trials = self._script.feed.trials
+        return len(trials.all) < trials.count
+
+    @property
+    def paused_for(self) -> Finding | None:
+        process = self._process
+        finding = self._script.broke_on.get(process.writer) if process else None
+        return finding if process and finding and finding.title == process.state.reason else None
 
     def _changes_in_words(self, process: Process) -> tuple[str, ...]:
         words = {each.run: list(each.changes.words().values()) for each in process.state.runs}
@@ -100,7 +125,14 @@ class RunControls(Controls):
         if not state.snapshots:
             raise InputError(f"there is no snapshot: {state.snapshot_obstacle or 'one comes with the next update'}")
         number = self._number(process) or 0
-        return [Snapshot(each.id, each.steps.get(number, 0)) for each in state.snapshots]
+        *earlier, latest = (Snapshot(each.id, each.steps.get(number, 0)) for each in state.snapshots)
+        is_present = state.is_paused and not self._has_moved_since(latest.step)
+        return [*earlier, latest._replace(is_present=is_present)]
+
+    def _has_moved_since(self, step: int) -> bool:
+        history = self.history
+        interventions = history.interventions if isinstance(history, RecordedHistory) else []
+        return history.last > step or any(each.kind == "restore" and each.step >= step for each in interventions)
 
     def restore(self, snapshot: Snapshot) -> None:
         process = self._reached()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from optiviz.errors import InputError
-from optiviz.record.controls import Report
+from optiviz.record.controls import Motion, Report
 from optiviz.record.finding import Finding
 from optiviz.recorder.steering.conditions import Condition
 from optiviz.sources.feed import LoggedRun
@@ -22,6 +22,7 @@ class Script:
         self.conditions: list[Condition] = []
         self.breaks_on_findings = False
         self.pauses_at_once = False  # the next process, since none could be asked
+        self.broke_on: dict[int, Finding] = {}  # the one that paused each process, by writer
         self.obstacle = _NOT_YET  # while there is no process
         self._reports: list[Report] = []
         self._findings_of = findings_of
@@ -123,6 +124,8 @@ class Script:
         for run, finding in self.new_findings() if self.breaks_on_findings else ():
             process = self.process_for(run)
             if process and process.writer == self.feed.writer_of(run):
+                if process.motion is Motion.RUNNING:
+                    self.broke_on[process.writer] = finding
                 process.send("pause", reason=finding.title)
 
     def close(self) -> None:

@@ -69,12 +69,19 @@ def activity_badge(activity: Activity, seconds_left: float | None = None) -> str
     return badge
 
 
+def _trial_words(session: Session) -> list[str]:
+    trial = session.live_trial
+    return [f"trial {trial.place} of {trial.among}"] if trial and trial.among > 1 else []
+
+
 def session_badges(session: Session) -> list[str]:
     badges = list(session.source.conditions)
     seeds = session.seed_count
     if seeds > 1:
         finished = session.reports.seeds_in
         badges.append(f"median of {seeds} seeds" if finished == seeds else f"{finished} of {seeds} seeds in")
+    if not session.is_following:
+        badges += _trial_words(session)
     if session.is_live and not session.is_following and session.standing.motion is not Motion.PAUSED:
         badges.append("growing: end follows it")
     if session.view.follows:
@@ -87,10 +94,9 @@ def session_badges(session: Session) -> list[str]:
 
 
 def position_text(session: Session, standing: Standing) -> str:
-    if session.is_following and standing.motion is Motion.PAUSED:
-        return f"‖ step {session.cursor}"
     if session.is_following:
-        return f"● live  step {session.cursor}"
+        place = "  ".join([*_trial_words(session), f"step {session.present_step}"])
+        return f"‖ {place}" if standing.motion is Motion.PAUSED else f"● live  {place}"
     state = "▶" if session.playback.playing else "‖"
     unit = session.source.unit
     speed = number(session.speed, 6) if unit == "step" else f"{number(session.speed, 6)} {unit}s"

@@ -51,6 +51,7 @@ _LONG_FINDING_WIDTH = 50
 _NARROWEST_NAME = 7
 _WIDEST_NAME = 44
 _LEAST_ROOM_FOR_SETTINGS = 24  # with the name
+_LEAST_FOR_NAMES_BESIDE_A_RATE = 20
 _NARROWEST_SETTINGS = 12
 _USUAL_SETTINGS = 22  # so that the columns stay put while a setting is turned
 _WIDEST_SETTINGS = 46  # unless half of the room is more
@@ -96,6 +97,21 @@ class RunList:
         text = next((text for text in wordings if len(text) <= width), headline(verdict, outcome.status, unit))
         return _Text(text, status_colour(outcome, verdict, palette))
 
+    def _caveats(self, index: int) -> list[str]:
+        source = self.session.source
+        return [caveat.brief for caveat in source.caveats(index)] if index < len(source.runs) else []
+
+    def _verdict_with_caveats(self, index: int, width: int, palette: Palette) -> _Text:
+        """Where both do not fit, a caveat takes the place of a verdict that is no news."""
+        verdict = self._verdict(index, width, palette)
+        caveats = self._caveats(index)
+        if not caveats or index not in self.session.visible:
+            return verdict
+        is_news = verdict.colour in (palette.bad, palette.warning)
+        wordings = [" · ".join([verdict.text, *caveats]), verdict.text if is_news else " · ".join(caveats)]
+        text = next((text for text in wordings if len(text) <= width), verdict.text if is_news else caveats[0])
+        return _Text(text, verdict.colour if is_news else palette.warning)
+
     def _over_seeds(self, index: int, width: int, palette: Palette) -> _Text:
         reports = self.session.reports
         finding = next((comparison.text() for comparison in reports.comparisons(index)), "")
@@ -121,13 +137,24 @@ class RunList:
         has_room = width >= _WIDE_ENOUGH_FOR_LONG_FINDINGS or (len(self.session.runs) == 1 and len(columns) < 3)
         if has_room and Capability.LOGGED in self.session.source.capabilities:
             columns |= {figure: column for figure, column in _COLUMNS_OF_REAL_TRAINING.items() if figure in recorded}
+        elif Capability.LOGGED in self.session.source.capabilities and "rate" in recorded:
+            with_rate = columns | {"rate": _COLUMNS_OF_REAL_TRAINING["rate"]}
+            has_settings = any(run.settings for run in self.session.runs)  # which tell the rate where it differs
+            if not has_settings and self._room(width, with_rate) >= _LEAST_FOR_NAMES_BESIDE_A_RATE:
+                columns = with_rate
         if any((history.about.largest_class_share or 0) >= _LOPSIDED for history in self.session.histories):
             columns[_MAJORITY] = _Column(_MAJORITY, len(_MAJORITY), percent)
         return columns
 
+    def _room(self, width: int, columns: dict[str, _Column]) -> int:
+        """For names and settings."""
+        figures_width = sum(column.width + 1 for column in columns.values())
+        return width - _NAMES_AT - figures_width - _GAP - self._verdict_width(width)
+
     def _verdict_width(self, width: int) -> int:
         if self.session.seed_count == 1:
-            return _STATUS_WIDTH
+            caveats = (caveat for index in range(len(self.session.runs)) for caveat in self._caveats(index))
+            return max([_STATUS_WIDTH, *map(len, caveats)])
         return _LONG_FINDING_WIDTH if width >= _WIDE_ENOUGH_FOR_LONG_FINDINGS else _FINDING_WIDTH
 
     def _draw_figures(self, cells: Cells, x: int, columns: dict[str, _Column], runs: range, palette: Palette) -> int:
@@ -163,8 +190,7 @@ class RunList:
         count = len(session.runs)
         runs = self._scroll_to_focus(cells.height - 1)
         columns = self._columns(cells.width)
-        figures_width = sum(column.width + 1 for column in columns.values())
-        room = cells.width - _NAMES_AT - figures_width - _GAP - self._verdict_width(cells.width)
+        room = self._room(cells.width, columns)
         settings = {index: SettingsLine.of_run(session, index) for index in runs}
         if room >= _LEAST_ROOM_FOR_SETTINGS and any(run.settings for run in session.runs):
             names = [run.short_name or run.name for run in session.runs]
@@ -184,5 +210,5 @@ class RunList:
         for row, index in enumerate(runs, 1):
             self._draw_name(cells.part(0, row, cells.width, 1), index, names[index], widths.name, palette)
             settings[index].draw(cells.part(settings_at, row, widths.settings, 1), palette)
-            verdict = self._verdict(index, cells.width - verdict_at, palette)
+            verdict = self._verdict_with_caveats(index, cells.width - verdict_at, palette)
             cells.write(verdict_at, row, verdict.text, verdict.colour)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from optiviz.errors import InputError
-from optiviz.player.interventions import read_change, read_condition
+from optiviz.player.interventions import check_it_is_not_past, read_change, read_condition, snapshots_to_offer
 from optiviz.record.controls import Controls, Snapshot
 from optiviz.recorder.steering.changes import NO_CHANGES, NO_LIMIT
 from optiviz.recorder.steering.conditions import Condition
@@ -30,7 +30,6 @@ _SETTINGS = {
     ),
 }
 _TO_UNDO = "Leave it empty for the script's own."
-_SNAPSHOTS_OFFERED = 6
 
 
 def _controls(player: Player) -> Controls:
@@ -98,16 +97,14 @@ def step_in(player: Player) -> None:
 
 
 def restore(player: Player) -> None:
-    """The snapshot at or before the cursor comes first, and then a few earlier ones."""
     session = player.session
-    history = session.focused
-    snapshots = _controls(player).snapshots()
-    reached = [each for each in snapshots if each.step <= session.cursor]
-    if not reached:
-        raise InputError(f"the earliest snapshot is of step {snapshots[0].step}; move the cursor there, or further")
+    controls = _controls(player)
+    history = controls.history
 
     def label(snapshot: Snapshot) -> str:
         text = f"Step {snapshot.step}" if snapshot.step else "Step 0, before the first update"
+        if snapshot.is_present:
+            return f"{text} (the present weights)"
         following = snapshot.step + 1  # whose loss is that of these weights
         is_known = following <= history.last and history.has_value("loss", following)
         return f"{text} (the next loss was {number(history.value('loss', following))})" if is_known else text
@@ -116,8 +113,10 @@ def restore(player: Player) -> None:
         _controls(player).restore(snapshot)
         session.go_to_the_end()
 
-    options: Options = {label(each): partial(use, each) for each in reversed(reached[-_SNAPSHOTS_OFFERED:])}
+    options: Options = {label(each): partial(use, each) for each in snapshots_to_offer(controls, session.cursor)}
     hint = "The script's step count, schedule and data go on from where they are."
+    if finding := controls.paused_for:
+        hint = f"The finding ({finding.title}) is from step {finding.step}. {hint}"
     player.app.push_screen(Choose("Restore the weights and optimizer state of", options, hint, searches=False))
 
 
@@ -130,7 +129,11 @@ def _add_condition(player: Player, condition: Condition) -> None:
 
 def _ask_for_condition(player: Player) -> None:
     def check(text: str) -> Command:
-        return partial(_add_condition, player, read_condition(text, player.session.focused))
+        controls = _controls(player)
+        condition = read_condition(text, controls.history)
+        if not controls.has_trials_to_come:  # in which it could still hold
+            check_it_is_not_past(condition, controls.history)
+        return partial(_add_condition, player, condition)
 
     controls = _controls(player)
     controls.check()

@@ -9,8 +9,8 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from functools import partial, update_wrapper
-from types import ModuleType
+from functools import partial, reduce, update_wrapper
+from types import MethodType, ModuleType
 from typing import Any
 
 from ...patches import Function, leave_out_our_frames
@@ -19,6 +19,33 @@ from .overlay import Overlay
 _LOOKING = ("stat", "lstat", "readlink", "chmod", "chown", "utime", "listxattr", "getxattr", "setxattr")
 _ABILITIES = (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids)
 _BY_DESCRIPTOR = ("dir_fd", "src_dir_fd", "dst_dir_fd", "opener")
+
+# Where in torch._C a path passes to compiled code, and its place among the arguments.
+_TORCHS_WRITERS = {
+    "PyTorchFileWriter.__init__": 1,  # for torch.export and torch.package
+    "ScriptModule.save": 1,
+    "ScriptModule._save_for_mobile": 1,
+    "ScriptFunction.save": 1,
+    "_save_jit_module": 1,
+    "_save_mobile_module": 1,
+    "_save_parameters": 1,
+    "_backport_for_mobile": 1,
+    "_backport_for_mobile_from_buffer": 1,
+}
+_TORCHS_READERS = {
+    "PyTorchFileReader.__init__": 1,
+    "_aoti.AOTIModelPackageLoader.__init__": 1,
+    "import_ir_module": 1,
+    "_load_for_lite_interpreter": 0,
+    "_load_jit_module_from_file": 0,
+    "_load_mobile_module_from_file": 0,
+    "_backport_for_mobile": 0,
+    "_backport_for_mobile_to_buffer": 0,
+    "_get_model_bytecode_version": 0,
+    "_get_model_ops_and_info": 0,
+    "_get_mobile_model_contained_types": 0,
+}
+_TORCHS_KEYWORDS = ("filename", "file_name")
 
 
 class _Inside(threading.local):
@@ -84,6 +111,11 @@ class _DivertedListing(_Diverted):
         return super().__call__(os.curdir if path is None else path)
 
 
+class _DivertedMethod(_Diverted):
+    def __get__(self, instance: object, _: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+
 def _divert(
     owner: object,
     name: str,
@@ -103,7 +135,7 @@ def _divert(
     vars(diverted).update(__module__=getattr(owner, "__name__", None), __name__=name)  # where pickle finds it
     setattr(owner, name, diverted)
     for able in _ABILITIES:
-        if original in able:
+        if original in list(able):  # a compiled method has no hash
             able.add(diverted)
     accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)  # before Python 3.11
     if getattr(accessor, name, None) is original:
@@ -205,18 +237,30 @@ def divert_python(overlay: Overlay) -> None:
     _divert(os, "scandir", lambda _, path: _Listing(overlay.entries(path)), kind=_DivertedListing)
 
 
+def note_training(overlay: Overlay) -> None:
+    _thread.is_inside = True
+    try:
+        overlay.training_begins()
+    finally:
+        _thread.is_inside = False
+
+
 def divert_torch(torch: ModuleType, overlay: Overlay) -> None:
-    saving = _at(partial(overlay.to_write, is_a_checkpoint=True))
-    for owner in (torch.serialization, torch.jit):
-        _divert(owner, "save", saving, ("f",), place=1)
-        _divert(owner, "load", _at(overlay.to_read), ("f",))
+    saving = _at(partial(overlay.to_write, is_saved=True))
+    loading = _at(overlay.to_read)
+    _divert(torch.serialization, "save", saving, ("f",), place=1)
+    _divert(torch.serialization, "load", loading, ("f",))
     vars(torch).update(save=torch.serialization.save, load=torch.serialization.load)
-    scripted = torch.jit.RecursiveScriptModule
-    save = _Diverted(scripted.save, saving, ("f",), place=1)
-    scripted.save = lambda *args, **kwargs: save(*args, **kwargs)
+    for around, entries in ((saving, _TORCHS_WRITERS), (loading, _TORCHS_READERS)):
+        for entry, place in entries.items():
+            *owners, name = entry.split(".")
+            owner = reduce(lambda outer, inner: getattr(outer, inner, None), owners, torch._C)
+            if owner is not None:
+                kind = _DivertedMethod if isinstance(owner, type) else _Diverted
+                _divert(owner, name, around, _TORCHS_KEYWORDS, place, kind)
 
 
 def divert_safetensors(safetensors: ModuleType, overlay: Overlay) -> None:
     """Its modules for torch and NumPy import these two."""
-    _divert(safetensors, "serialize_file", _at(partial(overlay.to_write, is_a_checkpoint=True)), ("filename",), place=1)
+    _divert(safetensors, "serialize_file", _at(partial(overlay.to_write, is_saved=True)), ("filename",), place=1)
     _divert(safetensors, "safe_open", _at(overlay.to_read), ("filename",))

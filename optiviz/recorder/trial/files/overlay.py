@@ -10,8 +10,8 @@ import os
 import shutil
 from typing import Any
 
-from .journal import DIVERTED, HIDDEN, MADE, REMADE, UNTOUCHED, Journal, is_within
-from .kinds import holds_a_checkpoint, is_named_as_a_checkpoint, is_shared_by_name, shared_folders
+from .journal import CACHED, DIVERTED, HIDDEN, MADE, REMADE, UNTOUCHED, Journal, is_within
+from .kinds import cache_prefixes, holds_a_checkpoint, is_a_checkpoint, is_shared_by_name
 
 
 def _error(number: int, path: str) -> OSError:
@@ -31,7 +31,7 @@ class Overlay:
     def __init__(self, folder: str, home: str) -> None:
         self._journal = Journal(folder, home)
         self._all_trials = os.path.dirname(folder)
-        self._shared = [folder, *(each for each in shared_folders() if not is_within(home, each))]
+        self._caches = tuple(prefix for prefix in cache_prefixes() if not (home + os.sep).startswith(prefix))
 
     def _full(self, given: str) -> str:
         """One spelling for each file. A link stays itself."""
@@ -44,8 +44,32 @@ class Overlay:
         return self._journal.states.get(path, UNTOUCHED)
 
     def _is_shared(self, path: str) -> bool:
-        is_in_a_cache = any(is_within(path, folder) for folder in self._shared)
-        return self._state(path) == UNTOUCHED and (is_in_a_cache or is_shared_by_name(path) or _is_special(path))
+        """A checkpoint that was there before never is, since real runs may be kept even inside a cache."""
+        if self._state(path) != UNTOUCHED:
+            return self._state(path) == CACHED
+        if is_within(path, self._journal.folder) or is_shared_by_name(path) or _is_special(path):
+            return True
+        return self._is_in_a_cache(path) and not (os.path.isfile(path) and is_a_checkpoint(path))
+
+    def _is_in_a_cache(self, path: str) -> bool:
+        return (path + os.sep).startswith(self._caches)
+
+    def _note_new(self, path: str) -> None:
+        if not self._is_shared(path):
+            self._journal.note(path, MADE)
+        elif self._is_in_a_cache(path):
+            self._journal.note(path, CACHED)
+
+    def training_begins(self) -> None:
+        """What was made until now holds nothing of the training. Beside a checkpoint, though, it may refer to that."""
+        journal = self._journal
+        journal.catch_up()
+        if journal.has_trained:  # in another of its processes
+            return
+        made = journal.paths_that_are(MADE)
+        saved = (path for path in made | journal.paths_that_are(DIVERTED) if holds_a_checkpoint(self._located(path)))
+        beside_checkpoints = set(map(os.path.dirname, saved))
+        journal.note_training(path for path in made if os.path.dirname(path) not in beside_checkpoints)
 
     def _is_anothers(self, path: str) -> bool:
         """Whether something is really there which this trial did not make."""
@@ -78,18 +102,19 @@ class Overlay:
             raise _error(errno.ENOENT, given)
         return self._journal.place_of(path) if self._state(path) == DIVERTED else given
 
-    def to_write(self, given: str, replaces: bool = True, is_a_checkpoint: bool = False) -> str:
-        """Unless it `replaces` the file, it adds to it, as to a log."""
+    def to_write(self, given: str, replaces: bool = True, is_saved: bool = False) -> str:
+        """Unless it `replaces` the file, it adds to it, as to a log. What `is_saved` is surely a checkpoint."""
         path = self._full(given)
         if os.path.isdir(path) or is_within(path, self._journal.folder) or _is_special(path):
             return given
         if self._state(path) in (DIVERTED, HIDDEN) or self._state(os.path.dirname(path)) == REMADE:
             return self._divert(path)
-        if self._is_shared(path) and not is_a_checkpoint:
+        if self._is_shared(path) and not is_saved:
+            if not os.path.lexists(path):
+                self._note_new(path)
             return given
         is_anothers = self._is_anothers(path)
-        is_a_checkpoint = is_a_checkpoint or is_named_as_a_checkpoint(path) or holds_a_checkpoint(path)
-        if is_a_checkpoint or (is_anothers and replaces):
+        if is_saved or is_a_checkpoint(path) or (is_anothers and replaces):
             was_made = self._state(path) == MADE
             place = self._divert(path)
             if os.path.isfile(path) and not replaces:
@@ -106,8 +131,8 @@ class Overlay:
         path = self._full(given)
         if self._state(path) in (DIVERTED, HIDDEN):
             return self._divert(path)
-        if not (os.path.lexists(path) or self._is_shared(path)):
-            self._journal.note(path, MADE)
+        if not os.path.lexists(path):
+            self._note_new(path)
         return given
 
     def to_link(self, given: str, target: str) -> str:
@@ -184,8 +209,8 @@ class Overlay:
         is_anothers = not is_diverted and self._is_anothers(path)
         if path == self._full(target):
             return
-        is_a_checkpoint = (is_diverted or holds_a_checkpoint(found)) and not self._is_shared(self._full(target))
-        place = self.to_write(target, is_a_checkpoint=is_a_checkpoint)
+        is_a_download = self._is_shared(self._full(target))
+        place = self.to_write(target, is_saved=is_diverted or (holds_a_checkpoint(found) and not is_a_download))
         if is_anothers:
             shutil.copy2(found, place, follow_symlinks=False)
         elif place == target and not is_diverted:
@@ -196,7 +221,9 @@ class Overlay:
             self._forget(path)
 
     def _rename_folder(self, source: str, target: str) -> None:
-        if self._is_shared(self._full(target)) and not self._is_anothers(self._full(source)):
+        path = self._full(source)
+        has_saves = any(is_within(each, path) for each in self._journal.paths_that_are(DIVERTED))
+        if self._is_shared(self._full(target)) and not (self._is_anothers(path) or has_saves):
             os.replace(source, target)
             return
         if not self.is_a_folder(target):

@@ -1,4 +1,4 @@
-"""After a trial, moves to its folder the checkpoints that could not be known as such when they were opened."""
+"""After a trial, moves to its folder the files that it made, so that no other run resumes from them."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import os
 import shutil
 from contextlib import suppress
 
-from .journal import DIVERTED, MADE, Journal
-from .kinds import holds_a_checkpoint, is_named_as_a_checkpoint
+from .journal import DIVERTED, MADE, Journal, stamp_of
+from .kinds import is_a_checkpoint
 
 
 def _remove_if_empty(folder: str) -> None:
@@ -15,23 +15,30 @@ def _remove_if_empty(folder: str) -> None:
         os.rmdir(folder)
 
 
+def _is_preparation(path: str, journal: Journal) -> bool:
+    """Such as a downloaded data set: it was there before the first update, and has not been written since."""
+    return not journal.has_trained or journal.prepared.get(path) == stamp_of(path)
+
+
+def _move(path: str, place: str) -> None:
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    shutil.move(path, place)
+
+
 def tidy(folder: str, home: str) -> None:
     """A folder that it made for checkpoints goes with them, or a real run might resume from its empty shell."""
     journal = Journal(folder, home)
     journal.catch_up()
-    made = {path for path, state in journal.states.items() if state == MADE and os.path.lexists(path)}
-    strays = {path for path in made if is_named_as_a_checkpoint(path) or holds_a_checkpoint(path)}
-    diverted = {path for path, state in journal.states.items() if state == DIVERTED}
-    shells = {os.path.dirname(path) for path in strays | diverted} & made
-    for path in made:
-        is_a_file = os.path.islink(path) or not os.path.isdir(path)
-        if is_a_file and (path in strays or os.path.dirname(path) in shells):
-            os.makedirs(os.path.dirname(journal.place_of(path)), exist_ok=True)
-            shutil.move(path, journal.place_of(path))
-    for shell in sorted(shells, reverse=True):
-        while shell in made:
-            _remove_if_empty(shell)
-            shell = os.path.dirname(shell)
+    made = set(filter(os.path.lexists, journal.paths_that_are(MADE)))
+    files = {path for path in made if os.path.islink(path) or not os.path.isdir(path)}
+    strays = set(filter(is_a_checkpoint, files))
+    shells = set(map(os.path.dirname, strays | journal.paths_that_are(DIVERTED))) & made
+    for path in files:
+        with suppress(FileNotFoundError):  # a process that outlives the script has removed it
+            if path in strays or os.path.dirname(path) in shells or not _is_preparation(path, journal):
+                _move(path, journal.place_of(path))
+    for inner in sorted(made - files, reverse=True):
+        _remove_if_empty(inner)
     with suppress(FileNotFoundError):
         os.remove(journal.path)
     for inner, _, _ in os.walk(folder, topdown=False):
