@@ -108,6 +108,8 @@ def spiked(*places, height=9, length=6):
         ({"loss": spiked(150, 250, 350, height=2)}, []),
         ({"loss": spiked(250, height=np.nan, length=1)}, [("not_finite", 250)]),
         ({"loss": spiked(250, length=200), "lr": np.where(STEPS < 245, 0.1, 1)}, [("rate_too_high", 250)]),
+        ({"loss": spiked(390, height=900), "lr": 1e-8 * 1.05**STEPS}, []),
+        ({"loss": 3 - STEPS / 200, "lr": 0.1 ** (STEPS // 95)}, []),
         ({"loss": 1.1**STEPS}, [("rate_too_high", 6)]),
         ({"loss": np.maximum(FALLING, FALLING[20]), "lr": 0.8**STEPS}, [("schedule_collapsed", 22)]),
         ({"loss": FALLING, "lr": 1 + np.cos(np.pi * STEPS / 400)}, []),
@@ -119,6 +121,17 @@ def test_a_log_is_judged_by_its_curves(columns, wanted):
     status, output = diagnosed(log_of(**columns), "--json")
     (run,) = json.loads(output)["runs"]
     assert ([(each["kind"], each["step"]) for each in run["findings"]], status) == (wanted, len(wanted))
+
+
+def test_a_finding_with_a_cause_of_its_own_is_no_consequence():
+    loss = spiked(250, length=100)
+    loss[349:] = np.nan
+    path = write_recording("run.optiviz", {"SGD": {"loss": (STEPS, loss), "rate": (STEPS, 0.1 + (STEPS > 245))}})
+    with Path(path).open("ab") as file:
+        file.write(event("observation", run=0, step=101, kind="in_eval", where="drop"))
+        file.write(event("observation", run=0, step=350, kind="first_not_finite", details={"place": "targets"}))
+    found = [(each.kind, each.step, each.cause) for each in findings_in(path)]
+    assert found == [("eval_mode", 101, None), ("rate_too_high", 250, None), ("not_finite", 350, None)]
 
 
 def test_an_overflow_that_a_scaler_skipped_is_no_fault():

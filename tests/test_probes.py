@@ -1,6 +1,8 @@
 """Faults in how a script is put together, and their innocent look-alikes. No probe may change a bit."""
 
+import gc
 import io
+import weakref
 
 import pytest
 import torch
@@ -10,6 +12,7 @@ from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
 import optiviz
+from optiviz.recorder.training.names import live
 from optiviz.sources.opening import open_logged
 
 STEPS = 30
@@ -142,6 +145,12 @@ def spare_last(net, hidden):
     return outputs
 
 
+def with_a_new_model(model):
+    """As in a second fold, for which the optimizer is not made anew."""
+    models = [model]
+    train(model, before=lambda step: step == 17 and models.append(Net()), loss=lambda _: loss_of(models[-1]))
+
+
 INNOCENT = {
     "a head that never runs": with_model(train),
     "a head that runs first, unused": with_model(train, spare_first),
@@ -184,6 +193,7 @@ FAULTY = {
         with_model(lambda model: train(model, list(Net().parameters()))),
         ("not_in_optimizer", 1, "body"),
     ),
+    "a new model, later": (with_model(with_a_new_model), ("not_in_optimizer", 17, "body")),
     "no step": (with_model(lambda model: in_order(model, "clear", "back")), ("not_in_optimizer", 1, "")),
     "no backward": (with_model(lambda model: in_order(model, "clear", "step")), ("no_gradient", 1, "")),
     "zero_grad too late": (with_model(lambda model: in_order(model, "back", "clear", "step")), ("no_gradient", 1, "")),
@@ -239,7 +249,11 @@ def poisoned(part):
         ("input", "body", "it came in with the input of body"),
         ("targets", "", "it came in with the targets"),
         ("layer", "head", "it first shows just before head, at a log"),
-        ("slope", "", "at update 20 the loss was finite, but the gradient was not; the loss followed at update 21"),
+        (
+            "slope",
+            "",
+            "at update 20 the loss was finite, but the gradient's norm was not; the loss followed at update 21",
+        ),
     ],
 )
 def test_the_first_nan_is_traced_to_its_source(part, where, words):
@@ -310,3 +324,17 @@ def test_the_shares_of_eps_and_of_unmoved_weights_are_as_worked_out():
     run = optiviz.read("run.optiviz")["Adam"]
     assert run["unmoved_share"].values == approx([3 / 4])
     assert run["eps_share"].values == approx([6 / (6 + 2)], rel=0.01)
+
+
+def test_the_search_for_modules_keeps_nothing_alive():
+    gc.collect()
+    gc.disable()
+    try:
+        tensor = torch.zeros(1)
+        reference = weakref.ref(tensor)
+        model = Net()
+        assert any(each is model for each in live(nn.Module))
+        del tensor
+        assert reference() is None
+    finally:
+        gc.enable()

@@ -854,4 +854,4 @@ def test_a_dear_gradient_is_measured_now_and_then():
         if plan.wants_gradient(step):
             measured.append(step)
             plan.pay_for_gradient(step, 0.008)
-    assert measured[:100] == list(range(1, 101)) and measured[100:] == list(range(110, 1101, 10))
+    assert measured[:100] == list(range(1, 101)) and measured[100:] == list(range(112, 1101, 12))

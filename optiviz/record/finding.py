@@ -30,6 +30,7 @@ class Finding(NamedTuple):
     advice: str
     where: str = ""  # a module or a parameter; empty for the whole model
     cause: Fault | None = None  # the kind of the earlier finding from which it follows
+    has_own_cause: bool = False  # such as bad data, so that no earlier finding explains it
     epoch: int | None = None  # in which that update lies, where the player counts epochs
 
     @property

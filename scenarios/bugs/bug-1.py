@@ -10,7 +10,7 @@ y = (x @ torch.randn(20, 10)).argmax(1)
 # 2,000 rows x, in 10 classes y
 body = [Linear(20, 64), ReLU()]
 net = Sequential(*body, Linear(64, 10))
-opt = SGD(net.parameters(), 0.05, momentum=0.9)
+opt = SGD(net.parameters(), lr=0.1)
 for _epoch in range(10):
     for i in torch.randperm(2000).split(50):
         loss = cross_entropy(net(x[i]), y[i])

@@ -7,7 +7,7 @@ import tempfile
 
 os.environ["OMP_NUM_THREADS"] = "1"  # one core each side
 
-from tests.benchmarks import commands, engines, logs, screen, watching
+from tests.benchmarks import commands, engines, findings, logs, screen, watching
 from tests.support import ROOT
 
 SECTIONS = {
@@ -19,6 +19,7 @@ SECTIONS = {
     "commands": commands.commands,
     "recorder": watching.recorder,
     "recordings": watching.recordings,
+    "findings": findings.findings,
     "logs": logs.logs,
     "hour": screen.an_hour,
 }

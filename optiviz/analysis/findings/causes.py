@@ -8,11 +8,11 @@ _OF_A_WRECK = (Fault.NOT_FINITE, Fault.DEAD_UNITS, Fault.VANISHING_GRADIENTS, Fa
 _OF_A_BAD_GRADIENT = (Fault.RATE_TOO_HIGH, Fault.LOSS_SPIKE, Fault.DECAY_DOMINATES, *_OF_A_WRECK[:-1])
 # At the same step, a finding comes before those that are listed after it.
 _CAN_CAUSE = {
-    Fault.NOT_IN_OPTIMIZER: (Fault.NO_GRADIENT,),
+    Fault.NOT_IN_OPTIMIZER: (Fault.NO_GRADIENT, Fault.LOSS_SPIKE),
     Fault.STALE_GRADIENTS: _OF_A_BAD_GRADIENT,
     Fault.NO_GRADIENT: (Fault.DECAY_DOMINATES, Fault.EPS_DOMINATES),
     Fault.DOUBLE_SOFTMAX: (Fault.VANISHING_GRADIENTS, Fault.EPS_DOMINATES, Fault.DECAY_DOMINATES),
-    Fault.EVAL_MODE: (Fault.RATE_TOO_HIGH, Fault.LOSS_SPIKE, *_OF_A_WRECK),
+    Fault.EVAL_MODE: (Fault.RATE_TOO_HIGH, *_OF_A_WRECK),
     Fault.RATE_TOO_HIGH: _OF_A_WRECK,
     Fault.LOSS_SPIKE: _OF_A_WRECK,
     Fault.DEAD_UNITS: (Fault.VANISHING_GRADIENTS, Fault.EPS_DOMINATES, Fault.DECAY_DOMINATES),
@@ -38,8 +38,9 @@ def in_order(findings: Sequence[Finding]) -> list[Finding]:
     families: list[list[Finding]] = []
     for finding in found:
         for family in families:
-            if any(finding.kind in _CAN_CAUSE.get(member.kind, ()) for member in family):
-                family.append(finding._replace(cause=family[0].kind))
+            may_follow = any(finding.kind in _CAN_CAUSE.get(member.kind, ()) for member in family)
+            if may_follow and not finding.has_own_cause:
+                family.append(finding._replace(cause=family[0].kind, advice=family[0].advice))
                 break
         else:
             families.append([finding])

@@ -32,7 +32,7 @@ def diagnose(history: History, settings: Mapping[str, object], peers: Sequence[H
     """`history` counts updates. `peers` are the runs of the same script."""
     with np.errstate(all="ignore"):
         training = Training(history, settings, peers)
-        if training.observed("range_test"):  # it is meant to break
+        if training.is_a_range_test:  # it is meant to break
             return []
         can_stall = len(training.loss) >= stalls.FEWEST_UPDATES and training.broken_at is None
         detectors = _AT_ANY_TIME + _OF_A_STALL if can_stall else _AT_ANY_TIME

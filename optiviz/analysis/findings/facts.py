@@ -31,7 +31,7 @@ def _tensors(seen: Observation) -> str:
 
 def _left_out(seen: Observation) -> Finding:
     evidence = f"no optimizer holds {_tensors(seen)}: gradients arrive there, and nothing changes"
-    advice = "make the optimizer from all of the finished model; to freeze a part, call requires_grad_(False) on it"
+    advice = "make the optimizer from the finished model, with any list of layers in a ModuleList; or freeze them"
     return Finding(Fault.NOT_IN_OPTIMIZER, seen.step, evidence, advice, module_of(seen.where))
 
 
@@ -100,7 +100,8 @@ def _is_innocent(training: Training, seen: Observation) -> bool:
         case "no_gradients":  # some scripts bring a part of the model in later
             return history.series("gradient_norm").step_beside(seen.step, 1) is not None
         case "cut_off" | "left_out":
-            return all(LayerFigure("gradient_norm", name) in history for name in _names_in(seen))
+            gradients = (history.series(LayerFigure("gradient_norm", name)) for name in _names_in(seen))
+            return all(each.step_beside(seen.step, 1) is not None for each in gradients)
         case "uncleared":  # where updates are written by hand, the passes of an accumulation count as updates
             sizes = training.step_sizes
             around = sizes.values[sizes.places_between(seen.step - 1, seen.step + 1)]

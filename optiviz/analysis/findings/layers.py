@@ -77,9 +77,11 @@ def vanishing_gradients(training: Training) -> Iterator[Finding]:
     of_the_last = [layer for layer in layers if module_of(layer) == module_of(last)]
     ratios = ours.values / training.of_layers(Measure.GRADIENT, of_the_last).at(ours.all_steps)
     ratio = float(np.fmin(at_first(ratios), middle(ratios)))
+    ratios = np.where(ratios > 0, ratios, np.nan)
     if 0 < ratio < _VANISHED and training.falls_short(_STUCK, ratio < _UTTERLY_VANISHED):
         step = int(ours.steps_of((ratios < _VANISHED).argmax()))
         where = module_of(first)
-        evidence = f"the gradient of {spoken(where)} is {number(ratio, 1)} of that of {spoken(module_of(last))}"
+        share = number(ratios[ratios < _VANISHED][0], 1)
+        evidence = f"at update {step} the gradient of {spoken(where)} was {share} of that of {spoken(module_of(last))}"
         advice = "try ReLU with Kaiming's initial weights, normalisation, residual connections, or fewer layers"
         yield Finding(Fault.VANISHING_GRADIENTS, step, evidence, advice, where)

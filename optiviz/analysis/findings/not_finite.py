@@ -10,7 +10,10 @@ from optiviz.record.history import LayerFigure, Observation
 
 _MOST_OVERFLOWS = 30  # in a row: a scaler halves its factor at each, and by then has none left
 _UNSAFE_ARITHMETIC = "look for a log, a sqrt or a division at zero, an exp that overflows, or a row that is all masked"
-_UNSAFE_SLOPE = "look for a sqrt, a norm or a log at zero, also in a branch of torch.where, and add an epsilon to it"
+_UNSAFE_SLOPE = (
+    "look for a sqrt, a norm or a log at zero, also in a branch of torch.where; or at any other rank's batch"
+)
+_BAD_UPDATE = "look at the update before: in float16, Adam's eps rounds to 0, so keep the weights in float32"
 _BAD_DATA = "look for missing values in that batch, or a constant column divided by its spread"
 
 
@@ -47,8 +50,8 @@ def _in_the_gradient(training: Training, step: int, then: str) -> Finding:
     ]
     is_everywhere = len(broken) == len(history.layers("gradient_norm"))
     layer = module_of(broken[-1]) if broken and not is_everywhere else ""
-    where = f" from {spoken(layer)} back" if layer else ""
-    evidence = f"at update {step} the loss was finite, but the gradient{where} was not{then}"
+    where = f" up to {spoken(layer)}" if layer else ""
+    evidence = f"at update {step} the loss was finite, but the gradient's norm{where} was not{then}"
     return Finding(Fault.NOT_FINITE, step, evidence, _UNSAFE_SLOPE, layer)
 
 
@@ -57,8 +60,11 @@ def _in_the_loss(training: Training, step: int, evidence: str) -> Finding:
     if seen is None:
         return Finding(Fault.NOT_FINITE, step, evidence, f"check that batch; {_UNSAFE_ARITHMETIC}")
     advice = _BAD_DATA if is_in_the_data(seen) else _UNSAFE_ARITHMETIC
+    if seen.details.get("place") == "weights":
+        advice = _BAD_UPDATE
     layer = "" if seen.details.get("place") == "loss" else module_of(seen.where)
-    return Finding(Fault.NOT_FINITE, step, f"{evidence}; {_place(seen)}", advice, layer)
+    evidence = f"{evidence}; {_place(seen)}"
+    return Finding(Fault.NOT_FINITE, step, evidence, advice, layer, has_own_cause=is_in_the_data(seen))
 
 
 def _for_a_while(training: Training) -> Finding | None:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from optiviz.analysis.findings.jumps import Jump, first_jump
+from optiviz.analysis.findings.layers import dead_units
 from optiviz.analysis.findings.not_finite import is_in_the_data, origin
-from optiviz.analysis.findings.training import Training, first_step, middle, until
+from optiviz.analysis.findings.training import Training, first_step, middle, module_of, until
 from optiviz.arrays import Array
 from optiviz.record.finding import Fault, Finding
 from optiviz.text import number
@@ -14,6 +15,7 @@ from optiviz.text import number
 # An update's length, as a share of the weights'.
 _HEALTHY_STEP = 0.02
 _LARGE_STEP = 0.05
+_LETHAL_STEP = 0.1
 _HUGE_STEP = 0.2
 _VIOLENT_STEP = 0.5
 _LEAST_CUT = 0.1  # of the rate, in advice
@@ -34,7 +36,7 @@ _LOSSES_FOR_JITTER = 50
 _FEWEST_FOR_JITTER = 10
 _FEWEST_LOSSES_FOR_A_MILD_RISE = 30
 _UPDATES_TO_A_QUICK_BREAK = 10
-_NEARLY_ALL_DEAD = 0.9
+_WHILE_DYING = 8  # units die over all but the first eighth of the updates until they are found dead
 _MOST_DEAD_AT_FIRST = 0.7
 _GROWN = 3  # times the weights' first length
 _RATE_RAISED = 1.5
@@ -100,10 +102,17 @@ def _rise_from_the_start(training: Training, jump: Jump | None) -> Finding | Non
 
 
 def _has_killed_units(training: Training) -> bool:
+    """Whether a layer that was alive died just after a large step."""
     shares = [training.series("dead_share", layer).values for layer in training.history.layers("dead_share")]
-    shares = [each for each in shares if len(each)]
-    were_alive = all(each[0] < _MOST_DEAD_AT_FIRST for each in shares)
-    return were_alive and any(each[-1] >= _NEARLY_ALL_DEAD for each in shares)
+    dead = next(dead_units(training), None)
+    if (
+        dead is None
+        or dead.kind is not Fault.DEAD_UNITS
+        or any(each[:1] >= _MOST_DEAD_AT_FIRST for each in shares if len(each))
+    ):
+        return False
+    sizes = training.step_sizes
+    return bool((sizes.values[sizes.places_between(dead.step // _WHILE_DYING, dead.step)] >= _LETHAL_STEP).any())
 
 
 def _large_steps(training: Training) -> Finding | None:
@@ -111,7 +120,7 @@ def _large_steps(training: Training) -> Finding | None:
     sizes = training.step_sizes
     step = first_step(sizes, sizes.values >= _LARGE_STEP)
     weights = training.series("weight_norm").values
-    if step is None or not len(weights):
+    if step is None or not len(weights) or np.isclose(sizes.values[0], 1, rtol=1e-6, atol=0):  # or they began at 0
         return None
     largest = _largest_step(training, training.history.last)
     if training.broken_at is not None:
@@ -122,7 +131,8 @@ def _large_steps(training: Training) -> Finding | None:
     else:
         has_grown = weights[-1] > _GROWN * weights[0] and largest >= _HUGE_STEP
         goes_on = training.knows_a_guess and (middle(sizes.values) >= _LARGE_STEP or has_grown)
-        counts = training.falls_short(_NO_BETTER_THAN_GUESSING) and (goes_on or _has_killed_units(training))
+        is_deep = len(set(map(module_of, training.tables.layers)) - {"weight", "bias"}) > 1  # else the loss would rise
+        counts = (is_deep and goes_on and training.falls_short(_NO_BETTER_THAN_GUESSING)) or _has_killed_units(training)
     evidence = f"from update {step} on, single updates changed the weights by up to {largest:.0%}"
     return _too_high(training, step, evidence) if counts else None
 
@@ -131,10 +141,14 @@ def _after_a_jump(training: Training, jump: Jump) -> Finding | None:
     loss = training.loss
     step = int(loss.steps_of(jump.place))
     calm_step = int(loss.steps_of(jump.calm_place))
-    change = f"at update {step} the loss jumped from {number(jump.calm, 3)} to {number(jump.peak, 3)}"
+    change = f"at update {step} the loss jumped from {number(jump.calm, 3)} to {number(loss.values[jump.place], 3)}"
+    if jump.peak > _NOTABLE_RISE * loss.values[jump.place]:
+        change += f", then to {number(jump.peak, 3)}"
     earlier, then, later = training.series("rate").at(np.array([calm_step, step - 1, step + _UPDATES_AFTER_A_JUMP]))
     if min(then, later) > _RATE_RAISED * earlier:
-        return _too_high(training, step, f"the rate rose to {number(then, 2)}, and {change}")
+        return _too_high(training, step, f"the rate rose to {number(then, 2)}, and {change}")._replace(
+            has_own_cause=True
+        )
 
     usual_step = middle(until(training.step_sizes, calm_step).values[-_SAMPLES_BEFORE_A_JUMP:])
     steps_were_large = _largest_step(training, step - 1) >= _LARGE_STEP

@@ -79,7 +79,7 @@ def _evidence(trace: Trace, updates: Log, looks: Mapping[int, Seen], eps: float)
     if not len(batches):
         added["loss"] = loss
     elif trace.outcome and trace.outcome.code == DIVERGED:  # the last update may have been the one that did it
-        added["loss"] = Series(np.append(batches.values, loss.values[-1]), np.append(batches.all_steps, steps[-1] + 1))
+        added["loss"] = Series(np.append(batches.values, loss.values[-1]), np.append(batches.all_steps, steps[-1]))
     if eps:  # Adam divides by about the root of the mean of the gradient's squares
         norms = updates.series("gradient_norm")
         added["eps_share"] = Series(eps / (eps + norms.values / np.sqrt(trace.about.parameter_count)), norms.steps)

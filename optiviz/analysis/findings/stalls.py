@@ -14,16 +14,21 @@ _FEWEST_WHILE_LIVE = 200  # for a rate that is only somewhat low
 _POOR = 0.3  # a shortfall
 
 # Each share of the peak rate, with the share of the run by which the rate must have fallen to it for good.
-_COLLAPSES = {0.0101: 0.5, 1e-4: 0.75}
+_COLLAPSES = {0.0101: 0.25, 1.01e-4: 0.6}
 _NOT_YET_GOOD = 0.1
 _HARDLY_BEGUN = 0.85
 _STILL_FALLING = 0.9  # the loss at the end, over that half way to the collapse
 
 # Each step size, with the most that the loss may have fallen for it to count as too small.
-_SMALL_STEPS = {1e-4: 0.5, 2.5e-4: 0.3}
-_SMALL_WHILE_GUESSING = {6e-4: 0.2, 1.5e-3: 0.06}  # a model that was trained before has a flat loss at these
+_SMALL_STEPS = {1e-4: 0.5}
+_SMALL_WHILE_GUESSING = {
+    2.5e-4: 0.3,
+    6e-4: 0.2,
+    1.5e-3: 0.06,
+}  # a model that was trained before has a flat loss at these
 _TINY_STEP = 1e-5
 _UNTRAINED = 0.6
+_NEARLY_GUESSING = 0.75
 _HEALTHY_STEP = 1e-2
 _STILL_WARMING_UP = 1.05  # the last rate, over that at nine tenths of the run
 
@@ -79,7 +84,7 @@ def _usual_step_size(training: Training) -> float:
 
 def rate_too_low(training: Training) -> Iterator[Finding]:
     losses = training.loss.values
-    if not training.falls_short(_UNTRAINED, is_beyond_doubt=True):
+    if not training.falls_short(_UNTRAINED, is_beyond_doubt=True) or training.was_trained_before:
         return
     rate = training.series("rate")
     last_rate = float(rate.at(training.history.last))
@@ -89,7 +94,7 @@ def rate_too_low(training: Training) -> Iterator[Finding]:
     fall = 1 - np.divide(training.late_loss, at_first(losses))
     is_tiny = size < _TINY_STEP
     is_early = len(losses) < _FEWEST_WHILE_LIVE and not training.is_over
-    is_guessing = training.knows_a_guess and training.falls_short(_HARDLY_BEGUN)
+    is_guessing = training.knows_a_guess and training.falls_short(_NEARLY_GUESSING)
     limits = _SMALL_STEPS | _SMALL_WHILE_GUESSING if is_guessing else _SMALL_STEPS
     is_small = any(size < most and fall < most_fall for most, most_fall in limits.items())
     counts = is_tiny if is_early or np.isnan(training.shortfall) else is_small
@@ -98,6 +103,8 @@ def rate_too_low(training: Training) -> Iterator[Finding]:
         evidence = f"each update changes the weights by {number(size, 2)} of their length, and {_loss_text(training)}"
         better = peak * _HEALTHY_STEP / size if size else 0
         advice = f"try lr={number(better, 1)}" if better else "raise the rate, and check that it is not 0"
+        if 2 * len(training.series("clipped")) > len(losses) and not training.history.series("eps_share"):
+            advice = f"most updates were clipped: raise the limit, call any scaler's unscale_ first, or {advice}"
         yield Finding(Fault.RATE_TOO_LOW, 1, evidence, advice)
 
 

@@ -1,5 +1,6 @@
 """A run as the detectors see it: its figures, and how well it has learnt."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -16,7 +17,9 @@ _MOST_LATE_VALUES = 2000
 _EARLY_VALUES = 10
 _HARDLY_MOVED = 0.05  # of their length
 _COMPARED_LOSSES = 5
-_PARTS_OF_A_LAYER = ("weight", "bias")
+_PART_OF_A_LAYER = re.compile(r"\.(weight|bias)(?=( #\d+)?$)")  # namesakes are numbered
+_SWEEP_BEGINS_BELOW = 1.1e-6
+_FEWEST_RATES_IN_A_SWEEP = 10
 
 
 def middle(values: Array) -> float:
@@ -51,8 +54,7 @@ def until(series: Series, step: int) -> Series:
 
 
 def module_of(parameter: str) -> str:
-    module, _, part = parameter.rpartition(".")
-    return module if module and part in _PARTS_OF_A_LAYER else parameter
+    return _PART_OF_A_LAYER.sub("", parameter)
 
 
 def spoken(module: str) -> str:
@@ -77,6 +79,7 @@ class Training:
         self.has_rival = any(_are_rivals(history, peer) for peer in peers if peer is not history)
         self.is_over = history.outcome is not None
         self._settings = settings
+        self._peers = [peer for peer in peers if peer is not history]
         whole = history.series("loss")
         is_finite = np.isfinite(whole.values)
         self.broken_at = held_since(whole, ~is_finite)  # from where the loss is not finite, for good
@@ -99,6 +102,21 @@ class Training:
 
     def observed(self, kind: str) -> list[Observation]:
         return [each for each in self.history.observations if each.kind == kind]
+
+    @property
+    def is_a_range_test(self) -> bool:
+        """Ours, or a library's, whose rate grows by a steady factor from next to nothing."""
+        rates = self.history.series("rate").values[: 2 * _FEWEST_RATES_IN_A_SWEEP]
+        factors = rates[2:] / rates[1:-1]  # some schedulers repeat their first rate
+        is_swept = len(rates) >= _FEWEST_RATES_IN_A_SWEEP and rates[1] < _SWEEP_BEGINS_BELOW and factors[0] > 1
+        return bool(self.observed("range_test") or (is_swept and np.allclose(factors, factors[0], rtol=1e-3)))
+
+    @property
+    def was_trained_before(self) -> bool:
+        """By an earlier optimizer of the script's, which began at a much higher loss."""
+        layers = set(self.tables.layers)
+        others = (peer for peer in self._peers if not layers.isdisjoint(peer.layers("weight_norm")))
+        return any(self.first_loss < at_first(peer.series("loss").values) / 2 for peer in others)
 
     @cached_property
     def step_sizes(self) -> Series:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-_SHARE = 0.012  # of the script's own time, for both
-_FIXED_SECONDS = 110e-6  # of that, which the loss and the rates take
+_SHARE = 0.010  # of the script's own time, for both
+_FIXED_SECONDS = 110e-6  # of that, which the loss and the rates take for each backward pass
 _LEAST_SECONDS = 32e-6  # for each update, however quick
 # A script with quick steps is soon over, and the usual share would not buy it the gradient at each.
 _QUICK_SECONDS = 0.005
@@ -65,11 +65,11 @@ class Budget:
         self._loss = _Usual()
         self._gradient = _Usual()
 
-    def earn(self, update_seconds: float) -> None:
+    def earn(self, update_seconds: float, passes: int = 1) -> None:
         usual_seconds = min(update_seconds, self._update_seconds)  # a pause, as for validation, earns nothing
         self._update_seconds = update_seconds
         is_quick = usual_seconds < _QUICK_SECONDS
-        share = _SHARE_WHEN_QUICK * usual_seconds if is_quick else _SHARE * usual_seconds - _FIXED_SECONDS
+        share = _SHARE_WHEN_QUICK * usual_seconds if is_quick else _SHARE * usual_seconds - _FIXED_SECONDS * passes
         self._allowance = max(share, _LEAST_SECONDS)
         earned = self._allowance - self._spent_on_gradient
         self._spent_on_gradient = 0.0

@@ -161,7 +161,7 @@ class Loop:
             update.skips = [1]
         now = time.time()
         optimization = update.optimization
-        optimization.budget.earn(now - self._optimizers.updated_at)
+        optimization.budget.earn(now - self._optimizers.updated_at, self._passes.count_taken)
         self._optimizers.updated_at = now
         update.finish(optimizer.state, now)
         self._end_look(optimizer, optimization)

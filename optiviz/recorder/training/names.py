@@ -6,7 +6,7 @@ import gc
 import sys
 import weakref
 from collections.abc import Sequence
-from itertools import chain, compress, starmap, tee
+from itertools import chain, compress, starmap
 from typing import Any, NamedTuple
 
 import torch
@@ -31,8 +31,11 @@ def live(kind: type) -> list[Any]:
     It is all one call into C, so that no other thread runs while this holds objects that it is still building.
     """
     kinds = _with_subclasses(kind)
-    everything, again = tee(chain.from_iterable(starmap(gc.get_objects, [()])))
-    return list(compress(everything, map(kinds.__contains__, map(type, again))))
+    everything: list[Any] = []
+    fill = map(everything.extend, starmap(gc.get_objects, [()]))
+    found = compress(everything, map(kinds.__contains__, map(type, everything)))
+    empty = starmap(everything.clear, [()])  # it holds itself, and would keep all the rest alive
+    return list(chain(filter(None, fill), found, filter(None, empty)))
 
 
 def outermost_modules() -> list[torch.nn.Module]:

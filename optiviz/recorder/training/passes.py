@@ -48,6 +48,7 @@ class _Account:
         self.entries: list[Entry] = [*losses]
         self._fetcher = fetcher
         self._stamps: Stamps = {}
+        self._changed: list[int] = []  # by the last pass that changed any
         self._witnesses: list[int] = []
         self._witnessed_norms = [1.0]  # as the last pass left them
 
@@ -67,8 +68,10 @@ class _Account:
 
     def changed_by_the_pass(self, gradients: dict[int, torch.Tensor]) -> list[int]:
         changed = [key for key, stamp in _stamps(gradients).items() if self._stamps.get(key) != stamp]
-        if changed:
+        if changed and changed != self._changed:
+            self._changed = changed
             self._witnesses = heapq.nsmallest(_WITNESSES, changed, key=lambda key: gradients[key].numel())
+        if changed:
             self._witnessed_norms = fetch_norms(self._fetcher, [gradients[key] for key in self._witnesses])
         return changed
 
@@ -82,7 +85,8 @@ class Passes:
         self._accounts: WeakKeyDictionary[Optimizer, _Account] = WeakKeyDictionary()
         self._unclaimed: list[Loss] = []  # that reached no optimizer's gradients, as with master weights
         self._is_watching = True
-        self._count = 0  # since the last step
+        self.count_taken = 1  # by the last step
+        self._count = 0  # since then
         self._may_be_plain = True  # one pass for each step, which needs no watching
 
     def begin(self) -> None:
@@ -147,6 +151,7 @@ class Passes:
         clips = self.clips
         if not entries:  # then no backward pass will come to clear them
             self.clips = []
+        self.count_taken = self._count
         self._count = 0
         if self._is_watching and self._may_be_plain and len(self._accounts) == 1:
             self._is_watching = False

@@ -71,8 +71,10 @@ def _on_console(session: Session, palette: Palette) -> Remark:
 
 
 def _on_findings(session: Session, palette: Palette) -> Remark | None:
+    """The latest cause. The list of runs has the first."""
     findings = [each for each in session.source.findings(session.focus) if each.at <= session.cursor]
-    return _on_a_fault(story(list(map(as_json, findings))), palette) if findings else None
+    causes = [place for place, finding in enumerate(findings) if not finding.cause]
+    return _on_a_fault(story(list(map(as_json, findings[causes[-1] :]))), palette) if causes else None
 
 
 def _on_focused_run(session: Session, palette: Palette) -> Remark:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from textual.geometry import Size
 
 from optiviz.charts.cells import Cells, wrapped
+from optiviz.charts.palette import BOLD
 from optiviz.record.finding import Finding
 from optiviz.record.source import Capability, Source
 from optiviz.tui.panels.layout import Rows
@@ -13,6 +14,8 @@ from optiviz.tui.panels.panel import Line, Panel
 _FRAME = 2  # rows, and columns
 _MOST_ROWS_INSISTED_ON = 14
 _INDENT = "  "
+_SHOWN = "◂"
+_LINES_OF_EVIDENCE = 3
 
 
 class FindingsPanel(Panel):
@@ -31,7 +34,9 @@ class FindingsPanel(Panel):
         palette = self.palette
         for finding in findings:
             heading = f"{finding.title}, from {self.session.source.unit} {finding.at}"
-            yield Line(f"↳ {heading}", palette.warning) if finding.cause else Line(f"! {heading}", palette.bad)
+            sign, colour = ("↳", palette.warning) if finding.cause else ("!", palette.bad)
+            is_shown = len(findings) > 1 and finding.kind is self.session.view.finding
+            yield Line(f"{sign} {heading} {_SHOWN}", colour | BOLD) if is_shown else Line(f"{sign} {heading}", colour)
             yield from self._paragraph(finding.evidence, width, palette.text)
             if not finding.cause:
                 yield from self._paragraph(f"→ {finding.advice}", width, palette.accent)
@@ -47,4 +52,6 @@ class FindingsPanel(Panel):
         if not findings:
             return self.notice(size, "none so far" if session.source.is_live or session.source.is_busy else "none")
         title = f"{self.title}: {self.name_of(session.focus)}" if len(session.runs) > 1 else self.title
-        return self.scrolled_text(size, title, list(self._lines(findings, size.width - _FRAME)))
+        lines = list(self._lines(findings, size.width - _FRAME))
+        shown = next((place for place, line in enumerate(lines) if line.text.endswith(_SHOWN)), 0)
+        return self.scrolled_text(size, title, lines, must_show=min(len(lines), shown + 1 + _LINES_OF_EVIDENCE))

@@ -1,5 +1,7 @@
 """The script of a lesson, with any change to it marked."""
 
+import textwrap
+
 from textual.geometry import Size
 
 from optiviz.charts.cells import Cells, folded
@@ -26,7 +28,7 @@ class ScriptPanel(Panel):
         colours = {"-": self.palette.bad, "+": self.palette.good}
         return [
             Line(part, colours.get(line[0], self.palette.text))
-            for line in self.session.source.listing
+            for line in textwrap.dedent("\n".join(self.session.source.listing)).splitlines()
             for part in folded(line, max(1, width - _FRAME))
         ]
 

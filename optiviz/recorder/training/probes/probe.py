@@ -75,7 +75,12 @@ class Probe:
         return self._witness.is_alarmed() or step + 1 >= self._next_look
 
     def next_look(self, step: int, optimizer: HasGroups, tell: Function) -> Look | None:
-        alarms = {self._in_eval: self._witness.has_left_training, self._stale: self._witness.may_be_stale}
+        witness = self._witness
+        alarms = {
+            self._in_eval: witness.has_left_training,
+            self._stale: witness.may_be_stale,
+            self._empty: witness.has_lost_its_gradient,
+        }
         for streak, is_alarmed in alarms.items():
             if is_alarmed and step >= _FIRST_LOOKS:
                 streak.since = streak.since or step
@@ -98,16 +103,18 @@ class Probe:
 
     def _take(self, step: int, look: Look, parameters: Sequence[torch.Tensor], held: Callable[[], Set[int]]) -> None:
         self._ever_trained |= look.trained
-        self._orphans = {id(each) for each in parameters if each.requires_grad} - self._ever_trained
+        trainable = {id(each) for each in parameters if each.requires_grad}
+        self._orphans = trainable - self._ever_trained
         trains_in_eval = self._check_modes(step, look.trained)
-        if look.uncleared and look.has_reached_it:
-            self._fetcher.then(self._check_clearing, step, look.uncleared, look.trained)
+        if look.uncleared:
+            reached = look.trained if look.has_reached_it else set()  # else the script sets the gradients itself
+            self._fetcher.then(self._check_clearing, step, look.uncleared, reached)
         if look.calls:
             cut_off = look.calls.cut_off(self._orphans, look.trained)
             if self._cut_off.ends_with(step, bool(cut_off)):
                 self._observe_names("cut_off", 1, self._names_of(cut_off))
         survey = look.survey
-        if self._empty.ends_with(step, bool(self._orphans) and not look.trained):
+        if self._empty.ends_with(step, bool(trainable) and not look.trained):
             self._observe("no_gradients", self._empty.since, had_pass=survey is not None, reached=look.has_reached_it)
         if survey is None:
             return
@@ -115,7 +122,7 @@ class Probe:
         if trains_a_model or not look.trained:
             keys = held()
             unheld = [each for each in survey.parameters if id(each) not in keys and each.grad is not None]
-            self._left_out.look(step, unheld, trains_in_eval)
+            self._left_out.look(step if look.trained else self._empty.since or step, unheld, trains_in_eval)
         if look.has_reached_it:
             self._take_survey(step, survey)
 

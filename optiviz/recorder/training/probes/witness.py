@@ -18,6 +18,8 @@ class Witness:
         self._alarms = 0
         self.has_left_training = False
         self.may_be_stale = False
+        self.has_lost_its_gradient = False
+        self._had_gradient = False
 
     def follow(self, module: torch.nn.Module) -> None:
         self._module = weakref.ref(module)
@@ -26,14 +28,18 @@ class Witness:
 
     def is_alarmed(self) -> bool:
         module = self._module() if self._module else None
-        if module is None:
-            return False
-        self.has_left_training = self._was_training and not module.training
-        self._was_training = module.training
-        gradient = getattr(module._parameters[self._name], "grad", None) if self._name in module._parameters else None
+        is_training = module is not None and module.training
+        self.has_left_training = self._was_training and not is_training
+        self._was_training = is_training
+        parameters = {} if module is None else module._parameters
+        gradient = getattr(parameters[self._name], "grad", None) if self._name in parameters else None
+        may_alarm = self._alarms < _MOST_FALSE_ALARMS
+        self.has_lost_its_gradient = may_alarm and self._had_gradient and gradient is None
+        self._had_gradient = gradient is not None
         self.may_be_stale = False
-        if gradient is not None and gradient._version > self._most_writes and self._alarms < _MOST_FALSE_ALARMS:
+        if may_alarm and gradient is not None and gradient._version > self._most_writes:
             self._most_writes = gradient._version
-            self._alarms += 1
             self.may_be_stale = True
-        return self.has_left_training or self.may_be_stale
+        is_alarmed = self.has_left_training or self.may_be_stale or self.has_lost_its_gradient
+        self._alarms += self.may_be_stale or self.has_lost_its_gradient
+        return is_alarmed
