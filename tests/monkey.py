@@ -37,7 +37,7 @@ STARTS = [
     lambda: optiviz.build(surface="six-hump-camel", runs=["sgd lr=3", "adam lr=0.1 noise=0.1"], steps=200),
     lambda: optiviz.build("edge-of-stability", epochs=30),
     lambda: optiviz.build(data="iris", epochs=4),
-    lambda: open_logged([awkward_recording(), str(ROOT / "tests" / "format-1.optiviz")]),
+    lambda: open_logged([awkward_recording(), *sorted((ROOT / "tests").glob("format-*.optiviz"))]),
     lambda: open_logged([write("log.csv", "step,x,y,lr\n0,1,,nan\n5,,2,0\n5,3,4,-1\n900000000000,inf,,1\n")]),
 ]
 

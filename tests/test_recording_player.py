@@ -226,7 +226,7 @@ async def test_a_logs_own_figures_get_panels_and_huge_steps_are_no_burden():
     source = open_logged([log])
     assert list(panels_for(source)) == ["loss", "inspector", "findings", "figure:kl"]
     async with opened(source) as user:
-        await user.press("n")
+        await user.press("B", "down", "enter")
         assert "step 3000000000000: the loss" in user.text and "┌ kl " in user.text
         await user.press("i", "left")
         assert "kl 0.5" in user.text

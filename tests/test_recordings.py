@@ -35,6 +35,18 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
+def test_format_2_opens_whole():
+    """A race on half the square of a weight that begins at 4, with no zero_grad."""
+    source = open_logged([ROOT / "tests" / "format-2.optiviz"])
+    assert [run.name for run in source.runs] == ["sgd lr=0.25", "sgd lr=0.5"]
+    first, second = (run.history for run in source.runs)
+    assert first.series("loss").values[:3].tolist() == [4**2 / 2, 3**2 / 2, 1.25**2 / 2]
+    assert second.series("gradient_norm").values[:2].tolist() == [4, 6] and second.last == 5
+    assert [(mark.step, mark.text) for mark in first.marks] == [(2, "paused")]
+    assert [(finding.kind, finding.step) for finding in source.findings(1)] == [("stale_gradients", 2)]
+    assert not source.is_live and "damaged" not in str(source.facts(0))
+
+
 def test_format_1_opens_whole():
     """Half the squared length of (3, 4), with decay 0.5, rate 0.25 and clipping at 4."""
     figures = {name: dict(zip(*found)) for name, found in optiviz.read(FROZEN)["SGD"].items()}

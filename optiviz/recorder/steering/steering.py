@@ -16,7 +16,7 @@ from ..patches import Function, Patches
 from ..switch import Switch, described
 from ..training.fetcher import local
 from ..training.loop import steps_on_the_stack
-from ..training.optimizers import Optimizers
+from ..training.optimizers import HAS_CUDA, Optimizers, is_capturing_a_graph
 from ..training.settings import parameters_of
 from ..training.update import Update
 from .leader import Leader, Script
@@ -27,11 +27,6 @@ from .steered import Steered, SteeredOptimizers, Step
 from .waiting import ScriptsOwnError
 
 _RANGE_OF_A_STEP = "Optimizer.step#"
-_HAS_CUDA = torch.backends.cuda.is_built()
-
-
-def _is_capturing_a_graph() -> bool:
-    return torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()
 
 
 def _number_in(value: Any) -> float | None:
@@ -154,7 +149,7 @@ class Steering:
         self._has_begun = True
         self._role.take_place(self._recorded.runs.writer)  # again, since it may have joined a process group since
         self._role.meet_the_others()
-        if self._role.is_watched and not _is_capturing_a_graph():
+        if self._role.is_watched and not is_capturing_a_graph():
             taken = self._obey({"kind": "snapshot", "now": 0})
             if self._role.leader:
                 self._role.leader.before_the_first_step(taken)
@@ -203,7 +198,7 @@ class Steering:
         if step:
             step.end()
         steered = step.steered if step else self._optimizers.all.get(optimizer) if update else None
-        if steered is None or (_HAS_CUDA and _is_capturing_a_graph()):
+        if steered is None or (HAS_CUDA and is_capturing_a_graph()):
             return
         self._is_in_step_with_the_loop = True
         with self._role.lock:

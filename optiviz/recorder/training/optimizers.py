@@ -21,7 +21,11 @@ from .settings import parameters_of
 from .state import rule_of
 from .update import Optimization
 
-_HAS_CUDA = torch.backends.cuda.is_built()
+HAS_CUDA = torch.backends.cuda.is_built()
+
+
+def is_capturing_a_graph() -> bool:
+    return torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()
 
 
 def _is_first_rank() -> bool:
@@ -52,7 +56,7 @@ class Optimizers:
 
     def is_followed(self) -> bool:
         """One rank stands for all. A capture for a CUDA graph runs nothing, and allows no copies."""
-        if _HAS_CUDA and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+        if HAS_CUDA and is_capturing_a_graph():
             return False
         return self.by_hand is None or _is_first_rank()
 

@@ -86,7 +86,8 @@ class RunList:
         if findings and (outcome or is_logged) and not (outcome and outcome.message):
             finding = findings[0]
             if finding.at <= session.cursor or outcome:
-                return _Text(finding.message if len(finding.message) <= width else finding.title, palette.bad)
+                fitting = (text for text in (finding.message, finding.title) if len(text) <= width)
+                return _Text(next(fitting, counted(len(findings), "finding")), palette.bad)
         if outcome is None:
             return _Text("running" if history.has_begun else "starting", palette.muted)
         verdict = session.source.verdict(index)

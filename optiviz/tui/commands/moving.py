@@ -72,7 +72,7 @@ def step_update(player: Player, direction: int) -> None:
 
 def leap(player: Player, direction: int) -> None:
     session = player.session
-    session.seek(session.cursor + direction * max(1, session.last // _LEAPS_FROM_END_TO_END))
+    session.seek(session.present_step + direction * max(1, session.last // _LEAPS_FROM_END_TO_END))
 
 
 def change_speed(player: Player, direction: int) -> None:
@@ -98,7 +98,7 @@ def go_to_step(player: Player) -> None:
 
 def next_event(player: Player, direction: int) -> None:
     session = player.session
-    event = session.stop_at_event(session.cursor, limit=session.newest if direction > 0 else 0)
+    event = session.stop_at_event(session.present_step, limit=session.newest if direction > 0 else 0)
     if event:
         player.announce(event)
     else:
