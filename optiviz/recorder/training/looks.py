@@ -43,7 +43,7 @@ class Looks:
         self.open.remove(look)
 
     def optimizer_made(self, optimizer: HasGroups) -> None:
-        if self._first_looks < MOST_RUNS:
+        if self._first_looks < MOST_RUNS and not self._look_at(optimizer):  # a trial makes it twice
             self._first_looks += 1
             self._add(Look(optimizer))
 
