@@ -3,6 +3,7 @@
 import gc
 import io
 import weakref
+from collections import OrderedDict
 
 import pytest
 import torch
@@ -194,6 +195,10 @@ FAULTY = {
         ("not_in_optimizer", 1, "body"),
     ),
     "a new model, later": (with_model(with_a_new_model), ("not_in_optimizer", 17, "body")),
+    "a second model of the same shape": (
+        with_model(lambda model: with_a_teacher(model, nn.Sequential(OrderedDict(body=nn.Linear(4, 3))))),
+        ("not_in_optimizer", 1, "Sequential.body"),
+    ),
     "no step": (with_model(lambda model: in_order(model, "clear", "back")), ("not_in_optimizer", 1, "")),
     "no backward": (with_model(lambda model: in_order(model, "clear", "step")), ("no_gradient", 1, "")),
     "zero_grad too late": (with_model(lambda model: in_order(model, "back", "clear", "step")), ("no_gradient", 1, "")),

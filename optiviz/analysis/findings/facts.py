@@ -101,7 +101,7 @@ def _is_innocent(training: Training, seen: Observation) -> bool:
             return history.series("gradient_norm").step_beside(seen.step, 1) is not None
         case "cut_off" | "left_out":
             gradients = (history.series(LayerFigure("gradient_norm", name)) for name in _names_in(seen))
-            return all(each.step_beside(seen.step, 1) is not None for each in gradients)
+            return all(len(each) and each.all_steps[0] > seen.step for each in gradients)
         case "uncleared":  # where updates are written by hand, the passes of an accumulation count as updates
             sizes = training.step_sizes
             around = sizes.values[sizes.places_between(seen.step - 1, seen.step + 1)]

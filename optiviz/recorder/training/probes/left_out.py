@@ -31,14 +31,18 @@ class LeftOut:
         self._first_norms: dict[int, float] = {}
         self._looks = 0
 
-    def look(self, step: int, unheld: Sequence[torch.Tensor], trains_in_eval: bool) -> None:
+    def look(
+        self, step: int, unheld: Sequence[torch.Tensor], held: Sequence[torch.Tensor], trains_in_eval: bool
+    ) -> None:
         """A model that is put in eval mode beside one that is not, such as a teacher, is meant to stay as it is."""
         if self._is_settled or not unheld:
             return
         if not self._since:
             self._since = step
             excused = set() if trains_in_eval else _in_eval_mode(unheld)
-            self._names = {key: name for key, name in name_parameters(unheld).names.items() if key not in excused}
+            names = name_parameters([*held, *unheld]).names  # together, so that two models' names differ
+            wanted = set(map(id, unheld)) - excused
+            self._names = {key: name for key, name in names.items() if key in wanted}
         suspects = [parameter for parameter in unheld if id(parameter) in self._names]
         norms = fetch_norms(self._fetcher, [parameter.detach() for parameter in suspects])
         self._fetcher.then(self._compare, list(map(id, suspects)), norms)

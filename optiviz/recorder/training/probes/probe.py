@@ -122,7 +122,8 @@ class Probe:
         if trains_a_model or not look.trained:
             keys = held()
             unheld = [each for each in survey.parameters if id(each) not in keys and each.grad is not None]
-            self._left_out.look(step if look.trained else self._empty.since or step, unheld, trains_in_eval)
+            since = step if look.trained else self._empty.since or step
+            self._left_out.look(since, unheld, parameters if look.trained else [], trains_in_eval)
         if look.has_reached_it:
             self._take_survey(step, survey)
 
