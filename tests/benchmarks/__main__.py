@@ -19,6 +19,7 @@ SECTIONS = {
     "commands": commands.commands,
     "recorder": watching.recorder,
     "recordings": watching.recordings,
+    "trials": watching.trials,
     "findings": findings.findings,
     "logs": logs.logs,
     "hour": screen.an_hour,

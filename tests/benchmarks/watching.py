@@ -32,6 +32,8 @@ MODELS = {
 STEADY_MEMORY = dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], "1000000000")
 FRESH_PROCESSES = 5
 FIRST_STEPS = 100  # are recorded densely, and timed apart
+FOR_2000_STEPS = "import runpy, sys; sys.stdin = ['2000']; runpy.run_path(sys.argv.pop(1))"
+ENDLESS = FOR_2000_STEPS.replace("2000", "100000")
 STAMPING = """
 import time, torch
 w = torch.ones(1, requires_grad=True)
@@ -126,8 +128,7 @@ def delays():
 
 
 def cost_of_following():
-    endless = "import runpy, sys; sys.stdin = ['100000']; runpy.run_path(sys.argv.pop(1))"
-    command = [*COMMAND, "watch", "-o", "busy.optiviz", "--force", "--", sys.executable, "-c", endless, LOOP, "cnn"]
+    command = [*COMMAND, "watch", "-o", "busy.optiviz", "--force", "--", sys.executable, "-c", ENDLESS, LOOP, "cnn"]
     with Terminal(command, screen.USUAL) as terminal:
         terminal.wait_for("Weight norm")
         terminal.read_for(10)
@@ -171,3 +172,26 @@ def time_to_show_lesson():
         while b"step " not in terminal.raw:
             terminal.read_once(10)
         return terminal.output[-1][0] - terminal.started
+
+
+def trials():
+    """On the MLP. The script reads its number of steps from its input."""
+    plain = [sys.executable, "-c", FOR_2000_STEPS, LOOP, "mlp"]
+    rivals = "--opt", "adamw lr=1e-4", "--opt", "adamw lr=1e-3"
+    raced = timed(*COMMAND, "record", "--force", "-o", "race.optiviz", *rivals, "--", *plain)
+    yield "a race of two optimizers, 2,000 steps each", spell(raced), f"two plain runs: {spell(2 * timed(*plain))}"
+    swept = timed(*COMMAND, "record", "--force", "-o", "range.optiviz", "--range-test", "--", *plain)
+    yield "a range test", spell(swept)
+    command = [*COMMAND, "watch", "-o", "held.optiviz", "--force", "--", sys.executable, "-c", ENDLESS, LOOP, "cnn"]
+    waits = []
+    with Terminal(command, screen.USUAL) as terminal:
+        terminal.wait_for("Weight norm")
+        for _ in range(10):
+            terminal.read_for(0.5)
+            terminal.send("P")
+            asked = time.perf_counter()
+            while "PAUSED" not in terminal.text():
+                terminal.read_once(10)
+            waits.append(terminal.output[-1][0] - asked)
+            terminal.send("P")
+    yield "from P to a paused script on screen", f"median {spell(statistics.median(waits))}, worst {spell(max(waits))}"
