@@ -38,6 +38,9 @@ SAVES = {
     "delete": "os.remove('out/last.pt'); Path('out/weights').unlink(); shutil.rmtree('out/step-1')",
     "own deleted": "torch.save(NEW, 'out/last.pt'); os.remove('out/last.pt')",
     "afresh": "shutil.rmtree('out'); os.makedirs('out/step-1'); torch.save(NEW, 'out/step-1/other.bin')",
+    "edited": "with open('out/step-1/config.json', 'r+') as file: file.write('N')",
+    "truncated": "os.truncate('out/step-1/config.json', 1)",
+    "set aside": "os.rename('out/step-1', 'out/old')",
     "beside": "Path('out/step-1/config.json').write_text('new')",
     "folder": "os.mkdir('out/tmp'); torch.save(NEW, 'out/tmp/model.bin'); Path('out/tmp/a.json').write_text('new')\n"
     "shutil.copytree('out/tmp', 'out/step-2'); shutil.rmtree('out/step-1'); os.rename('out/tmp', 'out/step-1')",
@@ -145,3 +148,15 @@ def test_a_note_on_a_checkpoint_from_before_training_goes_with_that():
     before = real_run()
     as_trial(START + "torch.save(NEW, 'out/0.pt'); Path('out/latest.json').write_text('0')\n" + TRAIN, steps=1)
     assert contents() == before
+
+
+def test_another_runs_file_in_a_folder_that_the_trial_made_is_kept():
+    making = "os.mkdir('runs'); os.system('printf real > runs/best.json')\n"
+    as_trial(START + making + TRAIN + "Path('runs/best.json').write_text('trial')", steps=1)
+    assert (Path("runs/best.json").read_text(), (TRIAL / "runs/best.json").read_text()) == ("real", "trial")
+
+
+def test_a_new_folder_of_results_moves_whole():
+    making = "os.mkdir('logs'); Path('logs/config.json').write_text('1')\n"
+    as_trial(START + making + TRAIN + "Path('logs/log').write_text('2')", steps=1)
+    assert not Path("logs").exists() and (TRIAL / "logs/config.json").exists()

@@ -21,6 +21,7 @@ _NEGLIGIBLE_NOISE = 1e-3  # as a share of the loss's fall
 _LEAST_FALL = 1e-3  # as a share of the loss at the start
 _REACH_OF_SMOOTHING = 0.025  # to each side, as a share of the sweep
 _LONGEST_REACH = 50
+_BEFORE_THE_FALL = 0.8  # of the way from the lowest loss to the first
 _ERRORS_FOR_A_FALL = 4  # standard errors of the trend
 _ERRORS_FOR_A_RISE = 2
 _SHARE_FOR_A_RISE = 0.1  # of the fall; batches make the loss wander more as the rate rises
@@ -59,10 +60,13 @@ def _windows(values: Array, reach: int) -> Array:
     return sliding_window_view(np.pad(values, reach, mode="edge"), 2 * reach + 1)
 
 
-def _steepest(trend: Array, reach: int) -> int:
+def _steepest(trend: Array, start: float, reach: int) -> int:
     """A loss is from before its update, so the fall to the next one is the work of its rate."""
     falls = -np.diff(_windows(trend, reach).mean(axis=1))
-    return int(_windows(falls, reach).mean(axis=1).argmax())
+    level = trend[-1] + _BEFORE_THE_FALL * (start - trend[-1])
+    is_before = np.flatnonzero(trend[:-1] >= level)
+    first = max(0, int(is_before.max(initial=0)) - reach) if reach else 0  # any drop before that was noise
+    return first + int(_windows(falls, reach).mean(axis=1)[first:].argmax())
 
 
 def range_of(history: History) -> Range:
@@ -91,7 +95,7 @@ def range_of(history: History) -> Range:
         rise = max(_ERRORS_FOR_A_RISE * error, _SHARE_FOR_A_RISE * (start - lowest)) if is_noisy else 0.0
         last_low = int(np.flatnonzero(~(trend > lowest + rise))[-1])
         has_fallen = start - lowest > max(_ERRORS_FOR_A_FALL * error, _LEAST_FALL * abs(start))
-        steepest = _steepest(trend[: last_low + 1], reach) if has_fallen and last_low else None
+        steepest = _steepest(trend[: last_low + 1], start, reach) if has_fallen and last_low else None
 
     def point(place: int | None) -> Point | None:
         return None if place is None else Point(int(steps[place]), float(rates[place]), float(trend[place]))

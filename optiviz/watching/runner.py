@@ -100,7 +100,7 @@ def _run_all(runner: _Runner, plans: Sequence[Plan]) -> int:
     if warning := results.warning():
         append_event(runner.path, "notice", text=warning)
         _say(warning)
-    if lowest := results.lowest():
+    elif lowest := results.lowest():
         _say(lowest)
     return -runner.stopped_by or first_failure
 

@@ -172,14 +172,17 @@ def _divert_opening(overlay: Overlay) -> None:
     def by_mode(call: Function, path: str, mode: str = "r", *_: Any, **__: Any) -> Any:
         if "x" in mode:
             return call(overlay.to_create(path))
-        is_written = not set(mode).isdisjoint("wa+")
-        return call(overlay.to_write(path, replaces="w" in mode) if is_written else overlay.to_read(path))
+        if set(mode).isdisjoint("wa+"):
+            return call(overlay.to_read(path))
+        return call(overlay.to_write(path, replaces="w" in mode, appends="a" in mode))
 
     def by_flags(call: Function, path: str, flags: int, *_: Any, **__: Any) -> Any:
         if flags & os.O_EXCL:
             return call(overlay.to_create(path))
-        is_written = flags & (os.O_WRONLY | os.O_RDWR)
-        return call(overlay.to_write(path, replaces=bool(flags & os.O_TRUNC)) if is_written else overlay.to_read(path))
+        if not flags & (os.O_WRONLY | os.O_RDWR):
+            return call(overlay.to_read(path))
+        replaces = bool(flags & os.O_TRUNC)
+        return call(overlay.to_write(path, replaces, appends=bool(flags & os.O_APPEND) and not replaces))
 
     _divert(io, "open", by_mode, ("file",))
     builtins.open = io.open

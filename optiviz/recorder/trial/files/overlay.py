@@ -76,10 +76,7 @@ class Overlay:
         if not os.path.lexists(path) or self._is_shared(path):
             return False
         self._journal.catch_up()  # another rank may just have made it
-        if self._state(path) != UNTOUCHED:
-            return self._state(path) != MADE
-        # What compiled code has written into a new folder is the trial's, though no call showed it.
-        return self._state(os.path.dirname(path)) != MADE or holds_a_checkpoint(path)
+        return self._state(path) != MADE  # even in a folder that it made, where a real run may write too
 
     def _located(self, path: str) -> str:
         return self._journal.place_of(path) if self._state(path) in (DIVERTED, HIDDEN) else path
@@ -102,8 +99,8 @@ class Overlay:
             raise _error(errno.ENOENT, given)
         return self._journal.place_of(path) if self._state(path) == DIVERTED else given
 
-    def to_write(self, given: str, replaces: bool = True, is_saved: bool = False) -> str:
-        """Unless it `replaces` the file, it adds to it, as to a log. What `is_saved` is surely a checkpoint."""
+    def to_write(self, given: str, replaces: bool = True, is_saved: bool = False, appends: bool = False) -> str:
+        """Unless it `replaces` the file, it changes it or `appends` to it. What `is_saved` is surely the trial's."""
         path = self._full(given)
         if os.path.isdir(path) or is_within(path, self._journal.folder) or _is_special(path):
             return given
@@ -114,7 +111,7 @@ class Overlay:
                 self._note_new(path)
             return given
         is_anothers = self._is_anothers(path)
-        if is_saved or is_a_checkpoint(path) or (is_anothers and replaces):
+        if is_saved or is_a_checkpoint(path) or (is_anothers and not appends):
             was_made = self._state(path) == MADE
             place = self._divert(path)
             if os.path.isfile(path) and not replaces:
@@ -210,7 +207,8 @@ class Overlay:
         if path == self._full(target):
             return
         is_a_download = self._is_shared(self._full(target))
-        place = self.to_write(target, is_saved=is_diverted or (holds_a_checkpoint(found) and not is_a_download))
+        is_saved = is_diverted or ((is_anothers or holds_a_checkpoint(found)) and not is_a_download)
+        place = self.to_write(target, is_saved=is_saved)
         if is_anothers:
             shutil.copy2(found, place, follow_symlinks=False)
         elif place == target and not is_diverted:

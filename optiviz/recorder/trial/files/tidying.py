@@ -26,16 +26,16 @@ def _move(path: str, place: str) -> None:
 
 
 def tidy(folder: str, home: str) -> None:
-    """A folder that it made for checkpoints goes with them, or a real run might resume from its empty shell."""
+    """A folder that it made for its results goes with them, or a real run might resume from its empty shell."""
     journal = Journal(folder, home)
     journal.catch_up()
     made = set(filter(os.path.lexists, journal.paths_that_are(MADE)))
     files = {path for path in made if os.path.islink(path) or not os.path.isdir(path)}
-    strays = set(filter(is_a_checkpoint, files))
-    shells = set(map(os.path.dirname, strays | journal.paths_that_are(DIVERTED))) & made
+    results = {path for path in files if is_a_checkpoint(path) or not _is_preparation(path, journal)}
+    shells = set(map(os.path.dirname, results | journal.paths_that_are(DIVERTED))) & made
     for path in files:
         with suppress(FileNotFoundError):  # a process that outlives the script has removed it
-            if path in strays or os.path.dirname(path) in shells or not _is_preparation(path, journal):
+            if path in results or os.path.dirname(path) in shells:
                 _move(path, journal.place_of(path))
     for inner in sorted(made - files, reverse=True):
         _remove_if_empty(inner)
