@@ -226,7 +226,7 @@ async def test_every_panel_draws_with_no_failure(source, names):
             body = "\n".join(user.text.splitlines()[1:16])
             assert "computing" not in body and ("●" in body or "■" in body), user.text
         assert set(panels_for(user.session.source)) - {"findings"} == set(names)
-    assert {*SURFACE_PANELS, *NETWORK_PANELS, "console", "step-time", "findings", "script", "range-test"} == set(PANELS)
+    assert {*SURFACE_PANELS, *NETWORK_PANELS, "console", "step-time", "findings", "script"} == set(PANELS)
 
 
 @pytest.mark.parametrize("name", sorted(set(lesson_names()) - {"adamw-weight-decay"}))

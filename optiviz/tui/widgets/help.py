@@ -5,16 +5,18 @@ from itertools import groupby, zip_longest
 from typing import ClassVar
 
 from textual import on
+from textual.app import ComposeResult
 from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.command import Command as PaletteOption
-from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
+from textual.command import CommandList, CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import OptionList
 
 from optiviz.tui.widgets.dialogs import Choose, Command, Reader, matching
 from optiviz.tui.widgets.keys import Action
+from optiviz.tui.widgets.options import ChangingList
 from optiviz.tui.widgets.stage import Stage
 
 _WIDE_ENOUGH_FOR_TWO_COLUMNS = 130
@@ -77,10 +79,18 @@ class _Actions(Provider):
             yield Hit(1 / place, _label(action), self._command(action), action.text)
 
 
+class _Commands(CommandList, ChangingList, can_focus=False):
+    """Typing replaces its rows."""
+
+
 class _Palette(CommandPalette):
     """Runs a command at once. Textual would queue it, behind keys that were typed for the dialog that it opens."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", priority=True)]
+
+    def compose(self) -> ComposeResult:
+        for widget in super().compose():
+            yield _Commands() if isinstance(widget, CommandList) else widget
 
     def action_choose(self) -> None:
         option = self.query_one(OptionList).highlighted_option
