@@ -66,7 +66,8 @@ class LayerMapPanel(Panel):
     def _why_no_rows(self, tables: LayerTables) -> str:
         view = self.session.view.layers
         if not tables.layers:
-            return self.why_empty() if self.session.source.is_busy else "no layers were recorded"
+            is_starting = self.session.is_live and not tables.history.has_begun
+            return self.why_empty() if self.session.source.is_busy or is_starting else "no layers were recorded"
         if view.measure not in tables.measures:
             return f"this run has no {TITLES[view.measure].lower()}; y chooses another figure"
         return (
