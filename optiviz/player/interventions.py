@@ -5,6 +5,7 @@ import re
 from optiviz.errors import InputError
 from optiviz.formula.typed import read_number
 from optiviz.record.controls import Controls, Snapshot
+from optiviz.record.figures import MARKS, is_group_rate
 from optiviz.record.history import History
 from optiviz.recorder.steering.changes import NO_LIMIT, Changes
 from optiviz.recorder.steering.conditions import FIGURES, NOT_FINITE, Condition
@@ -13,8 +14,7 @@ _COMPARED = re.compile(r"(?P<figure>[^<>=!≤≥]+?)\s*(?P<test>[<>]=?|==?|≤|�
 _NOT_FINITE = re.compile(r"(?P<figure>.+?)(\s+is\s+|\s*==?\s*|\s+)(not\s+finite|nan|inf)", re.IGNORECASE)
 _SPELLINGS = {"==": "=", "≤": "<=", "≥": ">="}
 _OTHER_NAMES = {"lr": "rate", "grad_norm": "gradient_norm", "gradient norm": "gradient_norm"}
-_NOT_JUDGED = ("weight_norm", "time", "clipped", "skipped")  # the recorder's, which a script does not log
-_RATE_OF_A_GROUP = re.compile(r"rate_\d+")
+_NOT_JUDGED = ("weight_norm", "time", *MARKS)  # the recorder's, which a script does not log
 _NO_CLIPPING = ("off", "none", "no", "inf")
 _FACTOR_SIGNS = "×x*"
 _SNAPSHOTS_OFFERED = 6
@@ -22,7 +22,7 @@ _LATER_SNAPSHOTS_OFFERED = 2
 
 
 def _figure_named(name: str, history: History) -> str:
-    if name in _NOT_JUDGED or _RATE_OF_A_GROUP.fullmatch(name):
+    if name in _NOT_JUDGED or is_group_rate(name):
         raise InputError(f"{name} cannot stop the script; {', '.join(FIGURES)} and logged figures can")
     usual = _OTHER_NAMES.get(name.lower(), name.lower())
     return usual if usual in FIGURES and name not in history else name

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from optiviz.analysis.findings.training import Training, at_first, held_since, lately, middle, until
+from optiviz.analysis.findings.training import Training, at_first, first_step, held_since, lately, middle, until
 from optiviz.record.finding import Fault, Finding
 from optiviz.record.layer_table import Measure
 from optiviz.text import number
@@ -111,8 +111,8 @@ def rate_too_low(training: Training) -> Iterator[Finding]:
 def eps_dominates(training: Training) -> Iterator[Finding]:
     shares = training.series("eps_share")
     share = middle(shares.values)
-    if share >= _MOSTLY_EPS and training.falls_short(_POOR, share >= _ALL_EPS):
-        step = int(shares.steps_of((shares.values >= _MOSTLY_EPS).argmax()))
+    step = first_step(shares, shares.values >= _MOSTLY_EPS)
+    if step is not None and share >= _MOSTLY_EPS and training.falls_short(_POOR, share >= _ALL_EPS):
         eps = f"eps={number(training.setting('eps'))}" if training.setting("eps") else "eps"
         evidence = f"{eps} is {share:.0%} of what the gradient is divided by, so steps are far shorter than the rate"
         yield Finding(Fault.EPS_DOMINATES, step, evidence, "lower eps, or scale the loss up if its gradients are tiny")
@@ -121,8 +121,8 @@ def eps_dominates(training: Training) -> Iterator[Finding]:
 def updates_rounded_away(training: Training) -> Iterator[Finding]:
     shares = training.series("unmoved_share")
     share = middle(shares.values)
-    if share >= _MOSTLY_UNMOVED and training.falls_short(_POOR, share >= _ALL_UNMOVED):
-        step = int(shares.steps_of((shares.values >= _MOSTLY_UNMOVED).argmax()))
+    step = first_step(shares, shares.values >= _MOSTLY_UNMOVED)
+    if step is not None and share >= _MOSTLY_UNMOVED and training.falls_short(_POOR, share >= _ALL_UNMOVED):
         evidence = f"the weights are in half precision, and an update is too small to change {share:.0%} of them"
         advice = "keep the weights in float32, and compute under torch.autocast"
         yield Finding(Fault.UPDATES_ROUNDED_AWAY, step, evidence, advice)

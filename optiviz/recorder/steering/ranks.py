@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from ..training.optimizers import has_a_process_group
 from .address import addresses_of
 from .link import Link, Message, readable
 from .waiting import wait_in
@@ -38,7 +39,7 @@ class Place(NamedTuple):
 
 
 def place_in_the_job(recording: str) -> Place:
-    if torch.distributed.is_available() and torch.distributed.is_initialized():
+    if has_a_process_group():
         rank = torch.distributed.get_rank()
         size = torch.distributed.get_world_size()
     elif "WORLD_SIZE" in os.environ and "RANK" in os.environ:

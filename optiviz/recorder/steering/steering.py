@@ -228,18 +228,14 @@ class Steering:
     def before_scaler_step(self, scaler: Any, given: Any) -> None:
         self._of_thread.has_stepped = False
         self._snapshots.scalers.add(scaler)
-        optimizer = self._stepped_as(given) if self.changes_clipping else None
+        optimizer = self._recorded.behind(given) if self.changes_clipping else None
         if optimizer and self._optimizers.limit_to_add(optimizer) is not None:
             with suppress(RuntimeError):  # the script has done so already
                 scaler.unscale_(given)  # a fused optimizer would get its gradients scaled
 
-    def _stepped_as(self, given: Any) -> Optimizer | None:
-        """A scaler may be given a wrapper round the optimizer."""
-        return next((each for each in self._recorded.known if each.param_groups is given.param_groups), None)
-
     def before_skipped_step(self, given: Any) -> Optimizer | None:
         """Returns the optimizer if the scaler has not stepped it. That counts as a step, with the rate in force."""
-        optimizer = None if self._of_thread.has_stepped else self._stepped_as(given)
+        optimizer = None if self._of_thread.has_stepped else self._recorded.behind(given)
         if optimizer:
             self.before_step(optimizer, has_closure=False)
         return optimizer

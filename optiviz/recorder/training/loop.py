@@ -171,10 +171,10 @@ class Loop:
         self._has_stepped = False
 
     def after_scaler_step(self, given: Any) -> Update | None:
-        """It skips an update by not calling `step`. It may have been given a wrapper round the optimizer."""
+        """It skips an update by not calling `step`."""
         if self._has_stepped:
             return None
-        optimizer = next((each for each in self._optimizers.known if each.param_groups is given.param_groups), None)
+        optimizer = self._optimizers.behind(given)
         if optimizer and self.before_step(optimizer, has_closure=False):
             return self.after_step(optimizer, is_skipped=True)
         return None

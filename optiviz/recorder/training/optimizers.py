@@ -17,7 +17,7 @@ from ..patches import Function
 from ..runs import Runs
 from .by_hand import ByHand
 from .fetcher import Fetcher
-from .settings import parameters_of
+from .settings import HasGroups, parameters_of
 from .state import rule_of
 from .update import Optimization
 
@@ -28,8 +28,12 @@ def is_capturing_a_graph() -> bool:
     return torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()
 
 
+def has_a_process_group() -> bool:
+    return torch.distributed.is_available() and torch.distributed.is_initialized()
+
+
 def _is_first_rank() -> bool:
-    if torch.distributed.is_available() and torch.distributed.is_initialized():
+    if has_a_process_group():
         return torch.distributed.get_rank() == 0
     return "WORLD_SIZE" not in os.environ or os.environ.get("RANK", "0") == "0"
 
@@ -66,6 +70,10 @@ class Optimizers:
         self.has_several = len(self.known) > 1
         if self.by_hand:
             self.by_hand.optimizer_made()
+
+    def behind(self, given: HasGroups) -> Optimizer | None:
+        """A scaler may be given a wrapper round the optimizer."""
+        return next((each for each in self.known if each.param_groups is given.param_groups), None)
 
     def of_this_thread(self) -> list[Optimizer]:
         """Reading a gradient while another thread clears it can crash the process."""

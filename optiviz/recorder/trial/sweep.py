@@ -8,13 +8,14 @@ import torch
 
 from ..training.fetcher import Fetcher
 from ..training.losses import Loss, total
+from ..training.optimizers import has_a_process_group
 from ..training.scaling import Scaling
 from .breaking import BreakWatch
 
 
 def _as_the_first_rank_says(answer: bool, device: torch.device) -> bool:
     """Each rank has a loss of its own, and all have to stop at one step."""
-    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+    if not has_a_process_group():
         return answer
     shared = torch.tensor([float(answer)], device=device)
     torch.distributed.broadcast(shared, 0)

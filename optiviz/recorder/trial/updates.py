@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 import torch
 from torch.optim import Optimizer
 
+from ..training.optimizers import has_a_process_group
 from ..training.settings import parameters_of
 from .breaking import BreakWatch, rate_at
 from .plan import Plan
@@ -34,7 +35,7 @@ class _Progress:
 
 
 def _leave_the_process_group() -> None:
-    if torch.distributed.is_available() and torch.distributed.is_initialized():
+    if has_a_process_group():
         torch.distributed.destroy_process_group()
         time.sleep(_SECONDS_FOR_ITS_THREADS)
 

@@ -1,15 +1,14 @@
 """Where a recorded run is not what its name and settings say."""
 
 import math
-import re
 
+from optiviz.record.figures import is_group_rate
 from optiviz.record.history import History
 from optiviz.record.source import Caveat
 from optiviz.sources.recording.events import Rates
 from optiviz.sources.recording.history import RecordedHistory
 from optiviz.text import number
 
-_RATE_OF_A_GROUP = re.compile(r"rate(_\d+)?")
 _NEAR_ENOUGH = 0.05  # as a share of the rate; a schedule may turn just short of its peak
 
 
@@ -21,7 +20,7 @@ def of_interventions(history: History) -> Caveat | None:
 
 def of_peak_rate(history: History, rates: Rates) -> Caveat | None:
     """Unless some group has peaked at the trial's named rate, or is still warming up to it."""
-    groups = [history.series(name) for name in history.names if _RATE_OF_A_GROUP.fullmatch(name)]
+    groups = [history.series(name) for name in history.names if name == "rate" or is_group_rate(name)]
     nearest = min(filter(len, groups), key=lambda each: abs(each.values.max() - rates.trials), default=None)
     if nearest is None:
         return None

@@ -4,9 +4,7 @@ from textual.geometry import Size
 
 from optiviz.charts.cells import Cells, folded
 from optiviz.record.source import Capability
-from optiviz.tui.panels.panel import Line, Panel
-
-_FRAME = 2  # rows, and columns
+from optiviz.tui.panels.panel import FRAME, Line, Panel
 
 
 class ConsolePanel(Panel):
@@ -20,8 +18,8 @@ class ConsolePanel(Panel):
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
         session = self.session
-        width = max(0, size.width - _FRAME)
-        wanted = max(0, size.height - _FRAME) + self.scroll + 1  # one more tells whether there is more
+        width = max(0, size.width - FRAME)
+        wanted = max(0, size.height - FRAME) + self.scroll + 1  # one more tells whether there is more
         inputs = session.focus, session.printed_length, wanted, width
         lines = self.cache.get("lines", inputs, lambda: self._lines(wanted, width))
         return self.scrolled_text(size, self.title, lines) if lines else self.notice(size, "nothing has been printed")

@@ -9,9 +9,8 @@ from optiviz.charts.palette import BOLD
 from optiviz.record.finding import Finding
 from optiviz.record.source import Capability, Source
 from optiviz.tui.panels.layout import Rows
-from optiviz.tui.panels.panel import Line, Panel
+from optiviz.tui.panels.panel import FRAME, Line, Panel
 
-_FRAME = 2  # rows, and columns
 _MOST_ROWS_INSISTED_ON = 14
 _INDENT = "  "
 _SHOWN = "◂"
@@ -43,7 +42,7 @@ class FindingsPanel(Panel):
 
     def rows(self, width: int) -> Rows:
         findings = self.session.source.findings(self.session.focus)
-        count = _FRAME + max(1, len(list(self._lines(findings, width - _FRAME))))
+        count = FRAME + max(1, len(list(self._lines(findings, width - FRAME))))
         return Rows(min(count, _MOST_ROWS_INSISTED_ON), count)
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
@@ -52,6 +51,6 @@ class FindingsPanel(Panel):
         if not findings:
             return self.notice(size, "none so far" if session.source.is_live or session.source.is_busy else "none")
         title = f"{self.title}: {self.name_of(session.focus)}" if len(session.runs) > 1 else self.title
-        lines = list(self._lines(findings, size.width - _FRAME))
+        lines = list(self._lines(findings, size.width - FRAME))
         shown = next((place for place, line in enumerate(lines) if line.text.endswith(_SHOWN)), 0)
         return self.scrolled_text(size, title, lines, must_show=min(len(lines), shown + 1 + _LINES_OF_EVIDENCE))

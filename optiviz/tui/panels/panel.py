@@ -15,6 +15,7 @@ from optiviz.record.source import Capability, Need, Source
 from optiviz.slots import Slots
 from optiviz.tui.panels.layout import AS_MANY_AS_THERE_ARE, Rows, panes
 
+FRAME = 2  # the rows, and the columns, that a panel's box takes
 _SECONDS_BESIDE_COMPUTING = 0.002
 
 

@@ -6,9 +6,7 @@ from textual.geometry import Size
 
 from optiviz.charts.cells import Cells, folded
 from optiviz.record.source import Source
-from optiviz.tui.panels.panel import Line, Panel
-
-_FRAME = 2  # rows, and columns
+from optiviz.tui.panels.panel import FRAME, Line, Panel
 
 
 class ScriptPanel(Panel):
@@ -22,14 +20,14 @@ class ScriptPanel(Panel):
 
     @property
     def columns(self) -> int:
-        return _FRAME + max(map(len, self.session.source.listing))
+        return FRAME + max(map(len, self.session.source.listing))
 
     def _lines(self, width: int) -> list[Line]:
         colours = {"-": self.palette.bad, "+": self.palette.good}
         return [
             Line(part, colours.get(line[0], self.palette.text))
             for line in textwrap.dedent("\n".join(self.session.source.listing)).splitlines()
-            for part in folded(line, max(1, width - _FRAME))
+            for part in folded(line, max(1, width - FRAME))
         ]
 
     def draw(self, size: Size, runs: list[int]) -> Cells:
